@@ -1,0 +1,18 @@
+"""SSA Monitor: what drives a model, why it scored each record as it did, and when it needs a refresh."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ssa.errors import ConfigError, DataError, ModelError, SsaError, StoreError
+
+if TYPE_CHECKING:
+    from ssa.baseline import Baseline, Comparison
+
+__all__ = ["Baseline", "Comparison", "ConfigError", "DataError", "ModelError", "SsaError", "StoreError"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on use, so that `ssa --help` does not wait for pandas.
+    if name in __all__:
+        return getattr(import_module("ssa.baseline"), name)
+    raise AttributeError(f"module 'ssa' has no attribute {name!r}")

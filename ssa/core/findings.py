@@ -1,0 +1,124 @@
+"""What is odd about a column's data, and whether it looks like a fault in the feed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ssa.core.drift import Drift
+from ssa.core.text import counted, listing, moved, number, percent
+from ssa.core.thresholds import Limits
+
+VANISHED = "vanished_blanks"
+CONTINUOUS_FROM = 50  # distinct values
+SPIKE = 0.25  # the share of rows that one value must gain
+RESCALED = 3  # times
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    variable: str | None
+    rows: int
+    share: float
+    message: str
+    feed_fault: bool = False
+
+
+def inspect(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:
+    """One variable's findings, the gravest first."""
+    yield from _blanks(drift, limits, alpha)
+    if drift.variable.grid.numeric:
+        yield from _spike(drift, alpha)
+        yield from _range(drift, limits, alpha)
+    else:
+        yield from _new_levels(drift, limits, alpha)
+
+
+def vanished_blanks(drifts: Sequence[Drift], alpha: float) -> list[Drift]:
+    """The inputs that had blanks in training and have none now, if that is beyond chance for any of them."""
+    gone = [drift for drift in drifts if drift.blanks.baseline_count and not drift.blanks.count]
+    sure = [drift for drift in gone if drift.blanks.fell(0.01, alpha)]
+    everywhere = not any(drift.blanks.count for drift in drifts)
+    return sorted(gone if sure and everywhere else sure, key=lambda drift: -drift.blanks.before)
+
+
+def describe_vanished(drifts: Sequence[Drift]) -> Finding:
+    shares = listing([f"{drift.name} had {percent(drift.blanks.before)}" for drift in drifts], most=3)
+    message = (
+        f"Blanks have vanished from {counted(len(drifts), 'input')} ({shares}): "
+        "incomplete rows are probably dropped or filled before they arrive"
+    )
+    return Finding(VANISHED, drifts[0].name if len(drifts) == 1 else None, 0, 0.0, message, feed_fault=True)
+
+
+def _blanks(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:
+    blanks = drift.blanks
+    rose = blanks.rose(limits.blanks if blanks.baseline_count else limits.outside, alpha)
+    if blanks.after == 1 and blanks.rose(0, alpha):
+        yield Finding("empty", drift.name, blanks.count, 1.0, f"{drift.name}: every row is blank", True)
+    elif rose or (blanks.count and not blanks.baseline_count):
+        # A few more blanks beside values that have moved as well are part of a changed population.
+        fault = rose and (blanks.rose(SPIKE, alpha) or not drift.ks >= limits.ks_warning)
+        message = f"{drift.name}: Missing {moved(blanks.before, blanks.after)}"
+        yield Finding("blanks", drift.name, blanks.count, blanks.after, message, fault)
+
+
+def _spike(drift: Drift, alpha: float) -> Iterator[Finding]:
+    """One value that takes over a continuous column is most often a default standing in for real data."""
+    grid = drift.variable.grid
+    if len(grid.knots) < CONTINUOUS_FROM:
+        return
+    knot = int(drift.cell_counts[1:-1:2].argmax())
+    candidates = {grid.knots[knot]: drift.rate(grid.counts[2 * knot + 1], drift.cell_counts[2 * knot + 1])}
+    if drift.novel:
+        value = max(drift.novel, key=drift.novel.__getitem__)
+        candidates[value] = drift.rate(0, drift.novel[value])
+    for value, rate in candidates.items():
+        # A value that already filled most rows is just growing more common.
+        if rate.before < 0.5 and rate.rose(SPIKE, alpha):
+            message = f"{drift.name}: the single value {number(value)} {moved(rate.before, rate.after)}"
+            yield Finding("spike", drift.name, rate.count, rate.after, message, True)
+
+
+def _range(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:
+    grid, beyond = drift.variable.grid, drift.beyond
+    if not beyond.count:
+        return
+    if not len(grid.knots):
+        message = f"{drift.name}: {percent(beyond.after)} of rows have a value, where training had none"
+        yield Finding("range", drift.name, beyond.count, beyond.after, message)
+        return
+    low, high = float(grid.knots[0]), float(grid.knots[-1])
+    farthest = max(drift.novel, key=lambda value: max(low - value, value - high))
+    far = max(low - farthest, farthest - high) > high - low
+    if far or beyond.rose(0, alpha):
+        message = (
+            f"{drift.name}: {percent(beyond.after)} of rows lie outside training's range of "
+            f"{number(low)} to {number(high)}, as far out as {number(farthest)}"
+        )
+        rescaled = beyond.rose(limits.outside, alpha) and _rescaled(drift)
+        hint = ", as if its unit had changed" if rescaled else ""
+        yield Finding("range", drift.name, beyond.count, beyond.after, message + hint, rescaled)
+
+
+def _rescaled(drift: Drift) -> bool:
+    knots, counts = drift.variable.grid.knots, drift.variable.grid.counts[:-1]
+    if len(knots) < CONTINUOUS_FROM or drift.ks < 0.5:
+        return False
+    median = knots[np.searchsorted(counts.cumsum(), counts.sum() / 2) // 2]
+    top_cell = np.flatnonzero(drift.cell_counts[:-1])[-1]
+    top = max(drift.novel) if top_cell in drift.variable.grid.beyond else knots[top_cell // 2]
+    return bool(median > 0 and not median / RESCALED < top < knots[-1] * RESCALED)
+
+
+def _new_levels(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:
+    beyond = drift.beyond
+    if beyond.count:
+        names = [repr(level) for level in sorted(drift.novel, key=lambda level: -drift.novel[level])]
+        named = listing(names) if len(names) <= 5 else f"such as {listing(names[:5])}"
+        message = (
+            f"{drift.name}: {percent(beyond.after)} of rows have levels that training never saw: {named}"
+        )
+        fault = beyond.rose(limits.outside, alpha)
+        yield Finding("new_levels", drift.name, beyond.count, beyond.after, message, fault)

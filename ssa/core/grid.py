@@ -1,0 +1,134 @@
+"""The fine grid, whose counts serve every statistic.
+
+With k sorted knots there are 2k + 2 cells. Cell 2i holds the values just below knot i, cell 2i + 1 those
+at it, cell 2k those above the last knot, and the last cell the blanks. Labels are laid out like numbers,
+in the order of their text, so an even cell holds labels that training never saw.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ssa.core.arrays import Array, Ints, Values
+
+MAX_KNOTS = 4096
+NOVEL_KEPT = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """One column's counts on a grid, without the empty cells. Tallies add."""
+
+    cells: Array
+    counts: Ints
+    novel: Mapping[Any, int]
+    """The first and last few values beyond training, counted exactly however the rows were split."""
+
+    @classmethod
+    def of(cls, dense: Array, novel: Mapping[Any, int]) -> "Tally":
+        cells = np.flatnonzero(dense > 0)
+        kept = {value: novel[value] for value in _ends(sorted(novel))}
+        return cls(cells.astype(np.int32), dense[cells].astype(np.int64), kept)
+
+    @classmethod
+    def total(cls, parts: Sequence["Tally"]) -> "Tally":
+        novel: Counter[Any] = Counter()
+        for part in parts:
+            novel.update(part.novel)
+        cells = np.concatenate([part.cells for part in parts])
+        return cls.of(np.bincount(cells, np.concatenate([part.counts for part in parts])), novel)
+
+    def dense(self, size: int) -> Ints:
+        counts = np.zeros(size, np.int64)
+        counts[self.cells] = self.counts
+        return counts
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    knots: Array
+    counts: Ints
+    """The baseline's rows in each cell."""
+
+    @classmethod
+    def fit(cls, values: Values) -> "Grid":
+        if isinstance(values, pd.Categorical):
+            knots = np.array(sorted(values.remove_unused_categories().categories), dtype=object)
+        else:
+            present = np.sort(values)[: np.count_nonzero(~np.isnan(values))]
+            knots = _distinct(present)
+            if len(knots) > MAX_KNOTS:
+                knots = _distinct(present[np.linspace(0, len(present) - 1, MAX_KNOTS).astype(int)])
+        empty = cls(knots, np.zeros(2 * len(knots) + 2, np.int64))
+        return cls(knots, empty.count(values).dense(empty.size))
+
+    @property
+    def size(self) -> int:
+        return len(self.counts)
+
+    @property
+    def numeric(self) -> bool:
+        return self.knots.dtype != object
+
+    @cached_property
+    def beyond(self) -> Ints:
+        """The cells of values outside training's range, or of labels that it never saw."""
+        if self.numeric:
+            return np.unique([0, self.size - 2])
+        return np.arange(0, self.size - 1, 2)
+
+    @cached_property
+    def loners(self) -> int:
+        """Training rows that would be novel had they been left out: what a healthy batch shows, too."""
+        once = self.counts[1:-1:2] == 1
+        return int(once[:1].sum() + once[-1:].sum() if self.numeric else once.sum())
+
+    def locate(self, values: Values) -> Ints:
+        """The cell of each value."""
+        if isinstance(values, pd.Categorical):
+            cells: Ints = np.append(self._locate_labels(values.categories), self.size - 1)[values.codes]
+            return cells
+        cells = np.searchsorted(self.knots, values, "left") + np.searchsorted(self.knots, values, "right")
+        return np.where(np.isnan(values), self.size - 1, cells)
+
+    def count(self, values: Values) -> Tally:
+        if isinstance(values, pd.Categorical):
+            return self._count_labels(values)
+        ordered = np.sort(values)
+        edges = np.zeros(self.size + 1, np.int64)
+        edges[1:-2:2] = np.searchsorted(ordered, self.knots, "left")
+        edges[2:-2:2] = np.searchsorted(ordered, self.knots, "right")
+        edges[-2:] = np.searchsorted(ordered, np.inf, "right"), len(ordered)
+        beyond = np.concatenate([ordered[edges[cell] : edges[cell + 1]] for cell in self.beyond])
+        kept = np.array(_ends(_distinct(beyond)))
+        times = np.searchsorted(beyond, kept, "right") - np.searchsorted(beyond, kept, "left")
+        return Tally.of(np.diff(edges), dict(zip(kept.tolist(), times.tolist(), strict=True)))
+
+    def _count_labels(self, values: "pd.Categorical[str]") -> Tally:
+        times = np.bincount(values.codes.astype(np.intp) + 1, minlength=1)
+        used = np.flatnonzero(times[1:])
+        labels, counts = values.categories.to_numpy()[used], times[1:][used]
+        cells = self._locate_labels(labels)
+        dense = np.bincount(cells, counts, minlength=self.size)
+        dense[-1] = times[0]
+        unseen = cells % 2 == 0
+        return Tally.of(dense, dict(zip(labels[unseen], counts[unseen].tolist(), strict=True)))
+
+    def _locate_labels(self, labels: "Array | pd.Index[str]") -> Ints:
+        labels = np.asarray(labels, dtype=object)
+        return np.searchsorted(self.knots, labels, "left") + np.searchsorted(self.knots, labels, "right")
+
+
+def _distinct(ordered: Array) -> Array:
+    first = np.ones(len(ordered), bool)
+    first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[first] + 0  # adding zero turns -0.0 into 0.0
+
+
+def _ends(ordered: Sequence[Any] | Array) -> list[Any]:
+    return [*ordered[:NOVEL_KEPT], *ordered[NOVEL_KEPT:][-NOVEL_KEPT:]]

@@ -1,0 +1,135 @@
+"""From a timeline of judged batches to incidents.
+
+Incidents are derived from the whole timeline each time, so a backfill, a late file and a correction all
+end with the alerts that an orderly day-by-day delivery would have given.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from ssa.core import wording
+from ssa.core.profile import FORECAST
+from ssa.core.verdict import Status, Verdict, worst
+
+Cause: TypeAlias = tuple[str, str | None]
+"""An alert's kind and variable."""
+
+REFRESH: Cause = ("refresh", None)
+CALM_BATCHES = 7  # in a row, before a refresh alert resolves by itself
+
+
+@dataclass(frozen=True)
+class Signal:
+    """What one batch says about one cause. Severity `ok` keeps an incident open but cannot open one."""
+
+    kind: str
+    variable: str | None
+    severity: Status
+    message: str = ""
+
+    @property
+    def cause(self) -> Cause:
+        return self.kind, self.variable
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A judged batch on the timeline."""
+
+    batch: str
+    evidence: str
+    month: str
+    monthly: bool
+    signals: tuple[Signal, ...]
+
+
+@dataclass(frozen=True)
+class Incident:
+    cause: Cause
+    severity: Status
+    message: str
+    moments: tuple[Moment, ...]
+    ended_by: str | None = None
+
+
+def signals(verdict: Verdict) -> tuple[Signal, ...]:
+    found: list[Signal] = []
+    for call in verdict.calls:
+        variable = FORECAST if call.is_forecast else call.name
+        if call.lingering:
+            found.append(Signal("drift", variable, "ok"))
+        if call.alerting:
+            # A fault is one incident, however many variables it moves.
+            cause = ("feed", call.fault.variable) if call.fault else ("drift", variable)
+            what = call.fault.message if call.fault else wording.problem(call, verdict)
+            found.append(Signal(*cause, call.status, f"{what}. {wording.next_step(call)}"))
+    found += [
+        Signal("rule", rule.variable, "warning", f"{rule.message}. {wording.MEND}")
+        for rule in verdict.broken_rules
+    ]
+    gravest: dict[Cause, Signal] = {}
+    for signal in found:
+        rival = gravest.setdefault(signal.cause, signal)
+        if worst([rival.severity, signal.severity]) != rival.severity:
+            gravest[signal.cause] = signal
+    return tuple(gravest.values())
+
+
+def with_refresh(timeline: Sequence[Moment]) -> Iterator[Moment]:
+    """Add the refresh signal: critical drift in two batches running, or in a month."""
+    was_critical, calm = False, 0
+    for moment in timeline:
+        drift = [signal for signal in moment.signals if signal.kind == "drift"]
+        critical = next((signal for signal in drift if signal.severity == "critical"), None)
+        drifting = any(signal.severity != "ok" for signal in drift)
+        refresh = None
+        if critical and (moment.monthly or was_critical):
+            when = "over a whole month" if moment.monthly else "in two or more batches running"
+            message = (
+                f"Critical drift {when}. {critical.message.removesuffix(wording.REFRESH)}"
+                "Retrain the model on recent data, then take a new baseline."
+            )
+            refresh = Signal(*REFRESH, "critical", message)
+        if not moment.monthly:
+            was_critical, calm = critical is not None, 0 if drifting else calm + 1
+        if not refresh and (drifting or (not moment.monthly and calm < CALM_BATCHES)):
+            refresh = Signal(*REFRESH, "ok")
+        yield replace(moment, signals=(*moment.signals, refresh)) if refresh else moment
+
+
+def track(timeline: Sequence[Moment], closed: Collection[tuple[Cause, str]] = ()) -> list[Incident]:
+    """The incidents on a timeline in which each month follows its days.
+
+    `closed` pairs a cause with the evidence that a person has already dealt with.
+    """
+    incidents: list[Incident] = []
+    current: dict[Cause, int] = {}
+    held_by: dict[Cause, set[bool]] = defaultdict(set)  # days (False), months (True) or both
+    seen_by_days: set[tuple[Cause, str]] = set()
+    for moment in timeline:
+        for signal in moment.signals:
+            cause = signal.cause
+            if signal.severity == "ok":
+                continue
+            # A month speaks only of what its days were too small to show.
+            if moment.monthly and (cause, moment.month) in seen_by_days:
+                continue
+            if not moment.monthly:
+                seen_by_days.add((cause, moment.month))
+            if (cause, moment.evidence) in closed:
+                continue
+            if cause not in current:
+                current[cause] = len(incidents)
+                incidents.append(Incident(cause, signal.severity, "", ()))
+            so_far = incidents[current[cause]]
+            severity = worst([so_far.severity, signal.severity])
+            incidents[current[cause]] = Incident(cause, severity, signal.message, (*so_far.moments, moment))
+            held_by[cause].add(moment.monthly)
+        for cause in current.keys() - {signal.cause for signal in moment.signals}:
+            held_by[cause].discard(moment.monthly)
+            if not held_by[cause]:
+                index = current.pop(cause)
+                incidents[index] = replace(incidents[index], ended_by=moment.batch)
+    return incidents

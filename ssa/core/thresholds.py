@@ -1,0 +1,64 @@
+"""How sure and how large a change must be to raise an alert."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from ssa.errors import ConfigError, suggestion
+
+Share = Annotated[float, Field(gt=0, le=1)]
+Size = Annotated[float, Field(gt=0)]
+
+
+class Settings(BaseModel):
+    """Frozen settings that refuse an unknown key and suggest the nearest known one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                known = f" Known keys: {', '.join(cls.model_fields)}."
+                raise ValueError(f"unknown key {key!r}.{suggestion(str(key), cls.model_fields) or known}")
+        return given
+
+
+class Limits(Settings):
+    """The thresholds of one variable."""
+
+    alpha: Share = 0.01
+    psi_warning: Size = 0.10
+    psi_critical: Size = 0.25
+    ks_warning: Share = 0.15
+    ks_critical: Share = 0.30
+    outside: Share = 0.05
+    blanks: Share = 0.10
+
+
+class Thresholds(Limits):
+    """The thresholds of a monitor."""
+
+    min_rows: Annotated[int, Field(ge=2)] = 100
+    variables: dict[str, Limits] = Field(default_factory=dict)
+
+    def of(self, variable: str) -> Limits:
+        """The overall limits, but for those that were set for this variable."""
+        if variable not in self.variables:
+            return self
+        return self.model_copy(update=self.variables[variable].model_dump(exclude_unset=True))
+
+    def flat(self) -> dict[str, float]:
+        """Every threshold in force, under a dotted name."""
+        overrides = {
+            f"variables.{variable}.{key}": value
+            for variable, limits in self.variables.items()
+            for key, value in limits.model_dump(exclude_unset=True).items()
+        }
+        return self.model_dump(exclude={"variables"}) | overrides
+
+    def check_names(self, known: list[str]) -> None:
+        for name in self.variables:
+            if name not in known:
+                raise ConfigError(f"alerts.variables: there is no input {name!r}.{suggestion(name, known)}")

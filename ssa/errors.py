@@ -1,0 +1,35 @@
+"""Errors that a user can mend. Each message names the cause and the mend."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SsaError(Exception):
+    """The base of every error that a user can mend."""
+
+
+class ConfigError(SsaError):
+    """A setting or an argument is wrong."""
+
+
+class DataError(SsaError):
+    """A table cannot be read as it is."""
+
+    def __init__(self, message: str, column: str | None = None) -> None:
+        super().__init__(message)
+        self.column = column
+
+
+class ModelError(SsaError):
+    """The model cannot be loaded, failed, or is not the baseline's."""
+
+
+class StoreError(SsaError):
+    """A saved baseline or the database cannot be used."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known name nearest to a mistyped one, or nothing."""
+    spellings = {option.casefold(): option for option in known}
+    nearest = get_close_matches(name.casefold(), spellings, n=1)
+    return f" Did you mean {spellings[nearest[0]]!r}?" if nearest else ""
