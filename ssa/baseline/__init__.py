@@ -1,0 +1,6 @@
+"""The Python interface: fit a baseline once, and compare batches with it."""
+
+from ssa.baseline.api import Baseline
+from ssa.core.comparison import Comparison
+
+__all__ = ["Baseline", "Comparison"]

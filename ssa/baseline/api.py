@@ -1,0 +1,155 @@
+"""The `Baseline` class."""
+
+import copy
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ssa.baseline import fitting, folder
+from ssa.baseline.snapshot import Snapshot
+from ssa.config import Recipe, parse
+from ssa.core import wording
+from ssa.core.arrays import Floats
+from ssa.core.comparison import Comparison
+from ssa.core.profile import Profile
+from ssa.core.thresholds import Thresholds
+from ssa.core.verdict import judge
+from ssa.errors import ConfigError, ModelError
+from ssa.models.loading import resolve
+from ssa.models.model import Model
+from ssa.models.scoring import BatchScorer, Scorer
+from ssa.sources import tables
+from ssa.sources.files import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Baseline:
+    """An immutable snapshot of a model's training data, and of what drives its forecasts."""
+
+    snapshot: Snapshot
+    model: Model | None = None
+
+    @classmethod
+    def fit(
+        cls, training: Table, *, model: Any = None, holdout: Table | None = None, **recipe: Any
+    ) -> "Baseline":
+        """Take a baseline.
+
+        A table is a DataFrame, an Arrow table or a path. `model` has `predict_proba` or `predict`, or is a
+        function of a DataFrame, a path, a "module:callable", or a list of (model, weight) pairs. With no
+        model, give `forecast`: the column of logged forecasts. `holdout` holds rows that the model was not
+        fitted on. The other keywords are the config's: `target`, `positive`, `id`, `time`, `inputs`,
+        `ignore`, `types` and `reading`.
+        """
+        settings = parse(Recipe, recipe, "Baseline.fit")
+        if model is None and settings.forecast is None:
+            raise ConfigError("Baseline.fit needs `model`, or `forecast`: the column of logged forecasts.")
+        adapted = None if model is None else resolve(model)
+        return cls(fitting.fit(training, holdout, adapted, settings), adapted)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, model: Any = None) -> "Baseline":
+        """Open a saved baseline. A model that no longer gives the baseline's forecasts is refused."""
+        baseline = cls(folder.load(Path(path)), None if model is None else resolve(model))
+        if baseline.model:
+            baseline._verify(baseline.model)
+        return baseline
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a new folder of JSON and Parquet files. The model is not among them."""
+        folder.save(self.snapshot, Path(path))
+
+    @property
+    def importance(self) -> pd.DataFrame:
+        """The inputs, ranked by their mean absolute effect on the forecast."""
+        return self.snapshot.importance.copy()
+
+    @property
+    def segments(self) -> pd.DataFrame:
+        """Each input's segments, with their share of training and their mean effect."""
+        return self.snapshot.segments.copy()
+
+    @property
+    def forecast_bins(self) -> pd.DataFrame:
+        """The forecast's bins. Each holds the values over `lower`, up to and including `upper`."""
+        rows = [
+            (variable.name, bin.name, i + 1, bin.lower, bin.upper, share)
+            for variable in self.snapshot.reference.forecasts
+            for i, (bin, share) in enumerate(zip(variable.bins, variable.shares, strict=True))
+            if share
+        ]
+        bins = pd.DataFrame(rows, columns=["variable", "bin", "position", "lower", "upper", "share"])
+        return bins.astype({"lower": float, "upper": float})
+
+    @property
+    def suite(self) -> dict[str, Any]:
+        """The data checks that training implies: `great_expectations.ExpectationSuite(**baseline.suite)`."""
+        return copy.deepcopy(self.snapshot.suite)
+
+    @property
+    def task(self) -> str:
+        """Either "binary", "multiclass" or "regression"."""
+        return self.snapshot.facts.output.task
+
+    @property
+    def surrogate_r2(self) -> float | None:
+        """With no model: the share of the logged forecasts' variance that the surrogate explains."""
+        return self.snapshot.facts.surrogate_r2
+
+    def compare(self, batch: Table, *, alerts: Mapping[str, Any] | None = None) -> Comparison:
+        """Test a batch for drift. `alerts` overrides thresholds, as it does in the config."""
+        facts, reference = self.snapshot.facts, self.snapshot.reference
+        thresholds = parse(Thresholds, dict(alerts or {}), "alerts")
+        thresholds.check_names([variable.name for variable in reference.variables])
+        with tables.naming(batch, "The batch"):
+            chunks = tables.read_chunks(batch, facts.batch_columns, facts.reading)
+            profiles = [reference.profile(chunk.frame, self.forecasts(chunk.frame)) for chunk in chunks]
+        verdict = judge(reference, Profile.total(profiles), thresholds)
+        return Comparison(
+            verdict.status, verdict.rows, wording.summary(verdict, thresholds.min_rows), verdict
+        )
+
+    def forecasts(self, frame: pd.DataFrame) -> Floats:
+        """The logged forecasts of a frame that has been read, or else the model's."""
+        facts = self.snapshot.facts
+        if facts.logged:
+            return facts.output.forecasts(fitting.logged_output(frame, facts.logged.name), facts.logged.name)
+        return self._scorer(frame)
+
+    @cached_property
+    def _scorer(self) -> BatchScorer:
+        facts = self.snapshot.facts
+        if self.model is None:
+            raise ModelError(f"This baseline scores with {facts.model}. Pass it as `model` when loading.")
+        scorer = Scorer(self.model, facts.columns, facts.output)
+        return BatchScorer(scorer, self.snapshot.reference.inputs, self.snapshot.sample[:1])
+
+    def _verify(self, model: Model) -> None:
+        """Compare behaviour, not bytes: that covers functions too, and lets a model be saved again."""
+        if self.snapshot.facts.model is None:
+            raise ModelError("This baseline was taken from logged forecasts. Take a new one with the model.")
+        mend = "Restore the earlier model, or take a new baseline with `ssa baseline` or `Baseline.fit`."
+        expected = self.snapshot.sample_forecasts
+        try:
+            found = self._scorer.score(self.snapshot.sample)
+        except ModelError as error:
+            raise ModelError(
+                f"Model {model.name} has changed since its baseline was taken. {mend} {error}"
+            ) from None
+        same = np.isclose(found, expected, rtol=1e-5, atol=1e-6 * np.abs(expected).max()).all(1)
+        if not same.all():
+            raise ModelError(
+                f"Model {model.name} has changed since its baseline was taken: it gives other forecasts "
+                f"for {np.count_nonzero(~same):,} of {len(found):,} training rows. {mend}"
+            )
+
+    def __repr__(self) -> str:
+        reference = self.snapshot.reference
+        watched = [variable.name for variable in reference.inputs if variable.name in reference.watched]
+        return f"<Baseline: {self.task}, {len(reference.inputs)} inputs, watching {', '.join(watched)}>"

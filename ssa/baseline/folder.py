@@ -1,0 +1,124 @@
+"""A saved baseline: a folder of JSON and Parquet files, written once."""
+
+import json
+import shutil
+import uuid
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import ConfigDict, TypeAdapter, with_config
+
+from ssa.baseline.snapshot import Facts, Snapshot
+from ssa.core.bins import Bin, Variable
+from ssa.core.grid import Grid
+from ssa.core.profile import Reference
+from ssa.errors import StoreError
+
+FORMAT = 1
+_TABLES = ["importance", "segments", "sample"]
+
+
+@with_config(ConfigDict(ser_json_inf_nan="constants"))
+@dataclass(frozen=True)
+class _Manifest:
+    format: int
+    facts: Facts
+    inputs: dict[str, tuple[Bin, ...]]
+    forecasts: dict[str, tuple[Bin, ...]]
+    watched: list[str]
+    classes: tuple[str, ...]
+    held_out: bool
+
+
+@cache
+def _manifest() -> TypeAdapter[_Manifest]:
+    return TypeAdapter(_Manifest)
+
+
+def save(snapshot: Snapshot, path: Path) -> None:
+    if path.exists() and (path.is_file() or any(path.iterdir())):
+        raise StoreError(f"{path} already exists, and a baseline is never overwritten. Choose another path.")
+    draft = path.absolute().with_name(f".draft-{uuid.uuid4().hex}")
+    draft.mkdir(parents=True)
+    try:
+        _write(snapshot, draft)
+        draft.replace(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def load(path: Path) -> Snapshot:
+    if not (path / "baseline.json").exists():
+        raise StoreError(f"There is no saved baseline at {path}.")
+    try:
+        return _read(path)
+    except (ValueError, KeyError, FileNotFoundError) as error:
+        raise StoreError(
+            f"The baseline at {path} is damaged: {error}. Restore it, or take a new one."
+        ) from None
+
+
+def _write(snapshot: Snapshot, path: Path) -> None:
+    reference = snapshot.reference
+    manifest = _Manifest(
+        FORMAT,
+        snapshot.facts,
+        {variable.name: variable.bins for variable in reference.inputs},
+        {variable.name: variable.bins for variable in reference.forecasts},
+        sorted(reference.watched),
+        reference.classes,
+        reference.held_out,
+    )
+    (path / "baseline.json").write_bytes(_manifest().dump_json(manifest, indent=1))
+    (path / "suite.json").write_text(json.dumps(snapshot.suite, indent=1))
+    grids = [variable.grid for variable in reference.variables]
+    columns = {
+        "variable": [variable.name for variable in reference.variables],
+        "knots": pa.array([grid.knots if grid.numeric else None for grid in grids], pa.list_(pa.float64())),
+        "levels": pa.array([None if grid.numeric else grid.knots for grid in grids], pa.list_(pa.string())),
+        "counts": [grid.counts for grid in grids],
+        "bin_of_cell": [variable.bin_of_cell for variable in reference.variables],
+    }
+    pq.write_table(pa.table(columns), path / "grids.parquet", write_page_checksum=True)
+    for name in _TABLES:
+        getattr(snapshot, name).to_parquet(path / f"{name}.parquet", index=False, write_page_checksum=True)
+    np.save(path / "sample_forecasts.npy", snapshot.sample_forecasts, allow_pickle=False)
+
+
+def _read(path: Path) -> Snapshot:
+    given = json.loads((path / "baseline.json").read_bytes())
+    if given["format"] > FORMAT:
+        raise StoreError(f"The baseline at {path} was saved by a newer version. Upgrade ssa-monitor.")
+    manifest = _manifest().validate_python(given)
+    grids = _table(path / "grids.parquet")
+    rows = {name: i for i, name in enumerate(grids["variable"].to_pylist())}
+
+    def variable(name: str, bins: tuple[Bin, ...]) -> Variable:
+        knots, levels, counts, bin_of_cell = (column[rows[name]].values for column in grids.columns[1:])
+        points = (levels if knots is None else knots).to_numpy(zero_copy_only=False)
+        return Variable(name, Grid(points, counts.to_numpy()), bins, bin_of_cell.to_numpy())
+
+    reference = Reference(
+        tuple(variable(*item) for item in manifest.inputs.items()),
+        tuple(variable(*item) for item in manifest.forecasts.items()),
+        frozenset(manifest.watched),
+        manifest.classes,
+        manifest.held_out,
+    )
+    frames: dict[str, pd.DataFrame] = {name: _table(path / f"{name}.parquet").to_pandas() for name in _TABLES}
+    return Snapshot(
+        facts=manifest.facts,
+        reference=reference,
+        suite=json.loads((path / "suite.json").read_bytes()),
+        sample_forecasts=np.load(path / "sample_forecasts.npy", allow_pickle=False),
+        **frames,
+    )
+
+
+def _table(path: Path) -> pa.Table:
+    return pq.ParquetFile(path, page_checksum_verification=True).read()

@@ -1,0 +1,46 @@
+"""What a baseline holds. It is all plain data: no model and no pickle."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ssa.config import Reading
+from ssa.core.arrays import Floats
+from ssa.core.profile import Reference
+from ssa.models.outputs import Output
+from ssa.sources.columns import Column
+
+
+@dataclass(frozen=True)
+class Facts:
+    columns: tuple[Column, ...]
+    """What the model takes, in its order. Keys and times among them are passed on but not tested."""
+    logged: Column | None
+    """The column of logged forecasts, if batches carry them."""
+    output: Output
+    target: str | None
+    reading: Reading
+    model: str | None
+    fingerprint: str
+    """A digest of the forecasts for the sample."""
+    surrogate_r2: float | None
+    training_rows: int
+    holdout_rows: int | None
+
+    @property
+    def batch_columns(self) -> list[Column]:
+        return [*self.columns, *([self.logged] if self.logged else [])]
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    facts: Facts
+    reference: Reference
+    importance: pd.DataFrame
+    segments: pd.DataFrame
+    suite: dict[str, Any]
+    """A Great Expectations suite, in its JSON form."""
+    sample: pd.DataFrame
+    """Training rows in random order."""
+    sample_forecasts: Floats

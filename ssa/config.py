@@ -1,0 +1,145 @@
+"""A monitor's YAML file."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, ValidationError, model_validator
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from ssa.core.thresholds import Settings, Thresholds
+from ssa.errors import ConfigError
+
+S = TypeVar("S", bound=Settings)
+TypeName = Literal["number", "category", "text"]
+Label = bool | int | float | str
+
+
+def _as_list(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"{name!r} is not a time zone. Use a name such as Europe/Paris.") from None
+    return name
+
+
+def _as_member(given: Any) -> Any:
+    return {"model": given} if isinstance(given, str) else given
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+
+
+class Reading(Settings):
+    """How files spell their values, where that cannot be seen from the file."""
+
+    blanks: Annotated[
+        tuple[str, ...],
+        # YAML reads a bare NULL as nothing, and that spelling is a blank already.
+        BeforeValidator(lambda given: [word for word in _as_list(given) if word is not None]),
+    ] = ()
+    decimal: Literal[".", ","] | None = None
+    time_format: str | None = None
+
+
+class Recipe(Settings):
+    """What shapes a baseline: the keyword arguments of `Baseline.fit`."""
+
+    forecast: str | None = None
+    target: str | None = None
+    positive: Label | None = None
+    id: str | None = None
+    time: str | None = None
+    inputs: Names | None = None
+    ignore: Names = ()
+    types: dict[str, TypeName] = Field(default_factory=dict)
+    reading: Reading = Field(default_factory=Reading)
+
+
+class Member(Settings):
+    model: str
+    weight: Annotated[float, Field(gt=0)] = 1
+
+
+class Expectation(Settings):
+    """A Great Expectations check on each value of a column."""
+
+    type: str
+    kwargs: dict[str, Any]
+
+
+class Config(Recipe):
+    name: Annotated[str, Field(pattern=r"^\w[\w .-]*$", max_length=100)]
+    training: str
+    model: (
+        Annotated[
+            tuple[Annotated[Member, BeforeValidator(_as_member)], ...],
+            BeforeValidator(_as_list),
+            Field(min_length=1),
+        ]
+        | None
+    ) = None
+    holdout: str | None = None
+    batches: Names = ()
+    labels: Names = ()
+    threshold: float | None = None
+    timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
+    cadence: Literal["daily", "monthly"] = "daily"
+    alerts: Thresholds = Field(default_factory=Thresholds)
+    expectations: tuple[Expectation, ...] = ()
+    store: str = "ssa-data"
+    _folder: Path = PrivateAttr()
+
+    @model_validator(mode="after")
+    def _needs_forecasts(self) -> Self:
+        if not self.model and not self.forecast:
+            raise ValueError("set `model`, or `forecast` to the column that holds the logged forecasts")
+        return self
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        try:
+            given = YAML(typ="safe", pure=True).load(Path(path))
+        except OSError as error:
+            raise ConfigError(f"Cannot read {path}: {error.strerror}. `ssa init` writes a config.") from None
+        except YAMLError as error:
+            raise ConfigError(f"{path} is not valid YAML: {error}") from None
+        if not isinstance(given, dict):
+            raise ConfigError(f"{path} must hold `key: value` lines. `ssa init` writes a config.")
+        config = parse(cls, {key: value for key, value in given.items() if value is not None}, str(path))
+        config._folder = Path(path).absolute().parent.resolve()
+        return config
+
+    @property
+    def folder(self) -> Path:
+        return self._folder
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in Recipe.model_fields}
+
+    def path(self, relative: str) -> Path:
+        return self._folder / Path(relative).expanduser()
+
+
+def parse(kind: type[S], given: Any, source: str) -> S:
+    """Validate settings, and word each fault for a person."""
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        faults = [
+            ": ".join(filter(None, [source, ".".join(map(str, fault["loc"])), _reason(fault)]))
+            for fault in error.errors()
+        ]
+        raise ConfigError("\n".join(faults)) from None
+
+
+def _reason(fault: Any) -> str:
+    return (
+        "this key is required" if fault["type"] == "missing" else fault["msg"].removeprefix("Value error, ")
+    )

@@ -1,0 +1,1 @@
+"""Users' models, from wherever they are kept, behind one call."""

@@ -1,0 +1,106 @@
+"""What a model's output means: an event's probability, a class, or a quantity."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ssa.config import Label
+from ssa.core.arrays import Array, Floats
+from ssa.core.text import listing
+from ssa.errors import ConfigError, ModelError
+from ssa.sources.values import label
+
+_EVENTS = [("0", "1"), ("false", "true"), ("no", "yes")]
+
+
+@dataclass(frozen=True)
+class Output:
+    task: Literal["binary", "multiclass", "regression"]
+    width: int
+    """Columns in the model's output, once any labels are spread into a column each."""
+    classes: tuple[str, ...] = ()
+    positive: str | None = None
+    event_column: int = 0
+
+    @classmethod
+    def infer(
+        cls,
+        raw: Array,
+        classes: Sequence[Any] | None,
+        outcomes: "pd.Series[Any] | None",
+        rows: Array,
+        positive: Label | None,
+    ) -> "Output":
+        """From a model's output on some training rows, the classes that it declares, and the outcomes."""
+        known = [] if outcomes is None else outcomes.dropna().unique()[:1000]
+        seen = [label(outcome) for outcome in sorted(known, key=_natural)]
+        if raw.dtype != np.float64:
+            classes = sorted({*map(label, pd.Series(raw[:, 0]).dropna().unique())})
+            raw = _spread(raw, classes)
+        width = raw.shape[1]
+        names = [label(name) for name in classes or (seen if len(seen) == width else range(width))]
+        if width > 2:
+            return cls(
+                "multiclass", width, tuple(names), None if positive is None else _find(positive, names)
+            )
+        if width == 1:
+            probabilities = np.nanmin(raw) >= 0 and np.nanmax(raw) <= 1
+            if len(seen) == 2:
+                return cls("binary", 1, (), _event(positive, seen))
+            if probabilities and len(seen) < 2:
+                return cls("binary", 1, (), None if positive is None else label(positive))
+            return cls("regression", 1)
+
+        event = _event(positive, seen if len(seen) == 2 else names)
+        if classes and event in names:
+            return cls("binary", 2, tuple(names), event, names.index(event))
+        column = 1
+        if outcomes is not None and len(seen) == 2:
+            # The outcomes were recoded for fitting: the event's column is the one that is higher for events.
+            happened = outcomes.iloc[rows].map(label).to_numpy() == event
+            column = int((raw[:, 1] - raw[:, 1].mean()) @ happened >= 0)
+        return cls("binary", 2, tuple(names), event, column)
+
+    def forecasts(self, raw: Array, model: str) -> Floats:
+        """An array of (records, 1), or of (records, classes) for a multiclass model."""
+        if raw.dtype != np.float64:
+            raw = _spread(raw, self.classes)
+        if raw.shape[1] != self.width:
+            raise ModelError(f"Model {model} returned {raw.shape[1]} columns, where it had {self.width}.")
+        return raw if self.task == "multiclass" else raw[:, self.event_column, None]
+
+
+def _natural(outcome: Any) -> tuple[bool, Any]:
+    return isinstance(outcome, str), outcome
+
+
+def _spread(labels: Array, classes: Sequence[Any]) -> Floats:
+    codes = pd.Index(classes, dtype=object).get_indexer(pd.Index(labels[:, 0], dtype=object))
+    spread: Floats = np.vstack([np.eye(len(classes)), np.full(len(classes), np.nan)])[codes]
+    return spread
+
+
+def _event(positive: Label | None, names: Sequence[str]) -> str:
+    if positive is not None:
+        return _find(positive, names)
+    words = sorted(names, key=lambda name: name.strip().lower())
+    if tuple(word.strip().lower() for word in words) in _EVENTS:
+        return words[1]
+    raise ConfigError(
+        f"The outcomes are {listing(list(map(repr, names)))}. Set `positive` to the one that is the event."
+    )
+
+
+def _find(positive: Label, names: Sequence[str]) -> str:
+    wanted = label(positive).strip().lower()
+    alike = {wanted, *({"1", "true", "yes"} if wanted in {"1", "true", "yes"} else ())}
+    for accepted in [wanted], alike:
+        for name in names:
+            if name.strip().lower() in accepted:
+                return name
+    raise ConfigError(
+        f"`positive` is {positive!r}, but the outcomes are {listing([repr(n) for n in names])}."
+    )

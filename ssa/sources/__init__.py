@@ -1,0 +1,1 @@
+"""Users' tables, from files or memory, as frames that the core can count."""

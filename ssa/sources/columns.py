@@ -1,0 +1,130 @@
+"""A training column's type: how to read it from any batch, and how to hand it to the model."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ssa.config import Label, Reading, TypeName
+from ssa.errors import DataError
+from ssa.sources import times, values
+
+Kind = Literal["number", "code", "boolean", "text", "time"]
+"""A code is a number that is treated as a label."""
+_NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    dtype: str
+    """The pandas dtype that the model gets."""
+    categories: tuple[Label, ...] = ()
+    ordered: bool = False
+    originals: dict[str, Label] = field(default_factory=dict)
+    """Training's levels that are not plain text (padded, blank-like or not text at all), by label."""
+
+    @classmethod
+    def of(cls, name: str, column: "pd.Series[Any]", wish: TypeName | None = None) -> "Column":
+        dtype = column.dtype
+        if isinstance(dtype, pd.CategoricalDtype):
+            categories = tuple(_plain(level) for level in dtype.categories)
+            return cls(name, "text", "category", categories, bool(dtype.ordered), _originals(categories))
+        inferred = pd.api.types.infer_dtype(column)
+        if inferred in {"datetime64", "datetime", "date"}:
+            return cls(name, "time", str(dtype))
+        if inferred == "boolean":
+            return cls(name, "boolean", str(dtype))
+        if inferred in _NUMERIC:
+            return cls(name, "number" if wish in {None, "number"} else "code", str(dtype))
+        if wish == "number":
+            return cls(name, "number", "float64")
+        try:
+            return cls(name, "text", str(dtype), originals=_originals(column.dropna().unique()))
+        except TypeError:
+            raise DataError(f"column {name!r} holds more than one value in a cell; ignore it", name) from None
+
+    @property
+    def integer(self) -> bool:
+        return self.dtype.lower().startswith(("int", "uint"))
+
+    def read(self, array: pa.Array, reading: Reading, decimal: str | None = None) -> Any:
+        """The column as the core takes it."""
+        if self.kind == "text":
+            return values.labels(array, lambda text: self._level(text, reading.blanks))
+        if self.kind == "boolean":
+            return values.labels(array, lambda text: values.truth(text, reading.blanks))
+        if self.kind == "time":
+            return times.local_times(array, self._zone or "UTC", reading.time_format).to_numpy()
+        single = self.dtype.lower() in {"float32", "float[pyarrow]"}
+        if array.type == pa.float32() and not single:
+            array, decimal, reading = array.cast(pa.string()), ".", Reading()  # so that 0.1 stays 0.1
+        numbers = values.numbers(array, decimal=reading.decimal or decimal, blanks=reading.blanks)
+        if single:
+            numbers = numbers.astype(np.float32).astype(np.float64)
+        return values.labels(pa.array(numbers, from_pandas=True), str) if self.kind == "code" else numbers
+
+    def for_model(self, column: "pd.Series[Any]") -> Any:
+        """A frame's column, in training's dtype."""
+        if self.kind == "time":
+            stamps = column.dt.tz_localize(self._zone, ambiguous=np.ones(len(column), bool))
+            return stamps.dt.date if self.dtype == "object" else stamps.astype(self._dtype)
+        if self.kind == "number":
+            return self._numbers(column.to_numpy(copy=True))  # a model may write to what it is given
+        labels, codes = column.cat.categories, column.cat.codes.to_numpy()
+        if self.kind == "code":
+            return self._numbers(np.append(labels.to_numpy(float), np.nan)[codes])
+        if self.kind == "boolean":
+            truths = np.array([*(labels == "True").tolist(), np.nan], object)[codes]
+            return pd.Series(truths, dtype=object if self.dtype == "bool" and -1 in codes else self._dtype)
+        levels = [self.originals.get(label, label) for label in labels] if self.originals else labels
+        if self.dtype == "category":
+            known = np.append(self._dtype.categories.get_indexer(pd.Index(levels, dtype=object)), -1)
+            return pd.Categorical.from_codes(known[codes], dtype=self._dtype)
+        taken = pd.array(levels, dtype=self._dtype).take(codes, allow_fill=True)
+        return pd.Series(taken, dtype=self._dtype, copy=False)
+
+    def _numbers(self, numbers: Any) -> Any:
+        if self.integer:
+            whole = numbers if isinstance(self._dtype, np.dtype) else numbers[~np.isnan(numbers)]
+            with np.errstate(invalid="ignore"):
+                if not (whole.astype(getattr(self._dtype, "numpy_dtype", self._dtype)) == whole).all():
+                    return numbers
+        return numbers if self.dtype == "float64" else pd.Series(numbers).astype(self._dtype)
+
+    def _level(self, text: str, blanks: tuple[str, ...]) -> str | None:
+        bare = text.strip()
+        if bare in blanks:
+            return None
+        if text in self.originals:
+            return text
+        return self._padded.get(bare, None if bare in values.TEXT_BLANKS else bare)
+
+    @cached_property
+    def _padded(self) -> dict[str, str]:
+        return {label.strip(): label for label in self.originals}
+
+    @cached_property
+    def _dtype(self) -> Any:
+        if self.dtype == "category":
+            return pd.CategoricalDtype(list(self.categories), self.ordered)
+        return pd.api.types.pandas_dtype(self.dtype)
+
+    @property
+    def _zone(self) -> Any:
+        return getattr(self._dtype, "tz", None)
+
+
+def _plain(value: Any) -> Label:
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, Label) else str(value)
+
+
+def _originals(levels: Any) -> dict[str, Label]:
+    by_label = {values.label(level): _plain(level) for level in levels}
+    twins = {label.strip() for label in by_label if label != label.strip()} | values.TEXT_BLANKS
+    return {label: level for label, level in by_label.items() if label.strip() in twins or level != label}

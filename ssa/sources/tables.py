@@ -1,0 +1,131 @@
+"""Read training tables whole, and batches in chunks with training's types."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet
+
+from ssa.config import Reading, TypeName
+from ssa.core.arrays import Array
+from ssa.errors import DataError
+from ssa.sources import files, header, times, values
+from ssa.sources.columns import Column
+from ssa.sources.files import Table
+from ssa.sources.values import Unreadable
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    frame: pd.DataFrame
+    days: Array | None = None
+
+
+@contextmanager
+def naming(table: Table, role: str) -> Iterator[None]:
+    """Say which table a fault is in."""
+    try:
+        yield
+    except DataError as error:
+        name = table if isinstance(table, str | os.PathLike) else role
+        raise DataError(f"{name}: {error}", error.column) from None
+
+
+def read_chunks(
+    table: Table,
+    columns: Sequence[Column],
+    reading: Reading,
+    *,
+    time: str | None = None,
+    zone: str = "UTC",
+    rows: int | None = None,
+) -> Iterator[Chunk]:
+    wanted = list(dict.fromkeys([*(column.name for column in columns), *([time] if time else [])]))
+    start = 0
+    for raw in files.chunks(table, wanted, rows=rows):
+        found, days = {}, None
+        for column in columns:
+            with _locating(column.name, start):
+                found[column.name] = column.read(raw.columns[column.name], reading, raw.decimal)
+        if time:
+            with _locating(time, start):
+                days = times.days(raw.columns[time], zone, reading.time_format)
+        yield Chunk(pd.DataFrame(found, copy=False), days)
+        start += raw.rows
+
+
+def read_frame(table: Table, columns: Sequence[Column], reading: Reading) -> pd.DataFrame:
+    return concatenate([chunk.frame for chunk in read_chunks(table, columns, reading, rows=1 << 62)])
+
+
+def concatenate(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    if len(frames) == 1:
+        return frames[0]
+    joined: dict[Any, Any] = {}
+    for name, dtype in frames[0].dtypes.items():
+        parts = [frame[name].array for frame in frames]
+        labelled = isinstance(dtype, pd.CategoricalDtype)
+        joined[name] = pd.api.types.union_categoricals(parts) if labelled else np.concatenate(parts)
+    return pd.DataFrame(joined, copy=False)
+
+
+def read_training(table: Table, reading: Reading, types: Mapping[str, TypeName]) -> pd.DataFrame:
+    """A whole table with the dtypes that a model would have been fitted on."""
+    if isinstance(table, str | os.PathLike) and Path(table).suffix.lower() in {".parquet", ".pq"}:
+        with files.readable():
+            table = pyarrow.parquet.read_table(table)
+    if isinstance(table, pa.Table):
+        table = table.to_pandas()
+    if isinstance(table, pd.DataFrame):
+        frame = table.rename(columns=str)
+        header.match(list(frame.columns), None)
+        return frame
+    raws = list(files.chunks(table, None, rows=1 << 62))
+    found = {}
+    for name in raws[0].columns:
+        array = pa.concat_arrays([raw.columns[name] for raw in raws])
+        with _locating(name, 0):
+            decimal = reading.decimal or raws[0].decimal
+            spelled = raws[0].spelled
+            found[name] = _infer(array, reading, decimal, types.get(name)) if spelled else array.to_pandas()
+    return pd.DataFrame(found, copy=False)
+
+
+def _infer(text: pa.Array, reading: Reading, decimal: str | None, wish: TypeName | None) -> Any:
+    """Numbers if every cell is one, unless leading zeros show that they are codes; else truths or text."""
+    if wish != "text":
+        try:
+            values.numbers(text[:100], decimal=decimal, blanks=reading.blanks)  # fails fast on words
+            numbers = values.numbers(text, decimal=decimal, blanks=reading.blanks)
+        except Unreadable as fault:
+            if wish == "number" or (fault.ambiguous and not decimal):
+                raise
+        else:
+            padded = pc.any(pc.match_substring_regex(text, r"^\s*0\d+\s*$")).as_py()
+            # Text such as NA or ? is blank among numbers, but is not a number.
+            if wish == "number" or not (padded or (np.isnan(numbers).all() and "NA" in text.to_pylist())):
+                whole = (numbers == numbers.round()).all() and np.abs(numbers).max(initial=0) < 2**63
+                return numbers.astype(np.int64) if whole else numbers
+    blanks = values.TEXT_BLANKS.union(reading.blanks)
+    labels = values.labels(text, lambda cell: None if cell.strip() in blanks else cell)
+    words = pd.Series(labels).astype("str")
+    if wish != "text" and set(labels.categories.str.strip().str.lower()) <= {"true", "false"}:
+        return words.map(lambda word: word.strip().lower() == "true", na_action="ignore").infer_objects()
+    return words
+
+
+@contextmanager
+def _locating(column: str, start: int) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as fault:
+        value = repr(str(fault.value)[:60]) if fault.value != "" else "the value"
+        where = f"column {column!r}, row {start + fault.position + 1:,}"
+        raise DataError(f"{where}: {value} {fault.reason}", column) from None

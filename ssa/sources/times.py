@@ -1,0 +1,95 @@
+"""Read time stamps, and find the day that each belongs to."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ssa.core.arrays import Array
+from ssa.sources import values
+from ssa.sources.values import Unreadable
+
+_OFFSET = r"\d:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
+_DAY_AND_MONTH = re.compile(r"^(\d{1,2})[-/.](\d{1,2})[-/.](?:\d{4}|\d{2})\b")
+_WHOLE_DATE = r"^\d{4}[-/.]\d\d?(?:[-/.]\d|$)|^(?:19|20)\d{6}(?:T|$)|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d\d"
+_MEND = "set `reading.time_format`, such as '%d/%m/%Y'"
+
+
+def days(array: pa.Array, zone: str, form: str | None) -> Array:
+    """Each row's calendar day in the zone. A time with no offset is taken to be in that zone already."""
+    found = local_times(array, zone, form).to_numpy().astype("datetime64[D]")
+    if (blank := np.isnat(found)).any():
+        raise Unreadable(int(blank.argmax()), "", "is blank, so the row belongs to no day")
+    return found
+
+
+def local_times(array: pa.Array, zone: str, form: str | None) -> pd.DatetimeIndex:
+    if pa.types.is_timestamp(array.type) or pa.types.is_date(array.type):
+        return _local(pd.DatetimeIndex(array.to_pandas(date_as_object=False)), zone)
+    labels = values.labels(array, lambda text: None if text.strip() in values.TEXT_BLANKS else text.strip())
+    text = labels.categories
+    parsed = np.full(len(text) + 1, np.datetime64("NaT", "us"))
+    aware = np.asarray(text.str.contains(_OFFSET), bool)
+    try:
+        for part, utc in (aware, True), (~aware, False):
+            if part.any():
+                parsed[:-1][part] = _local(_parse(text[part], form, utc), zone)
+    except Unreadable as fault:
+        raise Unreadable(int((labels == fault.value).argmax()), fault.value, fault.reason) from None
+    return pd.DatetimeIndex(parsed[labels.codes])
+
+
+def day_first(text: "pd.Index[str]") -> bool | None:
+    """Whether dates such as 03/04/2026 start with the day, if any of them settles it."""
+    pairs = [(int(found[1]), int(found[2])) for found in map(_DAY_AND_MONTH.match, text) if found]
+    if any(first > 12 for first, _ in pairs):
+        return True
+    return False if any(second > 12 for _, second in pairs) else None
+
+
+def _local(times: pd.DatetimeIndex, zone: str) -> pd.DatetimeIndex:
+    return times.tz_convert(zone).tz_localize(None) if times.tz else times
+
+
+def _parse(text: "pd.Index[str]", form: str | None, utc: bool) -> pd.DatetimeIndex:
+    if form in {"s", "ms"}:
+        seconds = pd.to_numeric(text.to_numpy(), errors="coerce") / (1000 if form == "ms" else 1)
+        parsed = pd.to_datetime(seconds.tolist(), unit="s", utc=True, errors="coerce")
+        return _all_read(parsed, text, f"is not a Unix time in {form}")
+    if form:
+        parsed = pd.to_datetime(text, format=form, utc=utc or "%z" in form, errors="coerce")
+        if not parsed.hasnans:
+            return parsed
+
+    whole = np.asarray(text.str.contains(_WHOLE_DATE), bool)
+    if whole.all():
+        parsed = pd.to_datetime(text, format="ISO8601", utc=utc, errors="coerce")
+        if parsed.hasnans:
+            parsed = pd.to_datetime(text, format="mixed", utc=utc, errors="coerce")
+        return _all_read(parsed, text, f"is not a date; {_MEND}")
+
+    shown = day_first(text)
+    told = form.index("%d") < form.index("%m") if form and "%d" in form and "%m" in form else None
+    for value in text[~whole]:
+        found = _DAY_AND_MONTH.match(value)
+        if not found:
+            raise Unreadable(0, value, f"is not a date; {_MEND}")
+        first, second = int(found[1]), int(found[2])
+        if shown is None and told is None and first != second:
+            raise Unreadable(0, value, f"may be day/month or month/day; {_MEND}")
+        if (second if (shown if told is None else told) else first) > 12:
+            raise Unreadable(0, value, f"has its day and month in another order than expected; {_MEND}")
+    dayfirst = bool(shown if told is None else told)
+    times = [
+        pd.to_datetime(value, dayfirst=dayfirst and not iso, utc=utc, errors="coerce", format="mixed")
+        for value, iso in ((text[whole], True), (text[~whole], False))
+    ]
+    order = np.argsort(np.concatenate([np.flatnonzero(whole), np.flatnonzero(~whole)]))
+    return _all_read(pd.DatetimeIndex(times[0].append(times[1]))[order], text, f"is not a date; {_MEND}")
+
+
+def _all_read(parsed: pd.DatetimeIndex, text: "pd.Index[str]", reason: str) -> pd.DatetimeIndex:
+    if parsed.hasnans:
+        raise Unreadable(0, text[int(parsed.isna().argmax())], reason)
+    return parsed

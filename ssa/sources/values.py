@@ -1,0 +1,123 @@
+"""Read stored or spelled values as numbers, truth values and labels. Nothing is guessed or rounded."""
+
+import re
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ssa.core.arrays import Floats
+
+TEXT_BLANKS = frozenset({"", "NULL", "null", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "\\N"})
+"""`NA` and `None` are not here: they are a country and a common answer."""
+NUMBER_BLANKS = frozenset({*map(str.lower, TEXT_BLANKS), "na", "n.a.", "none", "nil", "?", ".", "-", "--"})
+_TRUTH = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], "True"),
+    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], "False"),
+}
+
+
+class Unreadable(Exception):
+    """A value is not what its column holds. The caller knows the file and the column."""
+
+    def __init__(self, position: int, value: Any, reason: str, *, ambiguous: bool = False) -> None:
+        self.position, self.value, self.reason, self.ambiguous = position, value, reason, ambiguous
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
+
+
+def decoded(array: pa.Array) -> pa.Array:
+    return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+
+
+def label(value: Any) -> str:
+    """A value's text. 7 and 7.0 are one label, since a blank turns a column of integers into floats."""
+    return str(int(value)) if isinstance(value, float | np.floating) and value.is_integer() else str(value)
+
+
+def decimal_mark(cells: str) -> str | None:
+    """The decimal mark that some cells, one on each line, leave no doubt about."""
+    for mark, other in (".", ","), (",", "."):
+        m, o = re.escape(mark), re.escape(other)
+        could_be_grouping = rf"[1-9]\d{{0,2}}{m}\d{{3}}$"
+        if re.search(
+            rf"^[-+]?(?!{could_be_grouping})(\d+|\d{{1,3}}({o}\d{{3}})+){m}\d+$", cells, re.MULTILINE
+        ):
+            return mark
+    return None
+
+
+def numbers(array: pa.Array, *, decimal: str | None = None, blanks: Collection[str] = ()) -> Floats:
+    array = decoded(array)
+    if pa.types.is_decimal(array.type):
+        array = array.cast(pa.string())
+    if is_text(array.type):
+        array = _spelled_numbers(array, decimal, blanks)
+    elif not (array.type in {pa.null(), pa.bool_()} or pa.types.is_integer(array.type) or _is_float(array)):
+        raise Unreadable(0, array[0].as_py() if len(array) else "", "is not a number")
+    found: Floats = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    return found
+
+
+def _is_float(array: pa.Array) -> bool:
+    return bool(pa.types.is_floating(array.type))
+
+
+def _spelled_numbers(text: pa.Array, decimal: str | None, blanks: Collection[str]) -> pa.Array:
+    words = pa.array([*NUMBER_BLANKS, *map(str.lower, blanks)])
+    if decimal != "," and not blanks:
+        try:
+            return _blanked(text, pc.equal(text, "")).cast(pa.float64())
+        except pa.ArrowInvalid:
+            pass  # padded, grouped or with other blanks: take the longer way
+    text = pc.utf8_trim_whitespace(text.cast(pa.large_string()))
+    text = _blanked(text, pc.is_in(pc.utf8_lower(text), words))
+    mark = decimal or decimal_mark("\n".join(text.drop_null()[:10_000].to_pylist()))
+    point = re.escape(mark or ".")
+    group = "[ '\u00a0\u202f" + {".": ",", ",": ".", None: ""}[mark] + "]"
+    digits = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)({point}\d*)?|{point}\d+"
+    valid = pc.match_substring_regex(text, rf"(?i)^[-+\x{{2212}}]?(({digits})(e[-+]?\d+)?|inf|infinity)$")
+    if (position := pc.index(valid, False).as_py()) >= 0:
+        value = text[position].as_py()
+        if re.fullmatch(r"[-+]?\d+([.,]\d{3})*[.,]\d+", value):
+            reason = 'leaves the decimal mark in doubt; set `reading.decimal` to "." or ","'
+            raise Unreadable(position, value, reason, ambiguous=True)
+        raise Unreadable(position, value, "is not a number; if it means blank, add it to `reading.blanks`")
+    text = pc.replace_substring(pc.replace_substring_regex(text, group + r"|^\+", ""), "\u2212", "-")
+    return pc.replace_substring(text, ",", ".").cast(pa.float64())
+
+
+def _blanked(text: pa.Array, where: pa.Array) -> pa.Array:
+    return pc.if_else(where, None, text) if pc.any(where).as_py() else text
+
+
+def labels(array: pa.Array, name_of: Callable[[str], str | None]) -> "pd.Categorical[str]":
+    """Each value's label, or None for a blank, worked out once for each distinct value."""
+    if pa.types.is_nested(array.type):
+        raise Unreadable(0, array[0].as_py() if len(array) else "", "is not a single value")
+    encoded = array.dictionary_encode()
+    codes = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+    code_of: dict[str | None, int] = {None: -1}
+    new_codes = np.full(len(encoded.dictionary) + 1, -1, np.int32)
+    for i, value in enumerate(encoded.dictionary.to_pylist()):
+        try:
+            name = None if value is None or value != value else name_of(label(value))
+        except ValueError as error:
+            raise Unreadable(int((codes == i).argmax()), value, str(error)) from None
+        new_codes[i] = code_of.setdefault(name, len(code_of) - 1)
+    categories = pd.Index(list(code_of)[1:], dtype="str")
+    return pd.Categorical.from_codes(new_codes[codes], categories, validate=False)
+
+
+def truth(text: str, blanks: Collection[str] = ()) -> str | None:
+    word = text.strip()
+    if word.lower() in NUMBER_BLANKS or word in blanks:
+        return None
+    if word.lower() not in _TRUTH:
+        raise ValueError("is neither true nor false")
+    return _TRUTH[word.lower()]
