@@ -1,0 +1,95 @@
+"""Find the files that the ledger has not seen as they are now."""
+
+import glob
+import hashlib
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ssa.config import Config
+from ssa.errors import ConfigError
+from ssa.store.database import Row
+
+GROUP_BYTES = 200 << 20
+_UNFINISHED = re.compile(r"^[.~_]|\.(tmp|part|partial|crdownload)$")
+
+
+@dataclass(frozen=True)
+class Delivery:
+    file: str
+    """Its path from the config's folder."""
+    digest: str
+    stamp: str
+    size: int
+
+
+def pending(
+    config: Config, named: Sequence[str | Path], ledger: Mapping[str, Row], settings: str
+) -> tuple[list[Delivery], list[Row]]:
+    """The files to read, and the ledger entries of those that were merely touched."""
+    due, touched = [], []
+    for file in sorted(set(_named(config, named) if named else _matching(config)), key=_natural):
+        status, entry = config.path(file).stat(), ledger.get(file)
+        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        retry = entry and entry["state"] == "rejected" and (named or entry["settings"] != settings)
+        if entry and entry["stamp"] == stamp and not retry:
+            continue
+        with config.path(file).open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        if entry and entry["digest"] == digest and not retry:
+            touched.append(entry | {"stamp": stamp})
+        else:
+            due.append(Delivery(file, digest, stamp, status.st_size))
+    return due, touched
+
+
+def in_groups(deliveries: Sequence[Delivery]) -> Iterator[list[Delivery]]:
+    """Each group is committed alone, which bounds memory and what a failed run has to do again."""
+    group: list[Delivery] = []
+    size = 0
+    for delivery in deliveries:
+        if group and size + delivery.size > GROUP_BYTES:
+            yield group
+            group, size = [], 0
+        group.append(delivery)
+        size += delivery.size
+    if group:
+        yield group
+
+
+def settings_digest(config: Config, version: int) -> str:
+    """Covers what could turn a rejected file into a good one."""
+    return hashlib.sha256(repr((version, config.time, config.reading)).encode()).hexdigest()[:16]
+
+
+def _named(config: Config, files: Sequence[str | Path]) -> Iterator[str]:
+    for file in files:
+        if not Path(file).is_file():
+            raise ConfigError(f"There is no file {file}.")
+        yield _name(config, Path(file).absolute())
+
+
+def _matching(config: Config) -> Iterator[str]:
+    if not config.batches:
+        raise ConfigError("Set `batches` in the config, such as `incoming/*.csv`, or name the files to run.")
+    own = {_name(config, config.path(table)) for table in [config.training, config.holdout] if table}
+    store = config.path(config.store).resolve()
+    for pattern in config.batches:
+        pattern = str(
+            Path(pattern).expanduser() / "**" if config.path(pattern).is_dir() else Path(pattern).expanduser()
+        )
+        for found in glob.iglob(pattern, root_dir=config.folder, recursive=True):  # noqa: PTH207
+            path = config.path(found)
+            if path.is_file() and not _UNFINISHED.search(path.name) and store not in path.resolve().parents:
+                yield from {_name(config, path)} - own
+
+
+def _name(config: Config, path: Path) -> str:
+    return Path(os.path.relpath(path.parent.resolve() / path.name, config.folder)).as_posix()
+
+
+def _natural(name: str) -> list[tuple[int, str]]:
+    """So that part-2 comes before part-10."""
+    return [(int(digits or 0), text) for digits, text in re.findall(r"(\d*)(\D*)", name)]

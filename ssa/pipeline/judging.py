@@ -1,0 +1,170 @@
+"""Judge every batch whose data has changed, from stored profiles alone, and bring the alerts up to date."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from datetime import timedelta
+from itertools import groupby
+from zoneinfo import ZoneInfo
+
+from ssa import quality
+from ssa.baseline import folder
+from ssa.config import Config
+from ssa.core import batches, comparison, incidents, wording
+from ssa.core.batches import Batch, month_of
+from ssa.core.incidents import Incident, Moment
+from ssa.core.profile import Profile, Reference
+from ssa.core.text import counted
+from ssa.core.verdict import judge
+from ssa.pipeline.steps import baseline_path, thresholds_in_force
+from ssa.store import alerts, baselines, history, ledger, results
+from ssa.store.database import Row, Store
+from ssa.store.results import Result
+
+log = logging.getLogger(__name__)
+
+
+def judge_pending(
+    store: Store, config: Config, monthly: bool, why: str | None
+) -> tuple[list[Row], list[int]]:
+    """Returns the batches that were judged, and the ids of the alerts that changed."""
+    current, stored = baselines.current(store), results.batches(store)
+    rejected = [entry for entry in ledger.entries(store).values() if entry["state"] == "rejected"]
+    cadences = {"file", config.cadence, *(["monthly"] if monthly else [])}
+    skipped = {entry["file"] for entry in rejected}
+    timelines = {
+        version: [
+            batch
+            for batch in batches.timeline(pieces, config.alerts.min_rows)
+            if (batch.cadence in cadences or (version, batch.name) in stored) and batch.name not in skipped
+        ]
+        for version, pieces in ledger.pieces(store).items()
+    }
+    rejections = list(map(_rejection, rejected))
+    evidence = {(version, batch.name): batch.evidence for version, own in timelines.items() for batch in own}
+    evidence |= {result.key: result.batch["evidence"] for result in rejections}
+    fresh = {key for key, row in stored.items() if row["evidence"] == evidence.get(key)}
+
+    if history.note_thresholds(store, thresholds_in_force(config), why):
+        # New thresholds apply from the latest verdict on. Earlier ones stay as they were given.
+        judged = [
+            batch for batch in timelines.get(current, []) if batch.judged_rows >= config.alerts.min_rows
+        ]
+        fresh -= {(current, name) for name in {batch.cadence: batch.name for batch in judged}.values()}
+
+    results.remove(store, stored.keys() - fresh)
+    reported: list[Row] = []
+    for version, timeline in timelines.items():
+        if due := [batch for batch in timeline if (version, batch.name) not in fresh]:
+            log.info("Testing %s", counted(len(due), "batch"))
+            reported += _store_in_parts(store, config, version, due)
+    rejections = [result for result in rejections if result.key not in fresh]
+    results.add(store, rejections)
+    reported += map(_reported, rejections)
+
+    closed = alerts.closed_by_hand(store, current)
+    moments = list(_moments(store, config, current, timelines.get(current, [])))
+    found = incidents.track(list(incidents.with_refresh(moments)), closed)
+    present = [entry for entry in rejected if config.path(entry["file"]).exists()]
+    return reported, alerts.reconcile(store, current, [*found, *_schema_incidents(present, closed)])
+
+
+def _store_in_parts(store: Store, config: Config, version: int, due: Sequence[Batch]) -> Iterator[Row]:
+    """A month at a time, so that a long backfill never holds all its profiles at once."""
+    reference = folder.load(baseline_path(config, version)).reference
+    waiting: list[Result] = []
+    for _, group in groupby(due, lambda batch: month_of(batch.day)):
+        month = list(group)
+        profiles = ledger.profiles(store, {piece for batch in month for piece in batch.pieces})
+        for batch in month:
+            log.debug("Testing %s", batch.name)
+            profile = Profile.total([profiles[piece.file, piece.day] for piece in batch.pieces])
+            waiting.append(_result(config, version, reference, batch, profile))
+            yield _reported(waiting[-1])
+        if len(waiting) * len(reference.inputs) > 20_000:
+            results.add(store, waiting)
+            waiting = []
+    results.add(store, waiting)
+
+
+def _result(config: Config, version: int, reference: Reference, batch: Batch, profile: Profile) -> Result:
+    rules = {rule.key: rule.allowed or 0 for rule in quality.own_rules(config.expectations)}
+    verdict = judge(reference, profile, config.alerts, rules)
+    summary = wording.summary(verdict, config.alerts.min_rows, config.threshold)
+    first = batch.pieces[0].day
+    if batch.cadence == "daily" and verdict.status == "insufficient":
+        summary += " They will be pooled with the following days."
+    elif batch.cadence == "daily" and first < batch.day:
+        summary = f"Pooled with the small days since {first}. {summary}"
+    row = {
+        "cadence": batch.cadence,
+        "day": batch.day,
+        "rows": batch.rows,
+        "status": verdict.status,
+        "judged_rows": profile.rows,
+        "judged_from": first,
+        "evidence": batch.evidence,
+    }
+    details = {
+        "drift": comparison.drift_rows(verdict),
+        "bins": comparison.bin_rows(verdict),
+        "data_findings": comparison.finding_rows(verdict),
+        "checks": [
+            {"variable": column, "expectation": name, "failed_rows": failed, "share": failed / profile.rows}
+            for (column, name), failed in sorted(profile.failed.items())
+        ],
+        "private.signals": [asdict(signal) for signal in incidents.signals(verdict)],
+    }
+    return Result((version, batch.name), row, summary, details)
+
+
+def _rejection(entry: Row) -> Result:
+    row = {
+        "cadence": "file",
+        "day": entry["processed_at"].date(),
+        "rows": None,
+        "status": "rejected",
+        "judged_rows": None,
+        "judged_from": None,
+        "evidence": f"{entry['digest'][:16]} {entry['processed_at']:%Y%m%d%H%M%S%f}",
+    }
+    return Result((entry["baseline"], entry["file"]), row, _why_rejected(entry))
+
+
+def _why_rejected(entry: Row) -> str:
+    cause = entry["message"] + ("" if entry["message"].endswith("?") else ".")
+    return (
+        f"{entry['file']} was rejected: {cause} Mend the file or the config, and the next run will take it."
+    )
+
+
+def _reported(result: Result) -> Row:
+    facts = {key: result.batch[key] for key in ["cadence", "rows", "status"]}
+    return {"batch": result.key[1], "baseline": result.key[0], **facts, "summary": result.summary}
+
+
+def _moments(store: Store, config: Config, version: int, timeline: Sequence[Batch]) -> Iterator[Moment]:
+    signals, stored = results.signals(store, version), results.batches(store)
+    today = store.now.astimezone(ZoneInfo(config.timezone)).date()
+    horizon = max([today, *(batch.day + timedelta(1) for batch in timeline[-1:])])
+    for batch in timeline:
+        monthly = batch.cadence == "monthly"
+        # Where days are judged too, a few days of a month must not pass for the whole of it.
+        unfinished = monthly and config.cadence == "daily" and batch.name >= month_of(horizon)
+        if stored[version, batch.name]["status"] != "insufficient" and not unfinished:
+            yield Moment(batch.name, batch.evidence, month_of(batch.day), monthly, tuple(signals[batch.name]))
+
+
+def _schema_incidents(
+    rejected: Sequence[Row], closed: set[tuple[incidents.Cause, str]]
+) -> Iterator[Incident]:
+    """One incident for all the files that fail on the same column."""
+    by_column: Mapping[str | None, list[Row]] = defaultdict(list)
+    for entry in rejected:
+        if (("schema", entry["variable"]), entry["digest"]) not in closed:
+            by_column[entry["variable"]].append(entry)
+    for column, entries in by_column.items():
+        more = f" {counted(len(entries), 'file')} are waiting in all." if len(entries) > 1 else ""
+        moments = tuple(Moment(entry["file"], entry["digest"], "", False, ()) for entry in entries)
+        yield Incident(("schema", column), "critical", _why_rejected(entries[-1]) + more, moments)

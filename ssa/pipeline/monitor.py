@@ -1,0 +1,74 @@
+"""One run: find what is new, read it, judge it."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ssa.baseline import Baseline
+from ssa.config import Config
+from ssa.core.text import counted
+from ssa.errors import ConfigError
+from ssa.pipeline import deliveries, ingest, judging
+from ssa.pipeline.deliveries import Delivery
+from ssa.pipeline.steps import Runner, baseline_path, directly, load_model, open_store
+from ssa.store import alerts, baselines, ledger
+from ssa.store.database import Row
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class RunReport:
+    monitor: str
+    files: list[Row]
+    batches: list[Row]
+    """Those that this run judged or rejected."""
+    alerts: list[Row]
+    """Those that are open, and those that this run resolved."""
+
+
+def monitor(
+    config: Config,
+    files: Sequence[str | Path] = (),
+    *,
+    monthly: bool = False,
+    why: str | None = None,
+    run: Runner = directly,
+) -> RunReport:
+    version, baseline = run(load_baseline, config)
+    due = run(find_files, config, version, files)
+    if due:
+        log.info("Reading %s", counted(len(due), "file"))
+    entries = []
+    for group in deliveries.in_groups(due):
+        entries += run(ingest.record_files, config, version, run(ingest.read_files, config, baseline, group))
+    return RunReport(config.name, entries, *run(judge_batches, config, monthly, why))
+
+
+def load_baseline(config: Config) -> tuple[int, Baseline]:
+    with open_store(config) as store:
+        version = baselines.current(store)
+    baseline = Baseline.load(baseline_path(config, version), model=load_model(config))
+    logged = baseline.snapshot.facts.logged
+    if config.forecast != (logged and logged.name):
+        raise ConfigError("`forecast` has changed since the baseline was taken. Run `ssa baseline` again.")
+    config.alerts.check_names([variable.name for variable in baseline.snapshot.reference.variables])
+    return version, baseline
+
+
+def find_files(config: Config, version: int, named: Sequence[str | Path]) -> list[Delivery]:
+    with open_store(config) as store:
+        known = ledger.entries(store)
+    due, touched = deliveries.pending(config, named, known, deliveries.settings_digest(config, version))
+    if touched:
+        with open_store(config) as store:
+            ledger.restamp(store, touched)
+    return due
+
+
+def judge_batches(config: Config, monthly: bool, why: str | None) -> tuple[list[Row], list[Row]]:
+    with open_store(config) as store:
+        judged, changed = judging.judge_pending(store, config, monthly, why)
+        listed = store.select(alerts.LISTING, everything=True)
+    return judged, [alert for alert in listed if alert["state"] != "resolved" or alert["id"] in changed]

@@ -1,0 +1,72 @@
+"""Take a new baseline, and make it current."""
+
+from dataclasses import dataclass
+from itertools import count
+
+from ssa.baseline import Baseline
+from ssa.config import Config
+from ssa.pipeline.steps import Runner, baseline_path, directly, load_model, open_store, thresholds_in_force
+from ssa.store import alerts, baselines, history
+from ssa.store.database import Row
+
+
+@dataclass(frozen=True)
+class BaselineReport:
+    monitor: str
+    baseline: int
+    facts: Row
+    importance: list[Row]
+
+    @property
+    def notes(self) -> list[str]:
+        """What limits this baseline."""
+        notes = []
+        if (r2 := self.facts["surrogate_r2"]) is not None:
+            doubt = "" if r2 >= 0.8 else " That is poor: a column that the model uses may be missing."
+            fit = f"{max(r2, 0):.0%} of the forecasts' variance"
+            notes.append(f"Importance comes from a surrogate that explains {fit}.{doubt}")
+        if self.facts["holdout_rows"] is None:
+            notes.append(
+                "With no hold-out, the forecast alerts only if its mean moves or an input alerts too."
+            )
+        return notes
+
+
+def take_baseline(config: Config, why: str | None = None, run: Runner = directly) -> BaselineReport:
+    return run(store_baseline, config, run(fit_baseline, config), why)
+
+
+def fit_baseline(config: Config) -> Baseline:
+    holdout = config.path(config.holdout) if config.holdout else None
+    baseline = Baseline.fit(
+        config.path(config.training), model=load_model(config), holdout=holdout, **config.recipe
+    )
+    config.alerts.check_names([variable.name for variable in baseline.snapshot.reference.variables])
+    return baseline
+
+
+def store_baseline(config: Config, baseline: Baseline, why: str | None) -> BaselineReport:
+    known = baseline.snapshot.facts
+    facts = {
+        "task": baseline.task,
+        "model": known.model,
+        "fingerprint": known.fingerprint,
+        "training_rows": known.training_rows,
+        "holdout_rows": known.holdout_rows,
+        "surrogate_r2": known.surrogate_r2,
+    }
+    tables = {name: getattr(baseline, name) for name in ["importance", "segments", "forecast_bins"]}
+    with open_store(config) as store:
+        # A folder with no rows is left by a run that was cut short, or by a store that was removed.
+        version = next(n for n in count(baselines.latest(store) + 1) if not baseline_path(config, n).exists())
+        baseline.save(baseline_path(config, version))
+        baselines.add(store, version, facts, tables, thresholds_in_force(config))
+        history.record(store, "baseline", f"Baseline {version}, from {config.training}", why)
+        history.note_thresholds(store, thresholds_in_force(config), why)
+        alerts.resolve_all(store, f"Baseline {version} was taken.")
+        ranking = store.select(
+            """SELECT * EXCLUDE (monitor, baseline) FROM importance
+            WHERE monitor = $monitor AND baseline = $version ORDER BY rank""",
+            version=version,
+        )
+    return BaselineReport(config.name, version, facts, ranking)

@@ -1,0 +1,144 @@
+"""Validate rows with Great Expectations, and count the failures of each piece of a batch."""
+
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ssa import telemetry
+from ssa.config import Expectation
+from ssa.core.arrays import Ints
+from ssa.errors import ConfigError, suggestion
+from ssa.sources.tables import concatenate
+
+BUFFER_CELLS = 4_000_000
+_ROWS_ONLY = {
+    "result_format": "COMPLETE",
+    "partial_unexpected_count": 0,
+    "exclude_unexpected_values": True,
+    "return_unexpected_index_query": False,
+}
+_LOCK = threading.Lock()  # the library keeps one global context, and mixes up results between threads
+
+Key = tuple[str, str]
+"""A check's column and name."""
+
+
+@dataclass(frozen=True)
+class Check:
+    type: str
+    kwargs: Mapping[str, Any]
+    allowed: float | None = None
+    """For a user's own rule: the share of rows that may fail it."""
+
+    @property
+    def key(self) -> Key:
+        name = self.type.removeprefix("expect_column_values_to_").removeprefix("expect_column_")
+        if self.allowed is not None:
+            options = (f"{key}={value!r}" for key, value in self.kwargs.items() if key != "column")
+            name += f"({', '.join(options)})"
+        return self.kwargs["column"], name
+
+
+def own_rules(expectations: Sequence[Expectation]) -> list[Check]:
+    rules = []
+    for expectation in expectations:
+        kwargs = {key: value for key, value in expectation.kwargs.items() if key != "mostly"}
+        mostly = expectation.kwargs.get("mostly", 1)
+        if "column" not in kwargs or not (isinstance(mostly, int | float) and 0 <= mostly <= 1):
+            raise ConfigError(f"expectations: {expectation.type} needs a `column`, and `mostly` from 0 to 1.")
+        rules.append(Check(expectation.type, kwargs, round(1 - mostly, 12)))
+    return rules
+
+
+def checks(suite: Mapping[str, Any], expectations: Sequence[Expectation]) -> list[Check]:
+    """The row checks of a baseline's suite, and the user's own. The reader has checked the columns."""
+    derived = [Check(item["type"], item["kwargs"]) for item in suite["expectations"]]
+    columns = [check.kwargs["column"] for check in derived if check.type == "expect_column_to_exist"]
+    rules = own_rules(expectations)
+    for name in (rule.kwargs["column"] for rule in rules):
+        if name not in columns:
+            raise ConfigError(
+                f"expectations: the model has no column {name!r}.{suggestion(str(name), columns)}"
+            )
+    return [check for check in derived if check.type != "expect_column_to_exist"] + rules
+
+
+class Validator:
+    """Collects small chunks, since a validation has a large fixed cost, and checks them in one call."""
+
+    def __init__(self, checks: Sequence[Check]) -> None:
+        self._checks = checks
+        self._frames: list[pd.DataFrame] = []
+        self._owners: list[Ints] = []
+        self._pieces: list[Hashable] = []
+        self._failed: dict[Hashable, Counter[Key]] = defaultdict(Counter)
+
+    def add(self, frame: pd.DataFrame, pieces: Sequence[Hashable], piece_of_row: Ints) -> None:
+        if len(frame) and self._checks:
+            self._frames.append(frame)
+            self._owners.append(piece_of_row + len(self._pieces))
+            self._pieces += pieces
+        if sum(waiting.size for waiting in self._frames) >= BUFFER_CELLS:
+            self._flush()
+
+    def failures(self) -> Mapping[Hashable, Counter[Key]]:
+        """For each piece, the number of its rows that failed each check."""
+        self._flush()
+        return self._failed
+
+    def _flush(self) -> None:
+        if not self._frames:
+            return
+        owners = np.concatenate(self._owners)
+        for key, rows in failing_rows(concatenate(self._frames), self._checks).items():
+            for piece, count in zip(*np.unique(owners[rows], return_counts=True), strict=True):
+                self._failed[self._pieces[piece]][key] += int(count)
+        self._frames, self._owners, self._pieces = [], [], []
+
+
+def failing_rows(frame: pd.DataFrame, checks: Sequence[Check]) -> dict[Key, list[int]]:
+    telemetry.switch_off()
+    import great_expectations as gx
+    from great_expectations.data_context.types import base
+    from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
+
+    # The library drops a repeated expectation, so a rule that restates a derived check shares its result.
+    distinct: dict[str, list[Check]] = defaultdict(list)
+    for check in checks:
+        distinct[repr((check.type, sorted(check.kwargs.items())))].append(check)
+    with _LOCK:
+        settings = base.DataContextConfig(
+            store_backend_defaults=base.InMemoryStoreBackendDefaults(),
+            progress_bars=base.ProgressBarsConfig(globally=False),
+        )
+        context = gx.get_context(mode="ephemeral", project_config=settings)
+        suite = gx.ExpectationSuite(name="checks")
+        for name, (check, *_) in distinct.items():
+            # Built one by one, since a suite given a faulty expectation only logs it and goes on.
+            try:
+                given = ExpectationConfiguration(check.type, dict(check.kwargs), meta={"check": name})
+                suite.expectations.append(given.to_domain_obj())
+            except (gx.exceptions.GreatExpectationsError, ValueError) as error:
+                raise ConfigError(f"expectations: {check.type}: {error}") from None
+        batch = context.data_sources.add_pandas("batch").read_dataframe(frame)
+        results = batch.validate(suite, result_format=_ROWS_ONLY).results
+    return {
+        check.key: _rows(result, check)
+        for result in results
+        for check in distinct[result.expectation_config.meta["check"]]
+    }
+
+
+def _rows(result: Any, check: Check) -> list[int]:
+    if "unexpected_index_list" in result.result:
+        rows: list[int] = result.result["unexpected_index_list"]
+        return rows
+    reports = [result.exception_info, *result.exception_info.values()]
+    errors = [report.get("exception_message") for report in reports if hasattr(report, "get")]
+    cause = next(filter(None, errors), "it does not test rows one by one")
+    raise ConfigError(f"expectations: {check.type} cannot check {check.kwargs['column']!r}: {cause}")

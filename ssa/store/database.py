@@ -1,0 +1,130 @@
+"""Open the private database, write to it in transactions, and publish it."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+from filelock import FileLock, Timeout
+
+from ssa.errors import StoreError
+from ssa.store import schema
+
+Row = dict[str, Any]
+PUBLISHED = "monitoring.duckdb"
+OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+log = logging.getLogger(__name__)
+
+
+class Store:
+    """One monitor's rows. In a query, `$monitor` is its name."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, folder: Path, monitor: str) -> None:
+        self._connection, self._folder, self.monitor = connection, folder, monitor
+        self.now = datetime.now(UTC)
+
+    @classmethod
+    @contextmanager
+    def open(cls, folder: Path, monitor: str) -> Iterator["Store"]:
+        """Hold the store alone. Everything written inside is one transaction."""
+        folder.mkdir(parents=True, exist_ok=True)
+        with _locked(folder), _as_io_errors(), closing(_connect(folder)) as connection:
+            schema.migrate(connection)
+            connection.begin()
+            store = cls(connection, folder, monitor)
+            yield store
+            connection.commit()
+            store._publish()
+
+    def select(self, sql: str, **values: Any) -> list[Row]:
+        rows: list[Row] = self.table(sql, **values).to_pylist()
+        return rows
+
+    def table(self, sql: str, **values: Any) -> pa.Table:
+        return self._connection.sql(sql, params=self._bound(sql, values)).to_arrow_table()
+
+    def change(self, sql: str, **values: Any) -> None:
+        self._connection.execute(sql, self._bound(sql, values))
+        self._connection.execute("UPDATE private.state SET unpublished = true WHERE NOT unpublished")
+
+    def insert(self, table: str, rows: Sequence[Mapping[Any, Any]], **shared: Any) -> None:
+        """Add rows. `shared` values go into every one, and NaN becomes NULL."""
+        if not rows:
+            return
+        shared["monitor"] = self.monitor
+        types = self.table(f"FROM {table} LIMIT 0").schema
+        columns = {name: [row[name] for row in rows] for name in rows[0]}
+        columns |= {name: [value] * len(rows) for name, value in shared.items()}
+        arrays = {name: pa.array(v, types.field(name).type, from_pandas=True) for name, v in columns.items()}
+        self._connection.register("arriving", pa.table(arrays))
+        self.change(f"INSERT INTO {table} BY NAME FROM arriving")
+        self._connection.unregister("arriving")
+
+    def _bound(self, sql: str, values: Row) -> Row:
+        return values | {"monitor": self.monitor} if "$monitor" in sql else values
+
+    def _publish(self) -> None:
+        """Move a fresh copy into place. Whoever holds the old one open keeps it, and blocks nothing."""
+        published, draft = self._folder / PUBLISHED, self._folder / ".publishing.duckdb"
+        if published.exists() and not self.select("FROM private.state WHERE unpublished"):
+            return
+        for leftover in draft, draft.with_name(f"{draft.name}.wal"):
+            leftover.unlink(missing_ok=True)
+        tables = self.select("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main'")
+        copies = [f"INSERT INTO copy.{name} FROM store.{name};" for name in (t["table_name"] for t in tables)]
+        location = os.fspath(draft).replace("'", "''")
+        # The older format is for BI drivers, which lag behind.
+        self._connection.execute(
+            f"""ATTACH '{location}' AS copy (STORAGE_VERSION 'v1.0.0');
+            COPY FROM DATABASE store TO copy (SCHEMA);
+            BEGIN;
+            DROP SCHEMA copy.private CASCADE;
+            {" ".join(copies)}
+            UPDATE copy.monitors SET published_at = now();
+            COMMIT;
+            DETACH copy"""
+        )
+        published.with_name(f"{PUBLISHED}.wal").unlink(missing_ok=True)
+        try:
+            draft.replace(published)
+        except PermissionError:  # on Windows, while a dashboard holds it
+            log.warning("%s is in use, and will be brought up to date by the next run", published)
+            return
+        self._connection.execute("UPDATE private.state SET unpublished = false")
+
+
+def _connect(folder: Path) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(folder / "store.duckdb", config=OFFLINE)
+    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return connection
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    lock = FileLock(folder / "store.lock")
+    try:
+        lock.acquire(timeout=2)
+    except Timeout:
+        log.info("Waiting for another run to finish writing")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _as_io_errors() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.IOException as error:
+        if "set lock" in str(error):
+            raise StoreError(
+                f"Another program has store.duckdb open. Close it, and open {PUBLISHED} instead."
+            ) from None
+        raise OSError(str(error)) from error

@@ -1,0 +1,42 @@
+"""Who decided what, when and why."""
+
+import getpass
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from ssa.store.database import Store
+
+
+def who() -> str:
+    with suppress(OSError, KeyError):  # a container's user may have no name
+        return os.environ.get("SSA_USER") or getpass.getuser()
+    return "unknown"
+
+
+def record(store: Store, action: str, detail: str, why: str | None, alert: int | None = None) -> None:
+    row = {"action": action, "detail": detail, "why": why, "alert": alert}
+    store.insert("history", [row], happened_at=store.now, who=who())
+
+
+def note_thresholds(store: Store, thresholds: Mapping[str, Any], why: str | None) -> bool:
+    """Record the thresholds in force, and say whether they have changed."""
+    [monitor] = store.select("SELECT thresholds FROM monitors WHERE monitor = $monitor")
+    before = json.loads(monitor["thresholds"])
+    changes = [
+        f"{key}: {_shown(before.get(key))} -> {_shown(thresholds.get(key))}"
+        for key in {**before, **thresholds}
+        if before.get(key) != thresholds.get(key)
+    ]
+    if changes:
+        store.change(
+            "UPDATE monitors SET thresholds = $new WHERE monitor = $monitor", new=json.dumps(thresholds)
+        )
+        record(store, "thresholds", "; ".join(changes), why or "The config was edited.")
+    return bool(changes)
+
+
+def _shown(value: Any) -> str:
+    return "unset" if value is None else str(value)

@@ -1,0 +1,77 @@
+"""The files seen, and the counts that each gave to each day."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date
+
+from ssa.core.batches import Piece
+from ssa.core.grid import Tally
+from ssa.core.profile import Profile
+from ssa.store.database import Row, Store
+
+
+def entries(store: Store) -> dict[str, Row]:
+    return {row["file"]: row for row in store.select("FROM files WHERE monitor = $monitor ORDER BY arrival")}
+
+
+def write(store: Store, rows: Sequence[Row]) -> None:
+    if rows:
+        files = [row["file"] for row in rows]
+        store.change("DELETE FROM files WHERE monitor = $monitor AND file IN $files", files=files)
+        store.insert("files", rows)
+
+
+def restamp(store: Store, rows: Sequence[Row]) -> None:
+    """Note that files were touched, unless another run has read newer contents since."""
+    known = entries(store)
+    write(store, [row for row in rows if known[row["file"]]["processed_at"] == row["processed_at"]])
+
+
+def pieces(store: Store) -> dict[int, list[Piece]]:
+    """For each baseline, in order of day and then of arrival."""
+    found = defaultdict(list)
+    for row in store.select(
+        """SELECT p.baseline, file, p.digest, day, p.rows, dated
+        FROM private.profiles p JOIN files USING (monitor, file)
+        WHERE monitor = $monitor ORDER BY day, arrival"""
+    ):
+        found[row.pop("baseline")].append(Piece(**row))
+    return found
+
+
+def replace_profiles(store: Store, files: Sequence[str], version: int, new: Mapping[Piece, Profile]) -> None:
+    """Drop all that the files gave before, under any baseline, and store what they give now."""
+    store.change("DELETE FROM private.profiles WHERE monitor = $monitor AND file IN $files", files=files)
+    rows = [
+        {
+            **vars(piece),
+            "cells": [tally.cells for tally in profile.tallies],
+            "counts": [tally.counts for tally in profile.tallies],
+            "novel": json.dumps([list(tally.novel.items()) for tally in profile.tallies]),
+            "failed": json.dumps(list(profile.failed.items())),
+        }
+        for piece, profile in new.items()
+    ]
+    store.insert("private.profiles", rows, baseline=version)
+
+
+def profiles(store: Store, wanted: Collection[Piece]) -> dict[tuple[str, date], Profile]:
+    """By file and day."""
+    days = [piece.day for piece in wanted]
+    table = store.table(
+        """SELECT file, day, rows, novel, failed, cells, counts FROM private.profiles
+        WHERE monitor = $monitor AND day BETWEEN $first AND $last AND file IN $files""",
+        first=min(days),
+        last=max(days),
+        files=list({piece.file for piece in wanted}),
+    )
+    found = {}
+    for i, row in enumerate(table.drop_columns(["cells", "counts"]).to_pylist()):
+        columns = zip(
+            table["cells"][i].values, table["counts"][i].values, json.loads(row["novel"]), strict=True
+        )
+        tallies = [Tally(c.values.to_numpy(), n.values.to_numpy(), dict(novel)) for c, n, novel in columns]
+        failed = {tuple(key): count for key, count in json.loads(row["failed"])}
+        found[row["file"], row["day"]] = Profile(row["rows"], tuple(tallies), failed)
+    return found

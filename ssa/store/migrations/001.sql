@@ -1,0 +1,225 @@
+-- Each trailing comment becomes the COMMENT of its table or column.
+
+CREATE TABLE monitors ( -- One row per monitor.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- Its current baseline version.
+    thresholds VARCHAR, -- The thresholds in force, as JSON.
+    published_at TIMESTAMPTZ -- When this copy of the database was published.
+);
+
+CREATE TABLE baselines ( -- One row per baseline version.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The version, from 1.
+    created_at TIMESTAMPTZ, -- When it was taken.
+    task VARCHAR, -- binary, multiclass or regression.
+    model VARCHAR, -- The model as the config names it; NULL with logged forecasts alone.
+    fingerprint VARCHAR, -- A digest of the forecasts for a fixed sample of training rows.
+    training_rows BIGINT, -- Rows in the training table.
+    holdout_rows BIGINT, -- Rows in the hold-out table; NULL if there is none.
+    surrogate_r2 DOUBLE -- With no model, the share of the forecasts' variance that the surrogate explains.
+);
+
+CREATE TABLE importance ( -- One row per baseline and input.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    variable VARCHAR, -- The input.
+    importance DOUBLE, -- Its mean absolute effect on the forecast.
+    rank INTEGER, -- 1 is the most important.
+    watched BOOLEAN, -- Whether it is in the most important quarter.
+    nudge_mean_abs DOUBLE -- The mean absolute change in the forecast when it is nudged.
+);
+
+CREATE TABLE segments ( -- One row per baseline, input and segment.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    variable VARCHAR, -- The input.
+    segment VARCHAR, -- Very Low to Very High, a level, Rare values or Missing.
+    position INTEGER, -- The segment's place in order, from 1.
+    range VARCHAR, -- A numeric segment's values, in words.
+    lower DOUBLE, -- It holds values over this; NULL for an open end.
+    upper DOUBLE, -- It holds values up to and including this; NULL for an open end.
+    share DOUBLE, -- Its share of training rows.
+    effect DOUBLE, -- Its records' mean effect on the forecast.
+    class VARCHAR -- For a multiclass model, the class that the effect is on.
+);
+
+CREATE TABLE forecast_bins ( -- One row per baseline and forecast bin.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    variable VARCHAR, -- (forecast), or one class's probability.
+    bin VARCHAR, -- The bin's name.
+    position INTEGER, -- The bin's place in order, from 1.
+    lower DOUBLE, -- It holds forecasts over this; NULL for an open end.
+    upper DOUBLE, -- It holds forecasts up to and including this; NULL for an open end.
+    share DOUBLE -- Its share of the hold-out, or else of training.
+);
+
+CREATE TABLE findings ( -- One row per leakage or overfit finding.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    variable VARCHAR, -- The input concerned, if there is one.
+    grade VARCHAR, -- leak or review.
+    message VARCHAR -- The finding, in words.
+);
+
+CREATE TABLE files ( -- The ledger: one row per file seen.
+    monitor VARCHAR, -- The monitor's name.
+    file VARCHAR, -- Its path from the config's folder.
+    state VARCHAR, -- processed, duplicate or rejected.
+    rows BIGINT, -- The rows that it holds; NULL if rejected.
+    message VARCHAR, -- Why it was rejected, or what it repeats or replaces.
+    variable VARCHAR, -- The column that it was rejected for, if there is one.
+    baseline INTEGER, -- The baseline version that it was read under.
+    arrival INTEGER, -- The order in which files were first seen.
+    processed_at TIMESTAMPTZ, -- When it was last read.
+    digest VARCHAR, -- The SHA-256 of its bytes.
+    stamp VARCHAR, -- Its size and change times, which spare hashing it again.
+    settings VARCHAR -- A digest of the settings that it was read with.
+);
+
+CREATE TABLE batches ( -- One row per day, file or month, and baseline.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version that it was compared with.
+    batch VARCHAR, -- A day (2026-03-14), a month (2026-03) or a file's path.
+    cadence VARCHAR, -- daily, monthly or file.
+    day DATE, -- Its last day with rows.
+    rows BIGINT, -- Its own rows; NULL if rejected.
+    status VARCHAR, -- ok, warning, critical, insufficient or rejected.
+    judged_rows BIGINT, -- The rows tested, with those of the small days pooled into it.
+    judged_from DATE, -- The first day of the rows tested.
+    judged_at TIMESTAMPTZ, -- When it was last judged.
+    evidence VARCHAR -- A digest of the data behind it.
+);
+
+CREATE TABLE reports ( -- One row per batch.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    batch VARCHAR, -- The batch.
+    summary VARCHAR -- What changed, how much, and what to do.
+);
+
+CREATE TABLE drift ( -- One row per batch and variable.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    batch VARCHAR, -- The batch.
+    variable VARCHAR, -- An input, (forecast), or one class's probability.
+    watched BOOLEAN, -- Whether it is in the most important quarter of the inputs.
+    status VARCHAR, -- ok, warning, critical or insufficient.
+    change_rank INTEGER, -- Among watched inputs, 1 changed most.
+    change VARCHAR, -- Its largest move, in words.
+    shift DOUBLE, -- The least share of rows that would have to move to undo the change.
+    drifted BOOLEAN, -- Whether the change is significant and material, watched or not.
+    ks DOUBLE, -- The Kolmogorov-Smirnov distance of the values present; NULL for labels.
+    ks_p DOUBLE, -- Its raw p-value.
+    ks_p_adjusted DOUBLE, -- Its p-value after Holm's correction over the batch's tests.
+    chi2 DOUBLE, -- Pearson's two-sample statistic over the bins.
+    chi2_p DOUBLE, -- Its raw p-value.
+    chi2_p_adjusted DOUBLE, -- Its p-value after Holm's correction over the batch's tests.
+    psi DOUBLE, -- The population stability index over the bins.
+    missing_share DOUBLE, -- The share of rows that are blank.
+    baseline_missing_share DOUBLE, -- The same in the baseline.
+    outside_share DOUBLE, -- The share of rows unlike anything in training.
+    feed_fault BOOLEAN, -- Whether it alerts because of a fault in the feed.
+    harm DOUBLE, -- The expected loss in performance; NULL where it is not known.
+    alpha DOUBLE, -- The significance level used.
+    psi_warning DOUBLE, -- The PSI that counted as material.
+    psi_critical DOUBLE, -- The PSI that counted as critical.
+    ks_warning DOUBLE, -- The KS distance that counted as material.
+    ks_critical DOUBLE -- The KS distance that counted as critical.
+);
+
+CREATE TABLE bins ( -- One row per batch, variable and segment or forecast bin.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    batch VARCHAR, -- The batch.
+    variable VARCHAR, -- An input, (forecast), or one class's probability.
+    position INTEGER, -- The bin's place in order, from 1.
+    bin VARCHAR, -- The segment or forecast bin.
+    range VARCHAR, -- A numeric bin's values, in words.
+    baseline_rows BIGINT, -- The baseline's rows in it.
+    rows BIGINT, -- The tested rows in it.
+    chi2_cell INTEGER -- Small bins with the same number were one cell in the chi-square test.
+);
+
+CREATE TABLE checks ( -- One row per batch and Great Expectations check that any of its rows failed.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    batch VARCHAR, -- The batch.
+    variable VARCHAR, -- The column checked.
+    expectation VARCHAR, -- The check; your own rules show their options.
+    failed_rows BIGINT, -- The tested rows that failed it.
+    share DOUBLE -- Their share of the tested rows.
+);
+
+CREATE TABLE data_findings ( -- One row per batch and fault in its data.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    batch VARCHAR, -- The batch.
+    kind VARCHAR, -- blanks, empty, vanished_blanks, spike, range, new_levels, unscored or rule.
+    variable VARCHAR, -- The input; NULL if it concerns several.
+    rows BIGINT, -- The rows affected.
+    share DOUBLE, -- Their share of the tested rows.
+    message VARCHAR, -- The finding, in words.
+    feed_fault BOOLEAN -- Whether it points to a broken feed rather than a changed population.
+);
+
+CREATE TABLE performance ( -- One row per batch and metric.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    batch VARCHAR, -- The batch.
+    metric VARCHAR, -- The metric's name.
+    value DOUBLE -- Its value; NULL where it is undefined.
+);
+
+CREATE TABLE alerts ( -- One row per incident.
+    monitor VARCHAR, -- The monitor's name.
+    id INTEGER, -- Unique within the store.
+    kind VARCHAR, -- drift, feed, rule, schema or refresh.
+    variable VARCHAR, -- The variable concerned, if there is just one.
+    severity VARCHAR, -- warning or critical: the worst so far.
+    state VARCHAR, -- open, acknowledged or resolved.
+    message VARCHAR, -- What the latest batch showed, and what to do.
+    baseline INTEGER, -- The baseline version.
+    first_batch VARCHAR, -- The first batch that showed it.
+    last_batch VARCHAR, -- The latest batch that showed it.
+    batches VARCHAR[], -- Every batch that showed it.
+    evidence VARCHAR[], -- A digest of the data behind each of those.
+    opened_at TIMESTAMPTZ, -- When it was first stored.
+    resolved_at TIMESTAMPTZ, -- When it was resolved.
+    resolved_by VARCHAR, -- Who resolved it; NULL if it resolved by itself.
+    resolution VARCHAR -- Why it was resolved.
+);
+
+CREATE TABLE history ( -- One row per decision, only ever appended to.
+    monitor VARCHAR, -- The monitor's name.
+    happened_at TIMESTAMPTZ, -- When.
+    who VARCHAR, -- The SSA_USER environment variable, or else the login name.
+    action VARCHAR, -- baseline, thresholds, acknowledged or resolved.
+    detail VARCHAR, -- What was done.
+    why VARCHAR, -- The reason given.
+    alert INTEGER -- The alert concerned, if there is one.
+);
+
+CREATE TABLE private.profiles ( -- What one file gave to one day, as counts on the baseline's grids.
+    monitor VARCHAR,
+    baseline INTEGER,
+    file VARCHAR,
+    digest VARCHAR,
+    day DATE,
+    dated BOOLEAN,
+    rows BIGINT,
+    cells INTEGER[][],
+    counts BIGINT[][],
+    novel VARCHAR,
+    failed VARCHAR
+);
+
+CREATE TABLE private.signals ( -- What each batch says about each cause; alerts are derived from these.
+    monitor VARCHAR,
+    baseline INTEGER,
+    batch VARCHAR,
+    kind VARCHAR,
+    variable VARCHAR,
+    severity VARCHAR,
+    message VARCHAR
+);
