@@ -1,0 +1,3 @@
+from ssa.cli import main
+
+main(prog_name="ssa")

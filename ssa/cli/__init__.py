@@ -1,0 +1,28 @@
+"""The `ssa` command: parse, call, print. Commands import what they need when they run, so help is quick."""
+
+import click
+
+from ssa.cli import inspecting, running, starting
+from ssa.cli.shared import Commands
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ssa-monitor")
+def main() -> None:
+    """What drives a model, why it scored each record as it did, and when it needs a refresh.
+
+    \b
+    Exit status:
+      0  done (drift is a result, not an error)
+      1  a batch was rejected, or the work failed
+      2  bad usage or config
+      3  --fail-on was met
+
+    \b
+    Example:
+      ssa demo
+    """
+
+
+for command in starting.demo, starting.init, running.baseline, running.run, inspecting.alerts, inspecting.sql:
+    main.add_command(command)

@@ -1,0 +1,138 @@
+"""Results for a person at a terminal."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ssa.core.text import counted
+
+if TYPE_CHECKING:
+    from ssa.pipeline.monitor import RunReport
+    from ssa.pipeline.snapshot import BaselineReport
+
+Row = dict[str, Any]
+MOST_LINES = 20
+_COLOURS = {
+    "ok": "green",
+    "warning": "yellow",
+    "critical": "bold red",
+    "rejected": "bold red",
+    "resolved": "dim",
+}
+
+
+def say(message: str = "", style: str = "") -> None:
+    Console().print(Text(_printable(message), style), soft_wrap=True)
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[Any]], *, wrap: bool = True) -> None:
+    """The last column wraps. Without `wrap`, output to a file keeps each row on one line."""
+    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name in columns:
+        shown.add_column(Text(_printable(name)), overflow="fold", no_wrap=wrap and name != columns[-1])
+    for row in rows:
+        shown.add_row(*map(_cell, row))
+    Console(width=None if sys.stdout.isatty() else 120 if wrap else 100_000).print(shown)
+
+
+def baseline(report: "BaselineReport") -> None:
+    facts, ranking = report.facts, report.importance
+    holdout = f", {facts['holdout_rows']:,} held out" if facts["holdout_rows"] else ""
+    sizes = f"{facts['training_rows']:,} training rows{holdout}"
+    say(f"Baseline {report.baseline} of {report.monitor}", "bold")
+    say(f"A {facts['task']} model with {counted(len(ranking), 'input')}: {sizes}.\n")
+    top = ranking[0]["importance"] or 1
+    table(
+        ["Rank", "Input", "Importance", "Watched", ""],
+        (
+            [
+                r["rank"],
+                r["variable"],
+                f"{r['importance']:.4g}",
+                "yes" * r["watched"],
+                "#" * round(24 * r["importance"] / top),
+            ]
+            for r in ranking[:MOST_LINES]
+        ),
+    )
+    if len(ranking) > MOST_LINES:
+        say(f"... and {len(ranking) - MOST_LINES} more, in the `importance` table.")
+    for note in report.notes:
+        say(f"\n{note}")
+
+
+def run(report: "RunReport") -> None:
+    for entry in report.files:
+        if entry["message"] and entry["state"] != "rejected":
+            say(f"{entry['file']} {entry['message']}.")
+    if report.batches:
+        batches(report.batches)
+    else:
+        say("Nothing new to judge.")
+    say()
+    still_open = [alert for alert in report.alerts if alert["state"] != "resolved"]
+    alerts(still_open)
+    if resolved := len(report.alerts) - len(still_open):
+        say(f"{counted(resolved, 'alert')} resolved; `ssa alerts --all` lists every one.")
+
+
+def batches(rows: Sequence[Row]) -> None:
+    """A run of days with one status takes one line, with the summary of its last day."""
+    judged = [
+        i for i, row in enumerate(rows) if row["cadence"] == "daily" and row["status"] != "insufficient"
+    ]
+    pooled = [
+        row
+        for row in rows[: max(judged, default=0)]
+        if (row["cadence"], row["status"]) == ("daily", "insufficient")
+    ]
+    rows = sorted((row for row in rows if row not in pooled), key=lambda row: row["cadence"] == "monthly")
+    lines = []
+    for _, group in groupby(rows, lambda row: _likeness(row) if len(rows) > 7 else row["batch"]):
+        first, *rest = group
+        last = rest[-1] if rest else first
+        lines.append(
+            [first["batch"] + (f"\nto {last['batch']}" if rest else ""), last["status"], last["summary"]]
+        )
+    if len(lines) > MOST_LINES:
+        say(f"The latest of {counted(len(rows), 'batch')}; the `reports` table has them all.")
+    table(["Batch", "Status", "Summary"], lines[-MOST_LINES:])
+
+
+def _likeness(row: Row) -> tuple[Any, ...]:
+    if row["cadence"] == "monthly" or row["status"] == "rejected":
+        return (row["batch"],)
+    return row["cadence"], row["status"], row["status"] == "ok" and "shifted" in row["summary"]
+
+
+def alerts(rows: Sequence[Row]) -> None:
+    if not rows:
+        say("No open alerts.")
+        return
+    table(
+        ["Alert", "State", "Severity", "Kind", "Since", "Message"],
+        ([row[key] for key in ["id", "state", "severity", "kind", "first_batch", "message"]] for row in rows),
+    )
+
+
+def _cell(value: Any) -> Text:
+    text = (
+        ""
+        if value is None
+        else f"{value:.6g}"
+        if isinstance(value, float) and abs(value) < 1e5
+        else str(value)
+    )
+    return Text(_printable(text), _COLOURS.get(text, ""))
+
+
+def _printable(text: str) -> str:
+    """Control characters in users' data must not steer the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)

@@ -1,0 +1,89 @@
+"""The commands that do the work: through Prefect if an API is configured, and directly if not."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from ssa.cli.shared import config_argument, json_option, print_json, progress, through_prefect
+
+_FAILING = {None: set(), "warning": {"warning", "critical"}, "critical": {"critical"}}
+
+
+@click.command()
+@config_argument
+@click.option("--why", help="The reason, kept in the history.")
+@json_option
+def baseline(config: Path, why: str | None, as_json: bool) -> None:
+    """Take a new baseline and make it current.
+
+    Earlier versions and their results stay. Alerts that were open against the old one are resolved.
+
+    \b
+    Example:
+      ssa baseline monitor.yaml --why "Retrained on 2026"
+    """
+    from ssa import flows
+    from ssa.cli import display
+    from ssa.config import Config
+
+    settings = Config.load(config)
+    with progress():
+        from ssa.pipeline.snapshot import take_baseline
+
+        report = flows.baseline(str(config), why) if through_prefect() else take_baseline(settings, why)
+    if as_json:
+        print_json(asdict(report))
+    else:
+        display.baseline(report)
+
+
+@click.command()
+@config_argument
+@click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False))
+@click.option(
+    "--cadence", type=click.Choice(["daily", "monthly"]), help="With monthly, judge the months too."
+)
+@click.option(
+    "--fail-on",
+    type=click.Choice(["warning", "critical"]),
+    help="Exit with 3 if a batch judged now is this bad.",
+)
+@click.option("--why", help="The reason for thresholds that you changed, kept in the history.")
+@json_option
+def run(
+    config: Path,
+    files: tuple[str, ...],
+    cadence: str | None,
+    fail_on: str | None,
+    why: str | None,
+    as_json: bool,
+) -> None:
+    """Validate, score and test new batches.
+
+    Takes every file that is new or has changed, or just the FILES named. Running again changes nothing.
+
+    \b
+    Example:
+      ssa run monitor.yaml --fail-on critical
+    """
+    from ssa import flows
+    from ssa.cli import display
+    from ssa.config import Config
+
+    settings, monthly = Config.load(config), cadence == "monthly"
+    with progress():
+        from ssa.pipeline.monitor import monitor
+
+        if through_prefect():
+            report = (flows.monthly_review if monthly else flows.daily_drift)(str(config), list(files), why)
+        else:
+            report = monitor(settings, files, monthly=monthly, why=why)
+    if as_json:
+        print_json(asdict(report))
+    else:
+        display.run(report)
+    statuses = {batch["status"] for batch in report.batches}
+    click.get_current_context().exit(
+        1 if "rejected" in statuses else 3 if statuses & _FAILING[fail_on] else 0
+    )

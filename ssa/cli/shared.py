@@ -1,0 +1,94 @@
+"""What the commands have in common: options, errors, progress and JSON."""
+
+import json
+import logging
+import math
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ssa.errors import ConfigError, SsaError
+
+config_argument = click.argument("config", type=click.Path(path_type=Path))
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+class Commands(click.Group):
+    """The one place where errors become messages and exit statuses."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        # Prefect would print a traceback for each failed step. Its server still gets them.
+        os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (SsaError, OSError) as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2 if isinstance(error, ConfigError) else 1)
+
+
+def through_prefect() -> bool:
+    from ssa.flows import server
+
+    if configured := bool(server.configured_api()):
+        server.require_reachable()
+    return configured
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """Show the pipeline's log on stderr: every step on a terminal's status line, the main ones elsewhere."""
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(file=sys.stderr)
+    status = console.status("Working")
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if console.is_terminal and record.levelno < logging.WARNING:
+                status.update(Text(record.getMessage()))
+            elif record.levelno >= logging.INFO:
+                console.print(Text(record.getMessage()), soft_wrap=True)
+
+    logger, handler = logging.getLogger("ssa"), Handler()
+    before = logger.level, logger.propagate
+    logger.addHandler(handler)
+    logger.setLevel(logging.DEBUG)
+    logger.propagate = False
+    try:
+        with status, redirect_stdout(sys.stderr):  # whatever a model prints is not a result
+            yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(before[0])
+        logger.propagate = before[1]
+
+
+def print_json(result: Any) -> None:
+    click.echo(json.dumps(_plain(result), indent=2))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, Decimal):
+        return int(value) if value == int(value) else float(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, date):
+        return value.isoformat()
+    return value if value is None or isinstance(value, int | str) else str(value)

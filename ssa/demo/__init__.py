@@ -1,0 +1,1 @@
+"""A working project, with generated data, that shows the product's main job."""

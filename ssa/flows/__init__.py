@@ -1,0 +1,20 @@
+"""The Prefect flows: `from ssa.flows import baseline, daily_drift, monthly_review`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ssa import telemetry
+
+if TYPE_CHECKING:
+    from ssa.flows.monitoring import baseline, daily_drift, monthly_review
+
+__all__ = ["baseline", "daily_drift", "monthly_review"]
+
+telemetry.switch_off()
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on use, so that asking whether Prefect is configured does not import it.
+    if name in __all__:
+        return getattr(import_module("ssa.flows.monitoring"), name)
+    raise AttributeError(f"module 'ssa.flows' has no attribute {name!r}")

@@ -1,0 +1,33 @@
+"""The flows. They take paths, never tables, since Prefect stores a flow's parameters."""
+
+from prefect import flow
+
+from ssa.config import Config
+from ssa.pipeline.monitor import RunReport, monitor
+from ssa.pipeline.snapshot import BaselineReport, take_baseline
+from ssa.tasks import artifacts
+from ssa.tasks.running import as_task
+
+
+@flow(name="ssa-baseline", persist_result=False)
+def baseline(config: str, why: str | None = None) -> BaselineReport:
+    """Take a new baseline, and make it current."""
+    report = take_baseline(Config.load(config), why, as_task)
+    artifacts.publish_baseline(report)
+    return report
+
+
+@flow(name="ssa-daily-drift", persist_result=False)
+def daily_drift(config: str, files: list[str] | None = None, why: str | None = None) -> RunReport:
+    """Process every pending file, and judge the batches that changed."""
+    report = monitor(Config.load(config), files or (), why=why, run=as_task)
+    artifacts.publish_run(report, "daily drift")
+    return report
+
+
+@flow(name="ssa-monthly-review", persist_result=False)
+def monthly_review(config: str, files: list[str] | None = None, why: str | None = None) -> RunReport:
+    """Do the same, and judge the months too."""
+    report = monitor(Config.load(config), files or (), monthly=True, why=why, run=as_task)
+    artifacts.publish_run(report, "monthly review")
+    return report

@@ -1,0 +1,81 @@
+"""A user's project folder, driven through the command line."""
+
+import json
+
+from click.testing import CliRunner
+from ruamel.yaml import YAML
+
+from ssa.cli import main
+from tests.loans import loans
+
+RESULT_TABLES = ["batches", "drift", "bins", "checks", "data_findings", "reports", "alerts"]
+BOOKKEEPING = {"judged_at", "opened_at", "resolved_at", "evidence"}
+
+
+def ssa(*arguments, status=0):
+    result = CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+class Project:
+    def __init__(self, folder, config="monitor.yaml"):
+        self.folder, self.config = folder, folder / config
+        self.settings = {
+            "name": "loans",
+            "model": "tests.loans:risk",
+            "training": "train.csv",
+            "holdout": "holdout.csv",
+            "batches": "incoming/*",
+            "target": "bad",
+        }
+        (folder / "incoming").mkdir(parents=True, exist_ok=True)
+
+    def configure(self, **settings):
+        self.settings |= settings
+        YAML(typ="safe").dump(self.settings, self.config)
+        return self
+
+    def start(self, **settings):
+        loans(3000, seed=1001).to_csv(self.folder / "train.csv", index=False)
+        loans(2000, seed=1002).to_csv(self.folder / "holdout.csv", index=False)
+        self.configure(**settings).ssa("baseline")
+        return self
+
+    def deliver(self, name, frame):
+        frame.to_csv(self.folder / "incoming" / name, index=False)
+
+    def ssa(self, command, *arguments, status=0):
+        return ssa(command, self.config, *arguments, status=status)
+
+    def json(self, command, *arguments, status=0):
+        return json.loads(self.ssa(command, *arguments, "--json", status=status).stdout)
+
+    def run(self, *arguments, status=0):
+        return self.json("run", *arguments, status=status)
+
+    def sql(self, query):
+        return self.json("sql", query)
+
+    def rows(self, query):
+        return [tuple(row.values()) for row in self.sql(query)]
+
+    def statuses(self):
+        return dict(self.rows("SELECT batch, status FROM batches"))
+
+    def alerts(self, *columns):
+        listed = self.json("alerts", "--all")
+        return [tuple(alert[name] for name in columns or ["kind", "variable", "state"]) for alert in listed]
+
+    def results(self, without=()):
+        """All that was concluded, with no times."""
+        return {
+            table: sorted(
+                (
+                    {k: v for k, v in row.items() if k not in {*BOOKKEEPING, *without}}
+                    for row in self.sql(f"FROM {table}")
+                ),
+                key=repr,
+            )
+            for table in RESULT_TABLES
+        }

@@ -1,0 +1,147 @@
+"""An alert is one incident."""
+
+import pytest
+
+from tests.loans import drifted, loans, with_blanks
+from tests.project import Project
+
+DAYS = {
+    ".": loans,
+    "D": drifted,
+    "w": lambda *day: loans(*day).assign(debt=lambda frame: frame["debt"] + 3.3),
+    "F": lambda *day: with_blanks(loans(*day)),
+    "B": lambda *day: with_blanks(drifted(*day)),
+}
+
+
+def live(project, story, first=1):
+    """Deliver a day for each letter: calm, Drift, a warning's drift, a Feed fault, or Both."""
+    for day, letter in enumerate(story, first):
+        project.deliver(f"{day}.csv", DAYS[letter](1500, day, f"2026-03-{day:02}"))
+    return project.run()
+
+
+def of(project, kind, variable, *columns):
+    return [row[2:] for row in project.alerts("kind", "variable", *columns) if row[:2] == (kind, variable)]
+
+
+@pytest.fixture
+def daily(project):
+    return project.start(time="at")
+
+
+def test_it_opens_stays_one_row_and_resolves_by_itself(daily):
+    live(daily, ".D")
+    live(daily, "DD", 3)
+    assert of(daily, "drift", "debt", "id", "state", "first_batch", "last_batch") == [
+        (1, "open", "2026-03-02", "2026-03-04")
+    ]
+    live(daily, ".D", 5)
+    assert of(daily, "drift", "debt", "state", "resolution") == [
+        ("resolved", "Gone by 2026-03-05."),
+        ("open", None),
+    ]
+
+
+def test_a_backfill_and_a_delivery_out_of_order_end_like_day_by_day(tmp_path):
+    orderly, backfill, jumbled = (Project(tmp_path / name).start(time="at") for name in "abc")
+    story = ".F.DD"
+    for day, letter in enumerate(story, 1):
+        live(orderly, letter, day)
+    live(backfill, story)
+    for day in 5, 1, 4, 3, 2:
+        live(jumbled, story[day - 1], day)
+    assert backfill.results() == orderly.results()
+    assert jumbled.results(without=["id"]) == orderly.results(without=["id"])
+
+
+def test_critical_drift_twice_running_asks_for_a_refresh_and_a_new_baseline_resolves_it(daily):
+    live(daily, "D.D")
+    assert of(daily, "refresh", None) == []
+    live(daily, "D.", 4)
+    assert of(daily, "refresh", None, "state", "first_batch") == [("open", "2026-03-04")]
+    daily.ssa("baseline", "--why", "Retrained")
+    daily.run("--cadence", "monthly")
+    assert of(daily, "refresh", None, "state", "resolution") == [("resolved", "Baseline 2 was taken.")]
+    assert daily.json("alerts") == []
+
+
+def test_a_refresh_alert_resolves_after_a_calm_week(daily):
+    live(daily, "DD......")
+    assert of(daily, "refresh", None, "state") == [("open",)]
+    live(daily, ".", 9)
+    assert of(daily, "refresh", None, "state") == [("resolved",)]
+
+
+def test_a_feed_fault_is_one_alert_and_never_asks_for_a_refresh(daily):
+    live(daily, "FFF")
+    daily.run("--cadence", "monthly")
+    assert set(daily.statuses().values()) == {"critical"}
+    assert daily.alerts() == [("feed", "debt", "open")]
+
+
+def test_a_feed_fault_does_not_split_lasting_drift(daily):
+    live(daily, "DDBD")
+    assert of(daily, "drift", "debt", "state") == of(daily, "refresh", None, "state") == [("open",)]
+    assert of(daily, "feed", "debt", "state") == [("resolved",)]
+
+
+def test_a_critical_month_asks_for_a_refresh_once(project):
+    project.start(time="at", cadence="monthly")
+    live(project, "DD")
+    project.deliver("april.csv", drifted(500, 40, "2026-04-01"))
+    project.run()
+    assert of(project, "refresh", None, "state", "first_batch", "last_batch") == [
+        ("open", "2026-03", "2026-04")
+    ]
+
+
+def test_a_month_does_not_repeat_what_its_days_said(daily):
+    live(daily, "DDD")
+    before = daily.alerts()
+    daily.run("--cadence", "monthly")
+    assert (daily.statuses()["2026-03"], daily.alerts()) == ("critical", before)
+
+
+def test_an_unfinished_month_opens_no_refresh(daily):
+    daily.deliver("a.csv", drifted(500, day="2999-03-01"))
+    daily.run("--cadence", "monthly")
+    assert (daily.statuses()["2999-03"], of(daily, "refresh", None)) == ("critical", [])
+
+
+def test_an_acknowledgement_lasts_until_the_alert_worsens(daily):
+    live(daily, "w")
+    daily.ssa("alerts", "--ack", 1, "--why", "A campaign")
+    live(daily, "w", 2)
+    assert of(daily, "drift", "debt", "severity", "state") == [("warning", "acknowledged")]
+    live(daily, "D", 3)
+    assert of(daily, "drift", "debt", "severity", "state") == [("critical", "open")]
+
+
+def test_an_alert_resolved_by_hand_stays_so_until_new_data_shows_it(daily):
+    live(daily, "F")
+    daily.ssa("alerts", "--resolve", 1)
+    daily.run("--cadence", "monthly")
+    assert daily.alerts("id", "state", "resolved_by") == [(1, "resolved", "tester")]
+    live(daily, "F", 2)
+    assert daily.alerts("id", "state") == [(1, "resolved"), (2, "open")]
+    assert "already resolved" in daily.ssa("alerts", "--ack", 1, status=2).stderr
+    assert "no alert 9" in daily.ssa("alerts", "--ack", 9, status=2).stderr
+
+
+def test_decisions_are_kept_with_who_when_and_why(daily):
+    live(daily, "ww")
+    daily.ssa("alerts", "--ack", 1, "--why", "A campaign")
+    daily.configure(alerts={"psi_warning": 0.5, "ks_warning": 0.5, "psi_critical": 1}).run(
+        "--why", "Too noisy"
+    )
+    assert daily.statuses() == {"2026-03-01": "warning", "2026-03-02": "ok"}
+    daily.ssa("baseline", "--why", "Retrained")
+    history = daily.sql("FROM history WHERE happened_at IS NOT NULL ORDER BY happened_at")
+    assert [(row["who"], row["action"], row["why"]) for row in history] == [
+        ("tester", "baseline", None),
+        ("tester", "acknowledged", "A campaign"),
+        ("tester", "thresholds", "Too noisy"),
+        ("tester", "baseline", "Retrained"),
+    ]
+    assert "psi_warning: 0.1 -> 0.5" in history[2]["detail"]
