@@ -9,7 +9,7 @@ import pytest
 
 from ssa import Baseline, DataError
 from ssa.config import Reading
-from ssa.sources import files, tables, times
+from ssa.sources import delimited, tables, times
 from ssa.sources.columns import Column
 from ssa.sources.values import Unreadable
 
@@ -97,7 +97,7 @@ def test_a_damaged_file_is_a_data_error(name, tmp_path):
 
 
 def test_types_come_from_the_baseline_however_late_the_odd_value(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "BLOCK_BYTES", 1 << 16)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1 << 16)
     given = []
     training = pd.DataFrame({"n": [1, 2] * 10, "code": ["7", "x"] * 10})
     baseline = Baseline.fit(training, model=lambda frame: given.append(frame) or frame["n"])

@@ -1,50 +1,29 @@
 """Open a table of any kind, and yield its columns as they are stored, a chunk at a time."""
 
-import bz2
 import csv
-import gzip
 import io
 import json
 import lzma
 import os
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import date
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 import pyarrow.parquet
 
 from ssa.errors import DataError
-from ssa.sources import header, values
+from ssa.sources import delimited, header, values, workbook
+from ssa.sources.compression import DECOMPRESS, open_bytes
+from ssa.sources.raw import Raw, nothing
 
 Table: TypeAlias = pd.DataFrame | pa.Table | str | os.PathLike[str]
 CHUNK_CELLS = 10_000_000
-BLOCK_BYTES = 16 << 20
-HEAD_BYTES = 256 << 10
-
-
-@dataclass(frozen=True, eq=False)
-class Raw:
-    """Rows whose columns have the wanted names, and are not yet converted."""
-
-    columns: dict[str, pa.Array]
-    spelled: bool = False
-    """Every cell is text that still has to be read, as in a CSV file."""
-    decimal: str | None = None
-    """The decimal mark, if the file shows which it uses."""
-
-    @property
-    def rows(self) -> int:
-        return len(next(iter(self.columns.values())))
 
 
 def chunks(table: Table, wanted: Sequence[str] | None, *, rows: int | None = None) -> Iterator[Raw]:
@@ -57,7 +36,7 @@ def chunks(table: Table, wanted: Sequence[str] | None, *, rows: int | None = Non
 
 def suffix(path: Path) -> str:
     """The ending that tells the format, under any compression."""
-    name = path.with_suffix("") if path.suffix.lower() in _DECOMPRESS else path
+    name = path.with_suffix("") if path.suffix.lower() in DECOMPRESS else path
     return name.suffix.lower()
 
 
@@ -82,7 +61,7 @@ def _open(table: Table, wanted: Sequence[str] | None) -> Iterator[Raw]:
     elif isinstance(table, str | os.PathLike):
         path = Path(table)
         with readable():
-            yield from (_parquet if is_parquet(path) else _FORMATS.get(suffix(path), _delimited))(
+            yield from (_parquet if is_parquet(path) else _FORMATS.get(suffix(path), delimited.read))(
                 path, wanted
             )
     else:
@@ -116,21 +95,8 @@ def _whole(column: Any) -> pa.Array:
     return column
 
 
-def _unzip(path: Path) -> IO[bytes]:
-    archive = zipfile.ZipFile(path)
-    members = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
-    if len(members) != 1:
-        raise DataError(f"the archive holds {len(members)} files; unpack it, or deliver one file in each")
-    return archive.open(members[0])
-
-
-def _bytes(path: Path) -> IO[bytes]:
-    decompress = _DECOMPRESS.get(path.suffix.lower())
-    return decompress(path) if decompress else path.open("rb")
-
-
 def _parquet(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
-    with _bytes(path) if path.suffix.lower() in _DECOMPRESS else pa.OSFile(str(path)) as stream:
+    with open_bytes(path) if path.suffix.lower() in DECOMPRESS else pa.OSFile(str(path)) as stream:
         file = pyarrow.parquet.ParquetFile(stream)
         names = file.schema_arrow.names
         found = {name: names[i] for name, i in header.match(names, wanted).items()}
@@ -141,97 +107,9 @@ def _parquet(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
             yield Raw({name: _whole(part[stored]) for name, stored in found.items()})
 
 
-def _delimited(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
-    from charset_normalizer import from_bytes
-
-    with _bytes(path) as stream:
-        head = stream.read(HEAD_BYTES)
-    decoded = from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if decoded is None:
-        raise DataError("it is not text; save it as CSV in UTF-8")
-    layout = header.sniff(str(decoded), wanted)
-    if not layout.names:
-        yield _nothing(wanted)
-        return
-    found = header.match(layout.names, wanted)
-    keys = [str(i) for i in range(len(layout.names))]
-    with _bytes(path) as stream:
-        reader = pyarrow.csv.open_csv(
-            stream,
-            pyarrow.csv.ReadOptions(
-                column_names=keys, skip_rows=layout.lines, encoding=decoded.encoding, block_size=BLOCK_BYTES
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=layout.delimiter,
-                newlines_in_values=True,
-                invalid_row_handler=lambda row: "error" if row.text.strip(' \t,;|"') else "skip",
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
-        ) if layout.has_rows else []  # fmt: skip
-        empty = True
-        for part in reader:
-            empty = False
-            columns = _without_empty_rows(part.columns)
-            yield Raw({name: columns[i] for name, i in found.items()}, True, layout.decimal)
-        if empty:
-            yield _nothing(list(found))
-
-
-def _nothing(names: Sequence[str] | None) -> Raw:
-    if not names:
-        raise DataError("it is empty")
-    return Raw(dict.fromkeys(names, pa.array([], pa.string())), spelled=True)
-
-
-def _without_empty_rows(columns: Sequence[pa.Array]) -> Sequence[pa.Array]:
-    if len(columns) == 1:
-        return columns  # here an empty row is a blank value
-    empty = pa.scalar(True)
-    for column in columns:
-        empty = pc.and_(empty, pc.equal(pc.utf8_trim_whitespace(column), ""))
-        if not pc.any(empty).as_py():
-            return columns
-    return [column.filter(pc.invert(empty)) for column in columns]
-
-
-def _workbook(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with _bytes(path) as stream:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
-            for name in book.sheet_names
-        }
-    except CalamineError as error:
-        raise ValueError(error) from None
-    tables, refusals = {}, []
-    for sheet, cells in sheets.items():
-        rows = [[_cell_text(cell) for cell in row] for row in cells]
-        if (top := header.header_row(rows, wanted)) is not None:
-            try:
-                tables[sheet] = header.match(rows[top], wanted), rows[top + 1 :], len(rows[top])
-            except DataError as refusal:
-                refusals.append(refusal)
-    if len(tables) > 1:
-        raise DataError(f"more than one sheet holds a table ({', '.join(tables)}); save each as its own file")
-    if refusals and not tables:
-        raise refusals[0]
-    for found, body, width in tables.values():
-        columns = _without_empty_rows([pa.array([row[i] for row in body], pa.string()) for i in range(width)])
-        yield Raw({name: columns[i] for name, i in found.items()}, spelled=True)
-    if not tables:
-        yield _nothing(wanted)
-
-
-def _cell_text(cell: Any) -> str:
-    return cell.isoformat() if isinstance(cell, date) else values.label(cell)
-
-
 def _json_lines(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
     seen: dict[str, None] = {}
-    with io.TextIOWrapper(_bytes(path), encoding="utf-8-sig") as stream:
+    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig") as stream:
         lines = filter(str.strip, stream)
         while records := list(map(json.loads, islice(lines, 100_000 if wanted else None))):
             if not all(isinstance(record, dict) for record in records):
@@ -247,17 +125,10 @@ def _json_lines(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
     if seen:
         header.match(list(seen), wanted)
     else:
-        yield _nothing(wanted)
+        yield nothing(wanted)
 
 
-_DECOMPRESS: dict[str, Callable[[Path], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zip": _unzip,
-    ".zst": pa.input_stream,
-}
 _FORMATS = {
-    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], _workbook),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], workbook.read),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], _json_lines),
 }
