@@ -1,6 +1,7 @@
 """Files as people save them give the clean file's result, or a message that names the cause."""
 
 import gzip
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,8 @@ SAVED = {
     "windows.csv": TABLE.to_csv(index=False, lineterminator="\r\n").encode("cp1252"),
     "title.csv": f"Loans for March,,,\n\n{CLEAN}".encode(),
     "empty-rows.csv": f"{CLEAN},,,\n\n  \n".encode(),
+    "joined.csv": b"".join(part.to_csv(index=False).encode("utf-8-sig") for part in (TABLE[:7], TABLE[7:])),
+    "totals.csv": f"{CLEAN}Total,30180,,\n,,,\n".encode(),
     "blanks.csv": TABLE.to_csv(index=False, na_rep="N/A").encode(),
     "truths.csv": CLEAN.replace("True", "yes").replace("False", "NO").encode(),
     "grouped.csv": CLEAN.replace("15000.0", '"15,000.00"').replace(",1000,", ',"1,000",').encode(),
@@ -104,6 +107,57 @@ def test_types_come_from_the_baseline_however_late_the_odd_value(tmp_path, monke
     (tmp_path / "batch.csv").write_text("n,code\n" + "1,7\n" * 100_000 + "1.7,007\n")
     assert baseline.compare(tmp_path / "batch.csv").rows == 100_001
     assert given[-1].iloc[-1].tolist() == [1.7, "007"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_sampled_head_may_end_inside_a_character(encoding, tmp_path, monkeypatch):
+    table = TABLE.assign(city="Zürich 🏠")
+    table.to_csv(tmp_path / "batch.csv", index=False, encoding=encoding)
+    for size in range(1000, 1060):
+        monkeypatch.setattr(delimited, "HEAD_BYTES", size)
+        pd.testing.assert_frame_equal(read(tmp_path / "batch.csv"), table)
+
+
+def training(path, text, **reading):
+    path.write_text(text, encoding="utf-8")
+    return tables.read_training(path, Reading(**reading), {})
+
+
+@pytest.mark.parametrize("rows", ["Total,,1\nPart,,2\nTotal,,3\n", "Part,a,1\nPart,a,2\nTotal,a,3\n"])
+def test_a_level_named_total_is_a_record(rows, tmp_path):
+    assert training(tmp_path / "train.csv", f"loss,kind,n\n{rows}")["n"].tolist() == [1, 2, 3]
+
+
+def test_training_needs_a_header(tmp_path):
+    with pytest.raises(DataError, match="add a header row"):
+        training(tmp_path / "train.csv", "39,Male,Own\n50,Male,Rent\n39,Female,Own\n")
+    assert len(training(tmp_path / "train.csv", "0,1\n0,0\n1,1\n0,2\n")) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "decimal"),
+    [
+        ("a.xlsx", [1.125, 0.5, 1140], ","),
+        ("a.xlsx", [1.125, "0,5", "1.140"], None),
+        ("a.parquet", [Decimal("1.125"), Decimal("0.5"), Decimal(1140)], ","),
+    ],
+)
+def test_a_decimal_comma_leaves_stored_numbers_alone(name, cells, decimal, tmp_path):
+    table = TABLE[:3].assign(**{"Loan Size": cells})
+    (table.to_excel if name == "a.xlsx" else table.to_parquet)(tmp_path / name, index=False)
+    assert read(tmp_path / name, Reading(decimal=decimal))["Loan Size"].tolist() == [1.125, 0.5, 1140]
+
+
+def test_a_sheet_of_notes_is_not_the_training_table(tmp_path):
+    with pd.ExcelWriter(tmp_path / "train.xlsx") as book:
+        pd.DataFrame({"Notes": ["Exported in March"]}).to_excel(book, sheet_name="Read me", index=False)
+        TABLE.to_excel(book, index=False)
+    pd.testing.assert_frame_equal(tables.read_training(tmp_path / "train.xlsx", Reading(), {}), TABLE)
+
+
+def test_broken_json_names_its_line(tmp_path):
+    with pytest.raises(DataError, match="line 3 is not one JSON object"):
+        training(tmp_path / "train.jsonl", '{"a": 1}\n\n{"a":')
 
 
 def days(stamps, zone="UTC", form=None):

@@ -9,7 +9,7 @@ import pyarrow.csv
 from ssa.errors import DataError
 from ssa.sources import header
 from ssa.sources.compression import open_bytes
-from ssa.sources.raw import Raw, nothing, without_empty_rows
+from ssa.sources.raw import Raw, nothing, records
 
 BLOCK_BYTES = 16 << 20
 HEAD_BYTES = 256 << 10
@@ -20,6 +20,8 @@ def read(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
 
     with open_bytes(path) as stream:
         head = stream.read(HEAD_BYTES)
+    if len(head) == HEAD_BYTES:  # end at a line, and for UTF-16 at an even byte, so that no character is cut
+        head = head[: (head.rfind(b"\n") + 1) // 2 * 2 or None]
     decoded = from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if decoded is None:
         raise DataError("it is not text; save it as CSV in UTF-8")
@@ -45,7 +47,7 @@ def read(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
         empty = True
         for part in reader:
             empty = False
-            columns = without_empty_rows(part.columns)
+            columns = records(part.columns, layout.names)
             yield Raw({name: columns[i] for name, i in found.items()}, True, layout.decimal)
         if empty:
             yield nothing(list(found))

@@ -26,9 +26,11 @@ Table: TypeAlias = pd.DataFrame | pa.Table | str | os.PathLike[str]
 CHUNK_CELLS = 10_000_000
 
 
-def chunks(table: Table, wanted: Sequence[str] | None, *, rows: int | None = None) -> Iterator[Raw]:
+def chunks(
+    table: Table, wanted: Sequence[str] | None, *, rows: int | None = None, decimal: str | None = None
+) -> Iterator[Raw]:
     """The wanted columns (None for all) in at least one chunk, which may be empty."""
-    for raw in _open(table, wanted):
+    for raw in _open(table, wanted, decimal):
         step = rows or max(CHUNK_CELLS // len(raw.columns), 1)
         for start in range(0, max(raw.rows, 1), step):
             yield Raw({n: c[start : start + step] for n, c in raw.columns.items()}, raw.spelled, raw.decimal)
@@ -52,7 +54,7 @@ def to_arrow(column: "pd.Series[Any]") -> pa.Array:
     return _whole(array)
 
 
-def _open(table: Table, wanted: Sequence[str] | None) -> Iterator[Raw]:
+def _open(table: Table, wanted: Sequence[str] | None, decimal: str | None) -> Iterator[Raw]:
     if isinstance(table, pd.DataFrame):
         found = header.match([str(name) for name in table.columns], wanted)
         yield Raw({name: to_arrow(table.iloc[:, i]) for name, i in found.items()})
@@ -61,9 +63,14 @@ def _open(table: Table, wanted: Sequence[str] | None) -> Iterator[Raw]:
     elif isinstance(table, str | os.PathLike):
         path = Path(table)
         with readable():
-            yield from (_parquet if is_parquet(path) else _FORMATS.get(suffix(path), delimited.read))(
-                path, wanted
-            )
+            if is_parquet(path):
+                yield from _parquet(path, wanted)
+            elif suffix(path) in {".xlsx", ".xlsm", ".xls", ".ods"}:
+                yield from workbook.read(path, wanted, decimal)
+            elif suffix(path) in {".jsonl", ".ndjson", ".json"}:
+                yield from _json_lines(path, wanted)
+            else:
+                yield from delimited.read(path, wanted)
     else:
         raise DataError(f"a table must be a DataFrame, an Arrow table or a path, not {type(table).__name__}")
 
@@ -110,10 +117,8 @@ def _parquet(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
 def _json_lines(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
     seen: dict[str, None] = {}
     with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig") as stream:
-        lines = filter(str.strip, stream)
-        while records := list(map(json.loads, islice(lines, 100_000 if wanted else None))):
-            if not all(isinstance(record, dict) for record in records):
-                raise DataError("each line must be one JSON object")
+        objects = (_json_object(number, line) for number, line in enumerate(stream, 1) if line.strip())
+        while records := list(islice(objects, 100_000 if wanted else None)):
             frame = pd.DataFrame(records, dtype=object)
             seen |= dict.fromkeys(frame.columns)
             # Writers leave out the key of a blank value, so a column is missing only if no line has it.
@@ -128,7 +133,11 @@ def _json_lines(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
         yield nothing(wanted)
 
 
-_FORMATS = {
-    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], workbook.read),
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], _json_lines),
-}
+def _json_object(number: int, line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line)
+    except json.JSONDecodeError:
+        record = None
+    if not isinstance(record, dict):
+        raise DataError(f"line {number:,} is not one JSON object, as JSON Lines needs: {line.strip()[:60]!r}")
+    return record

@@ -77,8 +77,19 @@ def sniff(head: str, wanted: Sequence[str] | None) -> Layout:
     if top is None:
         return Layout(delimiter, [], 0, False, None)
     body = rows[top + 1 :]
+    if wanted is None and _is_record(rows[top], body):
+        raise DataError("its first row holds values, not names; add a header row")
     decimal = values.decimal_mark("\n".join(cell.strip() for row in body for cell in row))
     return Layout(delimiter, rows[top], numbered[top][1], any(body), decimal)
+
+
+def _is_record(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
+    """Whether most of a row's cells come again in their own columns, as names do not."""
+    if list(row) == [str(i) for i in range(len(row))]:  # the names of a frame that was given none
+        return False
+    others = [other for other in body if len(other) == len(row) and other[1:] != row[1:]]
+    again = [cell.strip() and any(other[i] == cell for other in others) for i, cell in enumerate(row)]
+    return sum(map(bool, again)) > len(row) / 2
 
 
 def _regularity(head: str, delimiter: str) -> tuple[int, int]:

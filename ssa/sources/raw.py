@@ -1,5 +1,6 @@
 """Rows as a file stores them, before any is converted."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ssa.errors import DataError
+
+_PADDING = " \t\r\n\u00a0\ufeff"
+_TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +34,30 @@ def nothing(names: Sequence[str] | None) -> Raw:
     return Raw(dict.fromkeys(names, pa.array([], pa.string())), spelled=True)
 
 
-def without_empty_rows(columns: Sequence[pa.Array]) -> Sequence[pa.Array]:
+def records(columns: Sequence[pa.Array], names: Sequence[str]) -> Sequence[pa.Array]:
+    """Cells of text, less the rows that hold no record: empty ones, the header again, and closing totals."""
     if len(columns) == 1:
         return columns  # here an empty row is a blank value
-    empty = pa.scalar(True)
-    for column in columns:
-        empty = pc.and_(empty, pc.equal(pc.utf8_trim_whitespace(column), ""))
-        if not pc.any(empty).as_py():
+    columns = _without(_without(columns, [""] * len(columns)), names)
+    return [column[:-1] for column in columns] if _ends_in_totals(columns) else columns
+
+
+def _without(columns: Sequence[pa.Array], row: Sequence[str]) -> Sequence[pa.Array]:
+    same = pa.scalar(True)
+    for column, cell in zip(columns, row, strict=True):
+        same = pc.and_(same, pc.equal(pc.utf8_trim(column, _PADDING), cell.strip(_PADDING)))
+        if not pc.any(same).as_py():
             return columns
-    return [column.filter(pc.invert(empty)) for column in columns]
+    return [column.filter(pc.invert(same)) for column in columns]
+
+
+def _ends_in_totals(columns: Sequence[pa.Array]) -> bool:
+    """The last row starts with a word such as Total, which no other row does, and has no other words."""
+    if len(columns[0]) < 2:
+        return False
+    first, *others = (column[-1].as_py() for column in columns)
+    return bool(
+        _TOTAL.fullmatch(first.strip())
+        and not any(map(str.isalpha, "".join(others)))
+        and pc.index(columns[0], first).as_py() == len(columns[0]) - 1
+    )

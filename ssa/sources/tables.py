@@ -49,7 +49,7 @@ def read_chunks(
 ) -> Iterator[Chunk]:
     wanted = list(dict.fromkeys([*(column.name for column in columns), *([time] if time else [])]))
     start = 0
-    for raw in files.chunks(table, wanted, rows=rows):
+    for raw in files.chunks(table, wanted, rows=rows, decimal=reading.decimal):
         found, days = {}, None
         for column in columns:
             with _locating(column.name, start):
@@ -87,7 +87,7 @@ def read_training(table: Table, reading: Reading, types: Mapping[str, TypeName])
         frame = table.rename(columns=str)
         header.match(list(frame.columns), None)
         return frame
-    raws = list(files.chunks(table, None, rows=1 << 62))
+    raws = list(files.chunks(table, None, rows=1 << 62, decimal=reading.decimal))
     found = {}
     for name in raws[0].columns:
         array = pa.concat_arrays([raw.columns[name] for raw in raws])

@@ -55,7 +55,7 @@ def decimal_mark(cells: str) -> str | None:
 def numbers(array: pa.Array, *, decimal: str | None = None, blanks: Collection[str] = ()) -> Floats:
     array = decoded(array)
     if pa.types.is_decimal(array.type):
-        array = array.cast(pa.string())
+        array, decimal = array.cast(pa.string()), "."
     if is_text(array.type):
         array = _spelled_numbers(array, decimal, blanks)
     elif not (array.type in {pa.null(), pa.bool_()} or pa.types.is_integer(array.type) or _is_float(array)):

@@ -11,39 +11,50 @@ import pyarrow as pa
 from ssa.errors import DataError
 from ssa.sources import header, values
 from ssa.sources.compression import open_bytes
-from ssa.sources.raw import Raw, nothing, without_empty_rows
+from ssa.sources.raw import Raw, nothing, records
 
 
-def read(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
+def read(path: Path, wanted: Sequence[str] | None, decimal: str | None) -> Iterator[Raw]:
+    tables, refusals = {}, []
+    for sheet, cells in _sheets(path).items():
+        top_rows = [[_text(cell, ".") for cell in row] for row in cells[: header.SAMPLE_ROWS]]
+        if (top := header.header_row(top_rows, wanted)) is not None:
+            try:
+                tables[sheet] = header.match(top_rows[top], wanted), top_rows[top], cells[top + 1 :]
+            except DataError as refusal:
+                refusals.append(refusal)
+    # A lone column beside a wider table is a sheet of notes.
+    tables = {sheet: table for sheet, table in tables.items() if len(table[1]) > 1} or tables
+    if len(tables) > 1:
+        raise DataError(f"more than one sheet holds a table ({', '.join(tables)}); save each as its own file")
+    if refusals and not tables:
+        raise refusals[0]
+    for found, names, body in tables.values():
+        typed = (cell.strip() for row in body[: header.SAMPLE_ROWS] for cell in row if isinstance(cell, str))
+        mark = decimal or values.decimal_mark("\n".join(typed))
+        texts = [pa.array([_text(row[i], mark) for row in body], pa.string()) for i in range(len(names))]
+        columns = records(texts, names)
+        yield Raw({name: columns[i] for name, i in found.items()}, True, mark)
+    if not tables:
+        yield nothing(wanted)
+
+
+def _sheets(path: Path) -> dict[str, list[list[Any]]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         with open_bytes(path) as stream:
             book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
-        sheets = {
+        return {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
             for name in book.sheet_names
         }
     except CalamineError as error:
         raise ValueError(error) from None
-    tables, refusals = {}, []
-    for sheet, cells in sheets.items():
-        rows = [[_cell_text(cell) for cell in row] for row in cells]
-        if (top := header.header_row(rows, wanted)) is not None:
-            try:
-                tables[sheet] = header.match(rows[top], wanted), rows[top + 1 :], len(rows[top])
-            except DataError as refusal:
-                refusals.append(refusal)
-    if len(tables) > 1:
-        raise DataError(f"more than one sheet holds a table ({', '.join(tables)}); save each as its own file")
-    if refusals and not tables:
-        raise refusals[0]
-    for found, body, width in tables.values():
-        columns = without_empty_rows([pa.array([row[i] for row in body], pa.string()) for i in range(width)])
-        yield Raw({name: columns[i] for name, i in found.items()}, spelled=True)
-    if not tables:
-        yield nothing(wanted)
 
 
-def _cell_text(cell: Any) -> str:
-    return cell.isoformat() if isinstance(cell, date) else values.label(cell)
+def _text(cell: Any, mark: str | None) -> str:
+    """A cell as text. Stored numbers take the decimal mark of those typed as text, to be read with them."""
+    if isinstance(cell, float):
+        return values.label(cell).replace(".", mark or ".")
+    return cell.isoformat() if isinstance(cell, date) else str(cell)
