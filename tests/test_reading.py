@@ -1,6 +1,7 @@
 """Files as people save them give the clean file's result, or a message that names the cause."""
 
 import gzip
+import unicodedata
 from decimal import Decimal
 
 import numpy as np
@@ -34,6 +35,8 @@ SAVED = {
     "joined.csv": b"".join(part.to_csv(index=False).encode("utf-8-sig") for part in (TABLE[:7], TABLE[7:])),
     "totals.csv": f"{CLEAN}Total,30180,,\n,,,\n".encode(),
     "blanks.csv": TABLE.to_csv(index=False, na_rep="N/A").encode(),
+    "errors.csv": CLEAN.replace("\n,3,", "\n#DIV/0!,3,").encode(),
+    "decomposed.csv": unicodedata.normalize("NFD", CLEAN).replace("a, ", "a,\u00a0").encode(),
     "truths.csv": CLEAN.replace("True", "yes").replace("False", "NO").encode(),
     "grouped.csv": CLEAN.replace("15000.0", '"15,000.00"').replace(",1000,", ',"1,000",').encode(),
     "padded.csv": CLEAN.replace("99.25,2,Besançon", " 99.25 , 2, Besançon ").encode(),
@@ -54,7 +57,7 @@ def test_saved_forms_read_as_the_clean_table(name, tmp_path):
     pd.testing.assert_frame_equal(read(tmp_path / name), TABLE)
 
 
-@pytest.mark.parametrize("name", sorted(set(SAVED) - {"truths.csv", "padded.csv"}))
+@pytest.mark.parametrize("name", sorted(set(SAVED) - {"decomposed.csv", "truths.csv", "padded.csv"}))
 def test_saved_forms_of_training_get_the_same_types(name, tmp_path):
     (tmp_path / name).write_bytes(SAVED[name])
     pd.testing.assert_frame_equal(tables.read_training(tmp_path / name, Reading(), {}), TABLE)
@@ -74,6 +77,7 @@ def test_other_formats_with_another_header(name, tmp_path):
         (CLEAN.replace("count", "cuont"), "column 'count' is missing. Did you mean 'cuont'"),
         (CLEAN.replace("owner", "count"), "2 columns named 'count'"),
         (CLEAN.replace("99.25", "many"), "column 'Loan Size', row 2: 'many' is not a number.*reading.blanks"),
+        (CLEAN.replace("99.25", "$99.25"), "row 2: '.99.25' is not a plain number; save it with no unit"),
         (CLEAN.replace("False", "maybe"), "column 'owner', row 2: 'maybe' is neither"),
         (CLEAN + "1,2\n", "Expected 4 columns, got 2"),
         ('Loan Size,count,city,owner\n"1,200",1,a,True\n', "'1,200' leaves the decimal mark in doubt"),
@@ -158,6 +162,39 @@ def test_a_sheet_of_notes_is_not_the_training_table(tmp_path):
 def test_broken_json_names_its_line(tmp_path):
     with pytest.raises(DataError, match="line 3 is not one JSON object"):
         training(tmp_path / "train.jsonl", '{"a": 1}\n\n{"a":')
+
+
+def test_long_codes_stay_apart(tmp_path):
+    codes, given = [10**17 + 1, 10**17 + 2] * 60, []
+    pd.DataFrame({"account": codes}).to_csv(tmp_path / "train.csv", index=False)
+    baseline = Baseline.fit(
+        tmp_path / "train.csv",
+        model=lambda frame: given.append(frame) or frame["account"] % 10,
+        types={"account": "category"},
+    )
+    assert baseline.segments["segment"].tolist() == [str(code) for code in codes[:2]]
+    assert baseline.compare(tmp_path / "train.csv").status == "ok"
+    assert given[-1]["account"].tolist() == codes
+
+
+def backed(array):
+    return pd.Series(array, dtype=pd.ArrowDtype(array.type))
+
+
+@pytest.mark.parametrize(
+    ("column", "first"),
+    [
+        (backed(pa.array(["a", "b"]).dictionary_encode()), "a"),
+        (backed(pa.array([Decimal("1.5"), Decimal(2)])), 1.5),
+        (backed(pa.nulls(2)), np.nan),
+        (pd.Series(pd.period_range("2026-01", periods=2, freq="M")), pd.Period("2026-01")),
+        (pd.Series(pd.cut([1, 3], [0, 2, 4])), "(0, 2]"),
+    ],
+)
+def test_rarer_dtypes_reach_the_model(column, first):
+    kept = Column.of("v", column)
+    frame = tables.read_frame(pd.DataFrame({"v": column}), [kept], Reading())
+    np.testing.assert_equal(pd.Series(kept.for_model(frame["v"]))[0], first)
 
 
 def days(stamps, zone="UTC", form=None):

@@ -30,6 +30,8 @@ class Column:
 
     @classmethod
     def of(cls, name: str, column: "pd.Series[Any]", wish: TypeName | None = None) -> "Column":
+        if isinstance(column.dtype, pd.ArrowDtype) and not _has_name(column.dtype):
+            column = pa.array(column).to_pandas()
         dtype = column.dtype
         if isinstance(dtype, pd.CategoricalDtype):
             categories = tuple(_plain(level) for level in dtype.categories)
@@ -66,7 +68,7 @@ class Column:
         numbers = values.numbers(array, decimal=reading.decimal or decimal, blanks=reading.blanks)
         if single:
             numbers = numbers.astype(np.float32).astype(np.float64)
-        return values.labels(pa.array(numbers, from_pandas=True), str) if self.kind == "code" else numbers
+        return values.labels(values.exact(array, numbers), str) if self.kind == "code" else numbers
 
     def for_model(self, column: "pd.Series[Any]") -> Any:
         """A frame's column, in training's dtype."""
@@ -77,6 +79,9 @@ class Column:
             return self._numbers(column.to_numpy(copy=True))  # a model may write to what it is given
         labels, codes = column.cat.categories, column.cat.codes.to_numpy()
         if self.kind == "code":
+            numbers = pd.to_numeric(labels.to_numpy())
+            if self.dtype == numbers.dtype.name == "int64" and -1 not in codes:
+                return numbers[codes]  # floats would round long codes
             return self._numbers(np.append(labels.to_numpy(float), np.nan)[codes])
         if self.kind == "boolean":
             truths = np.array([*(labels == "True").tolist(), np.nan], object)[codes]
@@ -97,7 +102,7 @@ class Column:
         return numbers if self.dtype == "float64" else pd.Series(numbers).astype(self._dtype)
 
     def _level(self, text: str, blanks: tuple[str, ...]) -> str | None:
-        bare = text.strip()
+        bare = values.tidy(text)
         if bare in blanks:
             return None
         if text in self.originals:
@@ -106,7 +111,7 @@ class Column:
 
     @cached_property
     def _padded(self) -> dict[str, str]:
-        return {label.strip(): label for label in self.originals}
+        return {values.tidy(label): label for label in self.originals}
 
     @cached_property
     def _dtype(self) -> Any:
@@ -119,6 +124,14 @@ class Column:
         return getattr(self._dtype, "tz", None)
 
 
+def _has_name(dtype: pd.ArrowDtype) -> bool:
+    """Whether pandas can fill the dtype again from its name, which is all that a baseline keeps."""
+    try:
+        return pd.api.types.pandas_dtype(str(dtype)) is not None and dtype.pyarrow_dtype != pa.null()
+    except (TypeError, NotImplementedError):
+        return False
+
+
 def _plain(value: Any) -> Label:
     value = value.item() if isinstance(value, np.generic) else value
     return value if isinstance(value, Label) else str(value)
@@ -126,5 +139,6 @@ def _plain(value: Any) -> Label:
 
 def _originals(levels: Any) -> dict[str, Label]:
     by_label = {values.label(level): _plain(level) for level in levels}
-    twins = {label.strip() for label in by_label if label != label.strip()} | values.TEXT_BLANKS
-    return {label: level for label, level in by_label.items() if label.strip() in twins or level != label}
+    bare = {label: values.tidy(label) for label in by_label}
+    twins = {bare[label] for label in by_label if label != bare[label]} | values.TEXT_BLANKS
+    return {label: level for label, level in by_label.items() if bare[label] in twins or level != label}

@@ -49,9 +49,12 @@ def is_parquet(path: Path) -> bool:
 def to_arrow(column: "pd.Series[Any]") -> pa.Array:
     try:
         array = pa.array(column, from_pandas=True)
-    except (pa.ArrowException, TypeError, OverflowError):  # words and numbers in one column
-        array = pa.array(column.astype(object).map(values.label, na_action="ignore"), from_pandas=True)
-    return _whole(array)
+        if not isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):
+            return _whole(array)
+    except (pa.ArrowException, TypeError, OverflowError):
+        pass
+    # Words and numbers in one column, or pandas' own periods and intervals.
+    return _whole(pa.array(column.astype(object).map(values.label, na_action="ignore"), from_pandas=True))
 
 
 def _open(table: Table, wanted: Sequence[str] | None, decimal: str | None) -> Iterator[Raw]:

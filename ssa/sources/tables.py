@@ -112,7 +112,7 @@ def _infer(text: pa.Array, reading: Reading, decimal: str | None, wish: TypeName
             # Text such as NA or ? is blank among numbers, but is not a number.
             if wish == "number" or not (padded or (np.isnan(numbers).all() and "NA" in text.to_pylist())):
                 whole = (numbers == numbers.round()).all() and np.abs(numbers).max(initial=0) < 2**63
-                return numbers.astype(np.int64) if whole else numbers
+                return values.exact(text, numbers).to_numpy().astype(np.int64) if whole else numbers
     blanks = values.TEXT_BLANKS.union(reading.blanks)
     labels = values.labels(text, lambda cell: None if cell.strip() in blanks else cell)
     words = pd.Series(labels).astype("str")

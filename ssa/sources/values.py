@@ -1,7 +1,9 @@
 """Read stored or spelled values as numbers, truth values and labels. Nothing is guessed or rounded."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,10 @@ from ssa.core.arrays import Floats
 
 TEXT_BLANKS = frozenset({"", "NULL", "null", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "\\N"})
 """`NA` and `None` are not here: they are a country and a common answer."""
-NUMBER_BLANKS = frozenset({*map(str.lower, TEXT_BLANKS), "na", "n.a.", "none", "nil", "?", ".", "-", "--"})
+_SHEET_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+NUMBER_BLANKS = frozenset(
+    {*map(str.lower, TEXT_BLANKS), *_SHEET_ERRORS, "na", "n.a.", "none", "nil", "?", ".", "-", "--"}
+)
 _TRUTH = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], "True"),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], "False"),
@@ -40,6 +45,11 @@ def label(value: Any) -> str:
     return str(int(value)) if isinstance(value, float | np.floating) and value.is_integer() else str(value)
 
 
+def tidy(text: str) -> str:
+    """Text without the differences that cannot be seen: padding, no-break spaces, the coding of accents."""
+    return unicodedata.normalize("NFC", text).replace("\u00a0", " ").strip()
+
+
 def decimal_mark(cells: str) -> str | None:
     """The decimal mark that some cells, one on each line, leave no doubt about."""
     for mark, other in (".", ","), (",", "."):
@@ -62,6 +72,15 @@ def numbers(array: pa.Array, *, decimal: str | None = None, blanks: Collection[s
         raise Unreadable(0, array[0].as_py() if len(array) else "", "is not a number")
     found: Floats = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     return found
+
+
+def exact(array: pa.Array, floats: Floats) -> pa.Array:
+    """The floats that were read from an array, or its own integers if floats are too short for them."""
+    if (np.abs(floats) >= 2**53).any():
+        with suppress(pa.ArrowInvalid):
+            digits = pc.utf8_trim_whitespace(array.cast(pa.string()))
+            return _blanked(digits, pa.array(np.isnan(floats))).cast(pa.int64())
+    return pa.array(floats, from_pandas=True)
 
 
 def _is_float(array: pa.Array) -> bool:
@@ -87,6 +106,8 @@ def _spelled_numbers(text: pa.Array, decimal: str | None, blanks: Collection[str
         if re.fullmatch(r"[-+]?\d+([.,]\d{3})*[.,]\d+", value):
             reason = 'leaves the decimal mark in doubt; set `reading.decimal` to "." or ","'
             raise Unreadable(position, value, reason, ambiguous=True)
+        if re.search(r"\d", value):
+            raise Unreadable(position, value, "is not a plain number; save it with no unit, symbol or words")
         raise Unreadable(position, value, "is not a number; if it means blank, add it to `reading.blanks`")
     text = pc.replace_substring(pc.replace_substring_regex(text, group + r"|^\+", ""), "\u2212", "-")
     return pc.replace_substring(text, ",", ".").cast(pa.float64())
