@@ -118,3 +118,24 @@ def test_init_finds_logged_forecasts_and_writes_paths_from_the_config(tmp_path):
         "../train.parquet",
     )
     assert "surrogate that explains 9" in ssa("baseline", output).stdout
+
+
+def test_init_says_why_amounts_were_read_as_text(tmp_path):
+    table = loans(200).assign(fee=[f"${n % 50}.50" for n in range(200)], term=["unknown", *range(49)] * 4)
+    table.to_csv(tmp_path / "train.csv", index=False)
+    assert "Read as text" in ssa("init", tmp_path / "train.csv", "-o", tmp_path / "m.yaml").stdout
+    assert "fee has '$0.50' and term has 'unknown'" in (tmp_path / "m.yaml").read_text()
+
+
+def test_init_ignores_a_column_of_lists(tmp_path):
+    loans(200).assign(prediction=risk, tags=[["a", "b"]] * 200).to_parquet(tmp_path / "train.parquet")
+    ssa("init", tmp_path / "train.parquet", "-o", tmp_path / "m.yaml")
+    assert Config.load(tmp_path / "m.yaml").ignore == ("tags",)
+
+
+def test_init_refuses_no_rows_and_an_unknown_target(tmp_path):
+    command = "init", tmp_path / "train.csv", "-o", tmp_path / "m.yaml"
+    loans(200)[:0].to_csv(tmp_path / "train.csv", index=False)
+    assert "it has no rows" in ssa(*command, status=1).stderr
+    loans(200).to_csv(tmp_path / "train.csv", index=False)
+    assert "Did you mean 'bad'" in ssa(*command, "--target", "badd", status=2).stderr

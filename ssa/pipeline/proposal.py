@@ -13,14 +13,16 @@ from ssa.baseline import Baseline
 from ssa.config import Reading
 from ssa.core.text import listing, percent
 from ssa.core.thresholds import Thresholds
+from ssa.errors import ConfigError, DataError, suggestion
 from ssa.models.loading import resolve
-from ssa.sources import files, tables, times
+from ssa.sources import files, tables, times, values
 from ssa.sources.columns import Column
 from ssa.sources.values import Unreadable, label
 
 _KEY = re.compile(r"(?i:^|[\s_.-])(?i:id|key|uuid)$|[a-z]I[Dd]$|^(?i:id)[\s_.-]|^Unnamed: 0$")
 _CODE = re.compile(r"(?i)zip|postal|(^|[\s_.-])(post)?(code|id)$")
 _FORECAST = re.compile(r"(?i)^(forecast|prediction|predicted|probability|proba?|y_?pred|y_?hat)$")
+_AMOUNT = r"[-+($€£ ]*\d[\d,. ]*[-)%$€£]?"
 _TIME_FORMATS = {True: "%d/%m/%Y", False: "%m/%d/%Y"}
 
 
@@ -42,9 +44,17 @@ def propose(training: str, given: dict[str, Any], *, holdout: str | None = None)
     """Settings for the columns, cadence and threshold. What is `given` is kept."""
     with tables.naming(training, ""):
         table = tables.read_training(training, Reading(), {})
+        if table.empty:
+            raise DataError("it has no rows")
+    for key in "target", "forecast":
+        if (name := given.get(key)) and name not in table:
+            raise ConfigError(f"--{key}: {training} has no column {name!r}.{suggestion(name, table.columns)}")
+    nested = [name for name in table.columns if _is_nested(table[name])]
     model = resolve(given["model"]) if given.get("model") else None
     taken = set(model.features or ()) if model else set()
-    free = [name for name in table.columns if name not in {given.get("target"), given.get("forecast")}]
+    free = [
+        name for name in table.columns if name not in {given.get("target"), given.get("forecast"), *nested}
+    ]
     found = {
         "forecast": None if model else next(filter(_FORECAST.match, free), None),
         "time": next((name for name in free if _is_time(table[name])), None),
@@ -54,6 +64,7 @@ def propose(training: str, given: dict[str, Any], *, holdout: str | None = None)
     inputs = [name for name in free if name not in chosen.values() and name in (taken or free)]
     types = {name: kind for name in inputs if (kind := _kind(table[name]))}
     recipe = {**chosen, "target": given.get("target"), "positive": given.get("positive"), "types": types}
+    recipe["ignore"] = nested
 
     def setting(key: str, why: str, example: str) -> Setting:
         return Setting(key, recipe[key], why, bool(recipe[key]) and not given.get(key), example)
@@ -66,13 +77,35 @@ def propose(training: str, given: dict[str, Any], *, holdout: str | None = None)
         setting(
             "time", "Rows are grouped into days by it. Without it, each file is one batch.", "applied_at"
         ),
+        *_doubts(table[[name for name, kind in types.items() if kind == "text"]]),
         *_calendar(table.get(chosen["time"] or "")),
         Setting("types", types, "Each input is a number, a category (numbers that are codes) or text.", True),
     ]
+    if nested:
+        settings.append(Setting("ignore", nested, "These hold more than one value in a cell.", True))
     if model or chosen["forecast"]:
         baseline = Baseline.fit(table, model=model, holdout=holdout, **recipe)
         settings += _threshold(baseline, table.get(given.get("target")))
     return settings
+
+
+def _is_nested(column: "pd.Series[Any]") -> bool:
+    return column.dtype == object and any(map(pd.api.types.is_list_like, column.dropna()[:1]))
+
+
+def _doubts(texts: pd.DataFrame) -> Iterator[Setting]:
+    """Columns that look like amounts, and are text only because of some of their values."""
+    odd = []
+    for name, column in texts.items():
+        levels = pd.Series(column.dropna().unique()).astype("str")
+        if len(levels) > 20 and levels.str.fullmatch(_AMOUNT).mean() > 0.9:
+            try:
+                values.numbers(files.to_arrow(levels))
+            except Unreadable as fault:
+                odd.append(f"{name} has {fault.value!r}")
+    if odd:
+        why = f"Read as text, not numbers: {listing(odd)}. Mend such values, or name those that mean blank."
+        yield Setting("reading", None, why, True, "{blanks: [unknown]}")
 
 
 def _is_key(column: "pd.Series[Any]", model_takes_it: bool) -> bool:
