@@ -186,6 +186,7 @@ def backed(array):
     [
         (backed(pa.array(["a", "b"]).dictionary_encode()), "a"),
         (backed(pa.array([Decimal("1.5"), Decimal(2)])), 1.5),
+        (backed(pa.array(["a", "b"], pa.string_view())), "a"),
         (backed(pa.nulls(2)), np.nan),
         (pd.Series(pd.period_range("2026-01", periods=2, freq="M")), pd.Period("2026-01")),
         (pd.Series(pd.cut([1, 3], [0, 2, 4])), "(0, 2]"),

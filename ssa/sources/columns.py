@@ -127,9 +127,10 @@ class Column:
 def _has_name(dtype: pd.ArrowDtype) -> bool:
     """Whether pandas can fill the dtype again from its name, which is all that a baseline keeps."""
     try:
-        return pd.api.types.pandas_dtype(str(dtype)) is not None and dtype.pyarrow_dtype != pa.null()
+        pd.api.types.pandas_dtype(str(dtype))
     except (TypeError, NotImplementedError):
         return False
+    return dtype.pyarrow_dtype not in {pa.null(), pa.string_view()}
 
 
 def _plain(value: Any) -> Label:
