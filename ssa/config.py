@@ -8,6 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, Valida
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from ssa.core.importance import Sensitivity
+from ssa.core.reasons import ReasonSettings
 from ssa.core.thresholds import Settings, Thresholds
 from ssa.errors import ConfigError
 
@@ -59,6 +61,7 @@ class Recipe(Settings):
     ignore: Names = ()
     types: dict[str, TypeName] = Field(default_factory=dict)
     reading: Reading = Field(default_factory=Reading)
+    sensitivity: Sensitivity = Field(default_factory=Sensitivity)
 
 
 class Member(Settings):
@@ -71,6 +74,11 @@ class Expectation(Settings):
 
     type: str
     kwargs: dict[str, Any]
+
+
+class StoredReasons(ReasonSettings):
+    records: int = Field(default=100, ge=0)
+    """How many of each batch's highest forecasts a run explains."""
 
 
 class Config(Recipe):
@@ -91,6 +99,7 @@ class Config(Recipe):
     timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
     cadence: Literal["daily", "monthly"] = "daily"
     alerts: Thresholds = Field(default_factory=Thresholds)
+    reasons: StoredReasons = Field(default_factory=StoredReasons)
     expectations: tuple[Expectation, ...] = ()
     store: str = "ssa-data"
     _folder: Path = PrivateAttr()

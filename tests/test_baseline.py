@@ -141,7 +141,7 @@ def test_multiclass(kind):
     assert baseline.segments["class"][[0, 4]].tolist() == ["A", "C"]
     assert baseline.compare(graded(loans(500, 2))).status == "ok"
     forecast = baseline.compare(graded(drifted(500, 2))).drift.set_index("variable").loc["(forecast)"]
-    assert (forecast.status, forecast.change[:18]) == ("critical", "(forecast): C rose")
+    assert (forecast.status, forecast.change[:24]) == ("critical", "(forecast): class C rose")
 
 
 def test_logged_forecasts_take_importance_from_a_surrogate(baseline, tmp_path):

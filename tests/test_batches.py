@@ -116,6 +116,33 @@ def test_a_corrected_file_replaces_what_it_gave(project):
     assert project.alerts() == [("feed", "debt", "resolved")]
 
 
+def test_a_reused_name_keeps_earlier_days_and_mended_dates_do_not(project):
+    project.start(time="at")
+    for seed, day in (1, "2026-03-01"), (2, "2026-03-02"), (2, "2026-03-03"):
+        project.deliver("latest.csv", loans(200, seed, day))
+        project.run()
+    assert project.statuses() == {"2026-03-01": "ok", "2026-03-03": "ok"}
+    project.deliver("archive.csv", loans(200, 1, "2026-03-01"))
+    assert project.run()["batches"] == []
+
+
+def test_a_renamed_file_is_corrected_under_its_new_name(project):
+    project.start(time="at").deliver("a.csv", drifted(200, day="2026-03-01"))
+    project.run()
+    (project.folder / "incoming/a.csv").rename(project.folder / "incoming/b.csv")
+    assert project.run()["batches"] == []
+    project.deliver("b.csv", loans(200, day="2026-03-01"))
+    project.run()
+    assert project.rows("SELECT rows, status FROM batches") == [(200, "ok")]
+
+
+def test_the_same_rows_saved_another_way_are_a_repeat(project):
+    table = loans(200, day="2026-03-01")
+    project.start(time="at").deliver("a.csv", table)
+    table[::-1].to_parquet(project.folder / "incoming/b.parquet")
+    assert [entry["state"] for entry in project.run()["files"]] == ["processed", "duplicate"]
+
+
 def test_a_late_file_updates_its_day_and_month_and_nothing_else(project):
     project.start(time="at").deliver(
         "a.csv", loans(600, day=["2026-03-01", "2026-03-02", "2026-04-01"] * 200)
@@ -168,6 +195,9 @@ def test_a_broken_correction_loses_nothing(project):
     project.start(time="at").deliver("a.csv", loans(200, day="2026-03-01"))
     project.run()
     project.deliver("a.csv", loans(200, day="soon"))
+    project.run(status=1)
+    assert project.statuses() == {"2026-03-01": "ok", "incoming/a.csv": "rejected"}
+    (project.folder / "incoming/a.csv").write_bytes(b"")
     project.run(status=1)
     assert project.statuses() == {"2026-03-01": "ok", "incoming/a.csv": "rejected"}
 

@@ -5,9 +5,11 @@ import shlex
 from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 
 from ssa.cli import main
-from ssa.config import Config, Reading
+from ssa.config import Config, Reading, StoredReasons
+from ssa.core.importance import Sensitivity
 from ssa.core.thresholds import Thresholds
 from ssa.demo.project import create
 from tests.project import Project, ssa
@@ -36,8 +38,10 @@ def demo(tmp_path_factory):
 
 def test_every_command_key_and_table_is_documented(demo):
     assert [name for name in main.commands if f"`ssa {name} " not in text("commands.md")] == []
-    keys = {*Config.model_fields, *Reading.model_fields, *Thresholds.model_fields}
-    assert [key for key in keys if f"`{key}`" not in text("config.md")] == []
+    keys = [
+        key for kind in [Config, Reading, Thresholds, Sensitivity, StoredReasons] for key in kind.model_fields
+    ]
+    assert [key for key in keys if f"`{key}`" not in text("config.md") + text("reasons.md")] == []
     assert [name for (name,) in demo.rows("SHOW TABLES") if f"`{name}`" not in text("tables.md")] == []
 
 
@@ -61,7 +65,7 @@ def test_the_examples_run_in_the_demos_folder(demo, monkeypatch):
         if line.startswith("ssa "):
             ssa(*shlex.split(line)[1:])
     for example in blocks("yaml"):
-        base = "" if example.startswith("name:") else demo.config.read_text()
-        Path("example.yaml").write_text(f"{base}{example}store: example\n")
+        yaml = YAML(typ="safe")
+        yaml.dump(yaml.load(demo.config) | yaml.load(example) | {"store": "example"}, Path("example.yaml"))
         ssa("baseline", "example.yaml")
         ssa("run", "example.yaml", "incoming/2026-12-01.csv")

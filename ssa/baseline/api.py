@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,12 +12,16 @@ import numpy as np
 import pandas as pd
 
 from ssa.baseline import fitting, folder
+from ssa.baseline.explaining import Explainer
 from ssa.baseline.snapshot import Snapshot
 from ssa.config import Recipe, parse
 from ssa.core import wording
 from ssa.core.arrays import Floats
 from ssa.core.comparison import Comparison
+from ssa.core.importance import compare_rankings
 from ssa.core.profile import Profile
+from ssa.core.reasons import ReasonSettings
+from ssa.core.surrogate import Surrogate
 from ssa.core.thresholds import Thresholds
 from ssa.core.verdict import judge
 from ssa.errors import ConfigError, ModelError
@@ -45,7 +49,7 @@ class Baseline:
         function of a DataFrame, a path, a "module:callable", or a list of (model, weight) pairs. With no
         model, give `forecast`: the column of logged forecasts. `holdout` holds rows that the model was not
         fitted on. The other keywords are the config's: `target`, `positive`, `id`, `time`, `inputs`,
-        `ignore`, `types` and `reading`.
+        `ignore`, `types`, `reading` and `sensitivity`.
         """
         settings = parse(Recipe, recipe, "Baseline.fit")
         if model is None and settings.forecast is None:
@@ -73,7 +77,17 @@ class Baseline:
     @property
     def segments(self) -> pd.DataFrame:
         """Each input's segments, with their share of training and their mean effect."""
-        return self.snapshot.segments.copy()
+        return self.snapshot.segments.drop(columns="effects")
+
+    @property
+    def interactions(self) -> pd.DataFrame:
+        """Pairs of watched inputs, ranked by how much each one's effect depends on the other."""
+        return self.snapshot.interactions.copy()
+
+    @property
+    def clusters(self) -> pd.DataFrame:
+        """Groups of records that the model treats alike, each described by its leading segments."""
+        return self.snapshot.clusters.copy()
 
     @property
     def forecast_bins(self) -> pd.DataFrame:
@@ -113,6 +127,44 @@ class Baseline:
         verdict = judge(reference, Profile.total(profiles), thresholds)
         return Comparison(
             verdict.status, verdict.rows, wording.summary(verdict, thresholds.min_rows), verdict
+        )
+
+    def explain(self, records: Table, top: int = 4, method: str = "local", **options: Any) -> pd.DataFrame:
+        """Each record's reasons: up to `top` segments that push its forecast up, the strongest first.
+
+        "local" uses the record's own effects; "table" looks up each segment's mean effect, with no model
+        call. The other keywords are the config's: `direction`, `for_class`, `wording` and `groups`.
+        """
+        settings = parse(ReasonSettings, {"top": top, "method": method, **options}, "Baseline.explain")
+        return self._for_each_chunk(records, self.explainer(settings).explain)
+
+    def nudges(self, records: Table, *, for_class: Any = None) -> pd.DataFrame:
+        """A row for each record and input, with its segment, nudge and effect, ready to pivot."""
+        return self._for_each_chunk(records, self.explainer(ReasonSettings(for_class=for_class)).nudges)
+
+    def compare_ranking(self, earlier: "Baseline") -> pd.DataFrame:
+        """What moved between an earlier baseline's ranking and this one's."""
+        return compare_rankings(earlier.snapshot.importance, self.snapshot.importance)
+
+    def explainer(self, settings: ReasonSettings) -> Explainer:
+        logged_only = self.snapshot.facts.model is None
+        return Explainer(self.snapshot, settings, lambda: self._surrogate if logged_only else self._scorer)
+
+    def _for_each_chunk(self, records: Table, work: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
+        facts = self.snapshot.facts
+        with tables.naming(records, "The records"):
+            chunks = tables.read_chunks(records, facts.columns, facts.reading)
+            found = [(work(chunk.frame), chunk.start) for chunk in chunks]
+        return pd.concat(
+            [table.assign(row=table["row"] + start) for table, start in found], ignore_index=True
+        )
+
+    @cached_property
+    def _surrogate(self) -> Surrogate:
+        tested = {variable.name for variable in self.snapshot.reference.inputs}
+        sample = self.snapshot.sample
+        return Surrogate.fit(
+            sample[[name for name in sample.columns if name in tested]], self.snapshot.sample_forecasts
         )
 
     def forecasts(self, frame: pd.DataFrame) -> Floats:

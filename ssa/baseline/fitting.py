@@ -25,7 +25,6 @@ from ssa.sources.files import Table
 MIN_ROWS = 10
 SAMPLE_ROWS = 2_000
 SURROGATE_ROWS = 20_000
-PROBED_CELLS = 100_000_000  # bounds the work on wide tables, which grows with the square of the width
 log = logging.getLogger(__name__)
 
 
@@ -62,13 +61,23 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
         r2 = surrogate.r2
 
     log.info("Measuring the sensitivity of %d inputs", len(inputs))
-    probed = sample[names][: np.clip(PROBED_CELLS // (6 * len(names) ** 2), 200, SAMPLE_ROWS)]
     classes = output.classes if output.task == "multiclass" else ()
-    integers = {column.name for column in columns if column.integer}
-    ranking, segments = importance.measure(score, probed, inputs, classes=classes, integers=integers)
+    settings = recipe.sensitivity
+    analysis = importance.analyse(
+        score,
+        frame[names].iloc[order[: importance.NUDGED_PER_PROBED * settings.probed_rows(len(names))]],
+        inputs,
+        settings,
+        classes=classes,
+        event=output.aim(None)[0],
+        integers={column.name for column in columns if column.integer},
+    )
+    ranking = analysis.importance
 
     log.info("Binning the forecasts")
     scored = frame
+    if settings.forecast_bins == "training":
+        holdout = None
     with tables.naming(training if holdout is None else holdout, "The hold-out table"):
         if holdout is not None:
             scored = tables.read_frame(holdout, read, recipe.reading)
@@ -95,6 +104,7 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
         output=output,
         target=recipe.target,
         reading=recipe.reading,
+        sensitivity=settings,
         model=model.name if model else None,
         fingerprint=hashlib.sha256(sample_forecasts.astype("<f4").tobytes()).hexdigest()[:16],
         surrogate_r2=r2,
@@ -102,7 +112,14 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
         holdout_rows=None if holdout is None else len(scored),
     )
     checks = suite.derive([column.name for column in read], inputs)
-    return Snapshot(facts, reference, ranking, segments, checks, sample[names], sample_forecasts)
+    return Snapshot(
+        facts,
+        reference,
+        **vars(analysis),
+        suite=checks,
+        sample=sample[names],
+        sample_forecasts=sample_forecasts,
+    )
 
 
 def logged_output(frame: pd.DataFrame, column: str | None) -> Array:

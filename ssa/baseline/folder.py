@@ -20,7 +20,7 @@ from ssa.core.profile import Reference
 from ssa.errors import StoreError
 
 FORMAT = 1
-_TABLES = ["importance", "segments", "sample"]
+_TABLES = ["importance", "segments", "interactions", "clusters", "sample"]
 
 
 @with_config(ConfigDict(ser_json_inf_nan="constants"))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ssa.config import Reading
 from ssa.core.arrays import Floats
+from ssa.core.importance import Sensitivity
 from ssa.core.profile import Reference
 from ssa.models.outputs import Output
 from ssa.sources.columns import Column
@@ -21,6 +22,7 @@ class Facts:
     output: Output
     target: str | None
     reading: Reading
+    sensitivity: Sensitivity
     model: str | None
     fingerprint: str
     """A digest of the forecasts for the sample."""
@@ -39,6 +41,8 @@ class Snapshot:
     reference: Reference
     importance: pd.DataFrame
     segments: pd.DataFrame
+    interactions: pd.DataFrame
+    clusters: pd.DataFrame
     suite: dict[str, Any]
     """A Great Expectations suite, in its JSON form."""
     sample: pd.DataFrame

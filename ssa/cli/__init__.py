@@ -2,7 +2,7 @@
 
 import click
 
-from ssa.cli import inspecting, running, starting
+from ssa.cli import explaining, inspecting, running, starting
 from ssa.cli.shared import Commands
 
 
@@ -24,5 +24,14 @@ def main() -> None:
     """
 
 
-for command in starting.demo, starting.init, running.baseline, running.run, inspecting.alerts, inspecting.sql:
+for command in [
+    starting.demo,
+    starting.init,
+    running.baseline,
+    running.run,
+    explaining.explain,
+    explaining.ranking,
+    inspecting.alerts,
+    inspecting.sql,
+]:
     main.add_command(command)

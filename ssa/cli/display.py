@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ssa.core.text import counted
+from ssa.core.text import counted, number, percent
 
 if TYPE_CHECKING:
     from ssa.pipeline.monitor import RunReport
@@ -55,7 +55,7 @@ def baseline(report: "BaselineReport") -> None:
             [
                 r["rank"],
                 r["variable"],
-                f"{r['importance']:.4g}",
+                number(r["importance"]),
                 "yes" * r["watched"],
                 "#" * round(24 * r["importance"] / top),
             ]
@@ -64,8 +64,43 @@ def baseline(report: "BaselineReport") -> None:
     )
     if len(ranking) > MOST_LINES:
         say(f"... and {len(ranking) - MOST_LINES} more, in the `importance` table.")
+    if report.interaction:
+        pair = report.interaction
+        say(f"\nThe strongest interaction is of {pair['variable']} with {pair['other']}.")
+    say()
+    table(
+        ["Records", "Forecast", "Treated alike"],
+        ([percent(row["share"]), number(row["forecast"], 3), row["description"]] for row in report.clusters),
+    )
     for note in report.notes:
         say(f"\n{note}")
+
+
+def ranking(before: int, after: int, rows: Sequence[Row]) -> None:
+    def moved(row: Row) -> str:
+        if row["moved"] is None:
+            return "dropped" if row["rank"] is None else "new"
+        return f"{'up' if row['moved'] > 0 else 'down'} {abs(row['moved'])}" if row["moved"] else ""
+
+    def watched(row: Row) -> str:
+        return ["", "no longer", "now", "yes"][2 * bool(row["watched"]) + bool(row["watched_before"])]
+
+    say(f"Baseline {after} against baseline {before}", "bold")
+    table(
+        ["Rank", "Input", "Moved", "Importance", "Was", "Watched"],
+        (
+            [r["rank"], r["variable"], moved(r), r["importance"], r["importance_before"], watched(r)]
+            for r in rows
+        ),
+    )
+
+
+def reasons(title: str, rows: Sequence[Row]) -> None:
+    say(title, "bold")
+    table(
+        ["Record", "Forecast", "Effect", "Reason"],
+        ([r["id"], f"{r['forecast']:.3g}", f"{r['effect']:+.3g}", r["reason"]] for r in rows),
+    )
 
 
 def run(report: "RunReport") -> None:
@@ -95,7 +130,9 @@ def batches(rows: Sequence[Row]) -> None:
     ]
     rows = sorted((row for row in rows if row not in pooled), key=lambda row: row["cadence"] == "monthly")
     lines = []
-    for _, group in groupby(rows, lambda row: _likeness(row) if len(rows) > 7 else row["batch"]):
+    for _, group in groupby(
+        rows, lambda row: _likeness(row) if len(rows) > 7 else (row["batch"], row["baseline"])
+    ):
         first, *rest = group
         last = rest[-1] if rest else first
         lines.append(
@@ -108,7 +145,7 @@ def batches(rows: Sequence[Row]) -> None:
 
 def _likeness(row: Row) -> tuple[Any, ...]:
     if row["cadence"] == "monthly" or row["status"] == "rejected":
-        return (row["batch"],)
+        return row["batch"], row["baseline"]
     return row["cadence"], row["status"], row["status"] == "ok" and "shifted" in row["summary"]
 
 

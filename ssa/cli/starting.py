@@ -37,6 +37,7 @@ def demo(folder: Path, as_json: bool) -> None:
     with progress():
         log.info("Generating loans and training a model")
         from ssa.demo import loans, project
+        from ssa.store import published
 
         configured = through_prefect()
         config = str(project.create(folder))
@@ -56,6 +57,9 @@ def demo(folder: Path, as_json: bool) -> None:
     display.batches(days.batches + months.batches)
     display.say()
     display.alerts(sorted({a["id"]: a for a in days.alerts + months.alerts}.values(), key=lambda a: a["id"]))
+    display.say()
+    latest = published.query(folder / "ssa-data", project.HIGHEST).to_pylist()
+    display.reasons("Why the last day's highest forecasts are so high", latest)
     quoted = shlex.quote(config)
     display.say(f'\nTry:\n  ssa alerts {quoted}\n  ssa sql {quoted} "SELECT batch, summary FROM reports"')
 

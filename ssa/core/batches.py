@@ -17,6 +17,8 @@ class Piece:
     day: date
     rows: int
     dated: bool
+    content: str
+    """A digest of its counts, which is the same however the rows were saved."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from ssa.core.arrays import Array, Floats, Ints, Values
 from ssa.core.grid import Grid
@@ -34,6 +35,8 @@ class Bin:
     span: str = ""
     lower: float | None = None
     upper: float | None = None
+    interval: str = ""
+    """Its whole extent in words. `span` is narrower where training had just one value, or whole numbers."""
 
     @property
     def label(self) -> str:
@@ -69,7 +72,32 @@ class Variable:
 
     def locate(self, values: Values) -> Ints:
         """The bin of each value."""
-        return self.bin_of_cell[self.grid.locate(values)]
+        if isinstance(values, pd.Categorical):
+            return self.bin_of_cell[self.grid.locate(values)]
+        found = np.zeros(len(values), np.int64)
+        for bin in self.bins:
+            if bin.upper is not None:
+                found += values > bin.upper
+        found[np.isnan(values)] = len(self.bins) - 1
+        return found
+
+    def off_span(self, values: Values, located: Ints) -> Array:
+        """Which values their bin's `span` would misstate."""
+        if isinstance(values, pd.Categorical):
+            return np.zeros(len(values), bool)
+        knots = np.bincount(self.bin_of_cell[1:-1:2], minlength=len(self.bins))
+        typical = np.array([bin.typical for bin in self.bins], float)
+        expected = np.where(knots[located] == 1, typical[located], np.floor(values))
+        return np.asarray(values != expected)
+
+    def statement(self, index: int, span: str | None = None) -> str:
+        """Such as 'DELINQ is Very High (3 or more)'."""
+        bin = self.bins[index]
+        plain = {MISSING: "missing", UNSEEN: "a value that training never saw"}.get(bin.name, bin.name)
+        if bin.name.startswith(RARE):
+            plain = bin.name.replace(RARE, "a rare value")
+        span = bin.span if span is None else span
+        return f"{self.name} is {plain}" + (f" ({span})" if span else "")
 
 
 def equal_parts(weights: Array, parts: int) -> list[int]:
@@ -111,7 +139,7 @@ def _cut_numbers(grid: Grid, parts: int) -> tuple[list[Bin], Ints]:
         running = weights[start:stop].cumsum()
         median = float(knots[start + np.searchsorted(running, running[-1] / 2)])
         span = number(median, digits) if stop - start == 1 else _span(lower, upper, whole, digits)
-        bins.append(Bin(name, median, span, lower, upper))
+        bins.append(Bin(name, median, span, lower, upper, _span(lower, upper, False, digits)))
     return bins, np.append(np.repeat(np.arange(len(sizes)), 2 * np.array(sizes)), len(sizes) - 1)
 
 

@@ -96,6 +96,13 @@ class Grid:
         cells = np.searchsorted(self.knots, values, "left") + np.searchsorted(self.knots, values, "right")
         return np.where(np.isnan(values), self.size - 1, cells)
 
+    def unlike(self, values: Values) -> Array:
+        """Which values are beyond the grid's own, or blank where it has no blanks."""
+        if isinstance(values, pd.Categorical):
+            return np.asarray(self.counts[self.locate(values)] == 0)
+        low, high = (self.knots[0], self.knots[-1]) if len(self.knots) else (np.inf, -np.inf)
+        return np.where(np.isnan(values), not self.counts[-1], (values < low) | (values > high))
+
     def count(self, values: Values) -> Tally:
         if isinstance(values, pd.Categorical):
             return self._count_labels(values)

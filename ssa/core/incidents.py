@@ -86,7 +86,7 @@ def with_refresh(timeline: Sequence[Moment]) -> Iterator[Moment]:
         drifting = any(signal.severity != "ok" for signal in drift)
         refresh = None
         if critical and (moment.monthly or was_critical):
-            when = "over a whole month" if moment.monthly else "in two or more batches running"
+            when = f"in the rows of {moment.batch}" if moment.monthly else "in two or more batches running"
             message = (
                 f"Critical drift {when}. {critical.message.removesuffix(wording.REFRESH)}"
                 "Retrain the model on recent data, then take a new baseline."

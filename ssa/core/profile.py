@@ -1,5 +1,6 @@
 """A baseline's variables, and a batch's counts against them."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -25,16 +26,25 @@ class Profile:
     """One for each of `Reference.variables`."""
     failed: Mapping[tuple[str, str], int] = field(default_factory=dict)
     """Rows that failed each data check, by column and check."""
+    reasons: Mapping[tuple[str, str], int] = field(default_factory=dict)
+    """Rows with a high forecast, by the variable and segment of their first reason."""
+
+    @property
+    def digest(self) -> str:
+        arrays = (array.tobytes() for tally in self.tallies for array in (tally.cells, tally.counts))
+        return hashlib.sha256(b"".join(arrays)).hexdigest()[:16]
 
     @classmethod
     def total(cls, parts: Sequence["Profile"]) -> "Profile":
         if len(parts) == 1:
             return parts[0]
         failed: Counter[tuple[str, str]] = Counter()
+        reasons: Counter[tuple[str, str]] = Counter()
         for part in parts:
             failed.update(part.failed)
+            reasons.update(part.reasons)
         tallies = map(Tally.total, zip(*(part.tallies for part in parts), strict=True))
-        return cls(sum(part.rows for part in parts), tuple(tallies), failed)
+        return cls(sum(part.rows for part in parts), tuple(tallies), failed, reasons)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,62 +1,57 @@
-"""Score many edited copies of some records in few model calls."""
+"""Score many variants of some records in few model calls."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ssa.core.arrays import Floats, Ints, Score
+from ssa.core.arrays import Array, Floats, Ints, Score
 
-CELLS_PER_CALL = 4_000_000
+CELLS_PER_CALL = 2_000_000
 
-
-@dataclass(frozen=True, eq=False)
-class Edit:
-    """Some rows of a frame with new values in some columns: one value for all, or numbers row by row."""
-
-    rows: Ints
-    values: Mapping[str, Any]
+Variant = Mapping[str, float | str | None]
+"""New values for some columns. None is a blank."""
 
 
-def rescore(score: Score, frame: pd.DataFrame, edits: Iterable[Edit]) -> Iterator[Floats]:
-    """The forecasts for each edit, in order. No edit may be empty."""
-    group: list[Edit] = []
-    rows = 0
-    for edit in edits:
-        if group and (rows + len(edit.rows)) * frame.shape[1] > CELLS_PER_CALL:
-            yield from _score_together(score, frame, group)
-            group, rows = [], 0
-        group.append(edit)
-        rows += len(edit.rows)
-    if group:
-        yield from _score_together(score, frame, group)
+def departures(
+    score: Score, frame: pd.DataFrame, forecasts: Floats, variants: Sequence[Variant], wanted: Array
+) -> Floats:
+    """Each record's forecast minus each variant's, as (records, variants, outputs); 0 where not wanted."""
+    changes: dict[Any, dict[int, Any]] = defaultdict(dict)
+    for number, variant in enumerate(variants):
+        for name, value in variant.items():
+            changes[name][number] = value
+    found = np.zeros((*wanted.shape, forecasts.shape[1]))
+    # A record's variants stay side by side. They take the same paths through trees, which is far quicker.
+    records, numbers = np.nonzero(wanted)
+    step = max(CELLS_PER_CALL // frame.shape[1], 1)
+    for start in range(0, len(records), step):
+        rows, which = records[start : start + step], numbers[start : start + step]
+        columns = {
+            name: _varied(column, rows, which, changes[name], len(variants)) for name, column in frame.items()
+        }
+        found[rows, which] = forecasts[rows] - score(pd.DataFrame(columns, copy=False))
+    return found
 
 
-def _score_together(score: Score, frame: pd.DataFrame, edits: list[Edit]) -> list[Floats]:
-    rows = np.concatenate([edit.rows for edit in edits])
-    ends = np.cumsum([len(edit.rows) for edit in edits])
-    changes: dict[str, list[tuple[slice, Any]]] = {name: [] for name in frame}  # type: ignore[misc]
-    for edit, end in zip(edits, ends, strict=True):
-        for name, value in edit.values.items():
-            changes[name].append((slice(end - len(edit.rows), end), value))
-    stacked = {name: _edited(frame[name], rows, own) for name, own in changes.items()}
-    return np.split(score(pd.DataFrame(stacked, copy=False)), ends[:-1])
-
-
-def _edited(column: "pd.Series[Any]", rows: Ints, changes: list[tuple[slice, Any]]) -> Any:
+def _varied(column: "pd.Series[Any]", rows: Ints, which: Ints, changes: dict[int, Any], variants: int) -> Any:
     if not changes:
         return column.array.take(rows)
     if not isinstance(column.array, pd.Categorical):
-        numbers = column.to_numpy()[rows]
-        for span, value in changes:
-            numbers[span] = np.nan if value is None else value
-        return numbers
+        return _replaced(column.to_numpy(), rows, which, changes, variants)
     code_of: dict[str | None, int] = {None: -1}
-    for label in [*column.array.categories, *(value for _, value in changes)]:
+    for label in [*column.array.categories, *changes.values()]:
         code_of.setdefault(label, len(code_of) - 1)
-    codes = column.array.codes[rows].astype(np.int32)
-    for span, value in changes:
-        codes[span] = code_of[value]
+    new_codes = {number: code_of[label] for number, label in changes.items()}
+    codes = _replaced(column.array.codes.astype(np.int32), rows, which, new_codes, variants)
     return pd.Categorical.from_codes(codes, pd.Index(list(code_of)[1:], dtype="str"), validate=False)
+
+
+def _replaced(values: Array, rows: Ints, which: Ints, changes: dict[int, Any], variants: int) -> Array:
+    changed, new = np.zeros(variants, bool), np.zeros(variants, values.dtype)
+    changed[list(changes)], new[list(changes)] = True, list(changes.values())
+    taken, at = values[rows], np.flatnonzero(changed[which])
+    taken[at] = new[which[at]]
+    return taken

@@ -3,58 +3,55 @@
 Results are arrays of (records, variables, outputs).
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ssa.core.arrays import Floats, Score, values_of
+from ssa.core import rescoring
+from ssa.core.arrays import Array, Floats, Ints, Score
 from ssa.core.bins import Variable
-from ssa.core.rescoring import Edit, rescore
 from ssa.errors import ModelError
 
-NUDGE = 0.05
 
+@dataclass(frozen=True, eq=False)
+class Probes:
+    """The typical value of each segment of some variables, in order."""
 
-def departures(
-    score: Score, frame: pd.DataFrame, forecasts: Floats, variables: Sequence[Variable]
-) -> Iterator[tuple[int, int, Floats]]:
-    """For each variable and segment: each record's forecast, minus that with the segment's typical value."""
-    probes = []
-    for j, variable in enumerate(variables):
-        column = frame[variable.name]
-        for segment in np.flatnonzero(variable.shares).tolist():
-            typical = variable.bins[segment].typical
-            # A record that already holds the typical value needs no call.
-            rows = np.flatnonzero(column.notna() if typical is None else column != typical)
-            if len(rows):
-                probes.append((j, segment, Edit(rows, {variable.name: typical})))
-    scored = rescore(score, frame, (edit for _, _, edit in probes))
-    for (j, segment, edit), moved in zip(probes, scored, strict=True):
-        change = np.zeros_like(forecasts)
-        change[edit.rows] = forecasts[edit.rows] - moved
-        yield j, segment, change
+    variants: list[rescoring.Variant]
+    owners: Ints
+    """Each probe's variable."""
+    shares: Floats
 
+    @classmethod
+    def of(cls, variables: Sequence[Variable]) -> "Probes":
+        found = [(j, v, i) for j, v in enumerate(variables) for i in np.flatnonzero(v.shares)]
+        return cls(
+            [{variable.name: variable.bins[i].typical} for _, variable, i in found],
+            np.array([j for j, _, _ in found]),
+            np.array([variable.shares[i] for _, variable, i in found]),
+        )
 
-def effects(
-    score: Score, frame: pd.DataFrame, forecasts: Floats, variables: Sequence[Variable]
-) -> tuple[Floats, list[Floats]]:
-    """Each record's effects, and for each variable the mean effect in each bin, as (bins, outputs)."""
-    found = np.zeros((len(frame), len(variables), forecasts.shape[1]))
-    mean_departures = [np.zeros((len(variable.bins), forecasts.shape[1])) for variable in variables]
-    for j, segment, change in departures(score, frame, forecasts, variables):
-        found[:, j] += variables[j].shares[segment] * change
-        mean_departures[j][segment] = change.mean(0)
+    def departures(
+        self, score: Score, frame: pd.DataFrame, forecasts: Floats, wanted: Array | None = None
+    ) -> Floats:
+        """Each forecast minus that with each typical value. `wanted` picks the (record, variable) pairs."""
+        columns = {name: column.array for name, column in frame.items()}
+        # A record that already holds the typical value needs no call.
+        differs = [
+            ~columns[name].isna() if value is None else np.asarray(columns[name] != value, bool)
+            for variant in self.variants
+            for name, value in variant.items()
+        ]
+        needed = np.column_stack(differs) & (True if wanted is None else wanted[:, self.owners])
+        return rescoring.departures(score, frame, forecasts, self.variants, needed)
 
-    by_segment = []
-    for j, variable in enumerate(variables):
-        # A segment too rare to be among the records gets the effect it would have on all of them.
-        means = np.where(variable.shares[:, None] > 0, found[:, j].mean(0) - mean_departures[j], np.nan)
-        located = variable.locate(values_of(frame[variable.name]))
-        for segment in np.unique(located):
-            means[segment] = found[located == segment, j].mean(0)
-        by_segment.append(means)
-    return found, by_segment
+    def effects(self, departures: Floats) -> Floats:
+        """A forecast minus the share-weighted mean of its forecasts over a variable's segments."""
+        starts = np.flatnonzero(np.diff(self.owners, prepend=-1))
+        effects: Floats = np.add.reduceat(departures * self.shares[:, None], starts, axis=1)
+        return effects
 
 
 def nudges(
@@ -62,29 +59,22 @@ def nudges(
     frame: pd.DataFrame,
     forecasts: Floats,
     variables: Sequence[Variable],
+    step: float,
     *,
-    integers: Collection[str] = (),
-    step: float = NUDGE,
+    fixed: Collection[str] = (),
 ) -> Floats:
-    """The change in each forecast when a number is multiplied by 1 + step.
-
-    Labels, blanks and zeros stay as they are, and so do counts too small to get halfway to the next one.
-    """
+    """The change in each forecast when a number is multiplied by 1 + step. Labels and blanks cannot move."""
     found = np.zeros((len(frame), len(variables), forecasts.shape[1]))
     for j, variable in enumerate(variables):
-        name = variable.name
-        if not variable.grid.numeric or (name in integers and np.abs(variable.grid.knots * step).max() < 0.5):
-            continue
-        values = frame[name].to_numpy()
-        rows = np.flatnonzero(np.isfinite(values) & (values != 0))
-        if not len(rows):
-            continue
-        # One call each: a nudged integer column turns to floats, and must not take the others with it.
-        try:
-            (moved,) = rescore(score, frame, [Edit(rows, {name: values[rows] * (1 + step)})])
-            found[rows, j] = moved - forecasts[rows]
-        except ModelError:
-            found[:, j] = np.nan  # the model takes only values that it knows, such as codes
+        if variable.grid.numeric and variable.name not in fixed:
+            values = frame[variable.name].to_numpy()
+            rows = np.flatnonzero(np.isfinite(values) & (values != 0))
+            nudged = frame.take(rows)
+            nudged[variable.name] = values[rows] * (1 + step)
+            try:
+                found[rows, j] = score(nudged) - forecasts[rows] if len(rows) else 0
+            except ModelError:
+                found[:, j] = np.nan  # the model takes only values that it knows, such as codes
     return found
 
 
@@ -92,3 +82,8 @@ def magnitude(changes: Floats) -> Floats:
     """The absolute change over the last axis. With many classes, the probability that changed class."""
     moved: Floats = np.abs(changes).sum(-1) / min(changes.shape[-1], 2)
     return moved
+
+
+def of_output(changes: Floats, outputs: Ints) -> Floats:
+    """The changes in one output for each record, as (records, variables)."""
+    return changes[np.arange(len(changes)), :, outputs]

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 def number(value: float, digits: int = 4) -> str:
     if not math.isfinite(value) or abs(value) >= 1e15:
         return f"{value:g}"
-    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:,.{digits}g}"
+    comma = "," if abs(value) >= 10_000 else ""  # none in a year
+    return f"{value:{comma}.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:{comma}.{digits}g}"
 
 
 def percent(share: float) -> str:

@@ -25,7 +25,9 @@ def change(call: Call) -> str:
     by_value = drift.ks * (1 - drift.blanks.after) > (1 if call.is_forecast else 2) * abs(gains[pick])
     if by_value and (sentence := _widest_gap(drift)):
         return sentence
-    return f"{drift.name}: {variable.bins[pick].label} {moved(variable.shares[pick], shares[pick])}"
+    is_class = call.is_forecast and not variable.grid.numeric and variable.bins[pick].typical is not None
+    label = ("class " if is_class else "") + variable.bins[pick].label
+    return f"{drift.name}: {label} {moved(variable.shares[pick], shares[pick])}"
 
 
 def _widest_gap(drift: Drift) -> str | None:

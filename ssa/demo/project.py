@@ -24,7 +24,18 @@ id: application
 target: BAD
 threshold: 0.5
 time: applied_at
+reasons:
+  records: 20
+  wording:
+    DEBTINC:
+      code: R01
+      segments:
+        Missing: {code: R02, text: No debt-to-income ratio was given}
+  groups:
+    Collateral: {inputs: [VALUE, MORTDUE], code: R09, text: The home's value and mortgage}
 """
+HIGHEST = """SELECT id, forecast, effect, reason FROM reasons WHERE batch = '2026-12-31' AND rank <= 2
+    ORDER BY forecast DESC, row, rank LIMIT 6"""
 
 
 def create(folder: Path) -> Path:

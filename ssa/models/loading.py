@@ -10,8 +10,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from ssa import telemetry
 from ssa.errors import ModelError
+from ssa.models import onnx
 from ssa.models.model import Model, adapt, blend
+
+_EXTRAS = {"lightgbm": "lightgbm", "xgboost": "xgboost", "onnxruntime": "onnx", "mlflow": "mlflow"}
 
 
 def resolve(given: Any, folder: Path | None = None) -> Model:
@@ -38,13 +42,31 @@ def _load(source: str, folder: Path) -> Model:
             if is_reference(source):
                 module, attribute = source.split(":")
                 return adapt(reduce(getattr, attribute.split("."), import_module(module)), source)
-            import joblib
-
-            return adapt(joblib.load(path), source)
+            return adapt(_read(path), source)
     except ModelError:
         raise
     except Exception as error:
-        raise ModelError(f"Model {source} cannot be loaded. {type(error).__name__}: {error}") from error
+        extra = _EXTRAS.get(error.name or "") if isinstance(error, ModuleNotFoundError) else None
+        mend = f" Install ssa-monitor with its `{extra}` extra." if extra else ""
+        raise ModelError(
+            f"Model {source} cannot be loaded. {type(error).__name__}: {error}.{mend}"
+        ) from error
+
+
+def _read(path: Path) -> Any:
+    """Boosters are saved under many endings, so a file's first bytes say what it is."""
+    if path.is_dir():
+        telemetry.switch_off()
+        return import_module("mlflow.pyfunc").load_model(str(path))
+    if path.suffix.lower() == ".onnx":
+        return onnx.open_session(str(path))
+    with path.open("rb") as stream:
+        head = stream.read(4)
+    if head == b"tree":
+        return import_module("lightgbm").Booster(model_file=path)
+    if head.startswith(b"{"):
+        return import_module("xgboost").Booster(model_file=bytearray(path.read_bytes()))
+    return import_module("joblib").load(path)
 
 
 @contextmanager

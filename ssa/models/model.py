@@ -1,6 +1,7 @@
 """One shape for every kind of model."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from ssa.core.arrays import Array
 from ssa.errors import ModelError
+from ssa.models import boosters, onnx
 from ssa.sources import header
 
 
@@ -24,9 +26,11 @@ class Model:
         """An array of (records, outputs): numbers, or the labels that a function returned."""
         try:
             raw = np.asarray(self.call(frame))
-        except ModelError:
-            raise
         except Exception as error:
+            if isinstance(error, ModelError):
+                raise ModelError(
+                    str(error) if str(error).startswith("Model ") else f"Model {self.name}: {error}"
+                ) from None
             first_lines = " ".join(str(error).split())[:300]
             raise ModelError(
                 f"Model {self.name} failed with {type(error).__name__}: {first_lines}"
@@ -46,29 +50,51 @@ class Model:
 
 
 def adapt(thing: Any, name: str | None = None) -> Model:
-    """Wrap an estimator, a function of a DataFrame, or a list of (model, weight) pairs."""
+    """Wrap an estimator, a booster, an ONNX session, an MLflow model or a function of a DataFrame."""
     if isinstance(thing, Model):
         return thing
     name = name or getattr(thing, "__name__", type(thing).__name__)
+    libraries = {kind.__module__.partition(".")[0] for kind in type(thing).__mro__}
+    if "mlflow" in libraries and hasattr(thing, "get_raw_model"):
+        return _from_mlflow(thing, name)
     classes = getattr(thing, "classes_", None)
     classes = None if classes is None else tuple(np.asarray(classes).tolist())
-    if hasattr(thing, "predict_proba"):
-        call = thing.predict_proba
-    elif hasattr(thing, "predict") and classes:
-        call = _certain(thing.predict, classes)
-    elif hasattr(thing, "predict"):
-        call = thing.predict
-    elif callable(thing):
-        call = thing
+    wrapped = "sklearn" in libraries
+    if "lightgbm" in libraries:
+        booster = thing.booster_ if wrapped else thing
+        call, features = boosters.lightgbm(booster, _call(thing, name, classes) if wrapped else None)
+    elif "xgboost" in libraries:
+        booster = thing.get_booster() if wrapped else thing
+        call, features = boosters.xgboost(booster, _call(thing, name, classes) if wrapped else None)
+    elif "onnxruntime" in libraries:
+        call, features = onnx.onnx(thing)
     else:
-        raise ModelError(f"Model {name} has no predict_proba or predict, and is not a function.")
+        call, features = _call(thing, name, classes), getattr(thing, "feature_names_in_", None)
+        if features is None and hasattr(thing, "n_features_in_"):  # fitted on an array
+            return Model(name, lambda frame: call(frame.to_numpy()), None, classes)
+    return Model(name, call, None if features is None else tuple(map(str, features)), classes)
 
-    features = getattr(thing, "feature_names_in_", None)
-    if features is not None and list(features)[:1] != ["Column_0"]:  # LightGBM's name for no name
-        return Model(name, call, tuple(map(str, features)), classes)
-    if hasattr(thing, "n_features_in_"):  # fitted on an array
-        return Model(name, lambda frame: call(frame.to_numpy()), None, classes)
-    return Model(name, call, None, classes)
+
+def _call(thing: Any, name: str, classes: tuple[Any, ...] | None) -> boosters.Call:
+    if classes and not hasattr(thing, "predict_proba"):
+        # A classifier that gives no probabilities is wholly sure of the class that it picks.
+        return lambda frame: np.asarray(thing.predict(frame)).reshape(-1, 1) == np.array(classes)
+    call: boosters.Call = getattr(thing, "predict_proba", None) or getattr(thing, "predict", thing)
+    if not callable(call):
+        raise ModelError(f"Model {name} has no predict_proba or predict, and is not a function.")
+    return call
+
+
+def _from_mlflow(wrapper: Any, name: str) -> Model:
+    """MLflow's own `predict` gives a classifier's labels, so the model inside is used where there is one."""
+    with suppress(NotImplementedError):
+        inner = adapt(wrapper.get_raw_model(), name)
+        if inner.features or inner.classes:
+            return inner
+    schema = wrapper.metadata.get_input_schema()
+    return Model(
+        name, wrapper.predict, tuple(schema.input_names()) if schema and schema.has_input_names() else None
+    )
 
 
 def blend(members: Sequence[tuple[Model, float]]) -> Model:
@@ -88,7 +114,13 @@ def blend(members: Sequence[tuple[Model, float]]) -> Model:
             outputs = [np.hstack([1 - out, out]) if out.shape[1] == 1 else out for out in outputs]
         return np.average(outputs, axis=0, weights=weights)
 
-    features = tuple(dict.fromkeys(feature for model in models for feature in model.features or ()))
+    # Libraries spell one column differently: LightGBM turns spaces into underscores.
+    spellings = {
+        header.plain(name): model.features or () for model in models for name in model.features or ()
+    }
+    features = tuple(
+        name for plain, names in spellings.items() for name in names if header.plain(name) == plain
+    )
     known = all(model.features for model in models)
     return Model(name, call, features if known else None, next(iter(classes), None))
 
@@ -97,8 +129,3 @@ def _own_columns(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
     if model.features is None:
         return frame.copy(deep=False)
     return frame.iloc[:, list(header.match(list(frame.columns), model.features).values())]
-
-
-def _certain(predict: Callable[[Any], Any], classes: tuple[Any, ...]) -> Callable[[Any], Any]:
-    """A classifier that gives no probabilities is wholly sure of the class that it picks."""
-    return lambda frame: np.asarray(predict(frame)).reshape(-1, 1) == np.array(classes)

@@ -24,6 +24,8 @@ class Output:
     classes: tuple[str, ...] = ()
     positive: str | None = None
     event_column: int = 0
+    outcomes: tuple[str, ...] = ()
+    """A binary model's two outcomes, as the target spells them."""
 
     @classmethod
     def infer(
@@ -49,20 +51,34 @@ class Output:
         if width == 1:
             probabilities = np.nanmin(raw) >= 0 and np.nanmax(raw) <= 1
             if len(seen) == 2:
-                return cls("binary", 1, (), _event(positive, seen))
+                return cls("binary", 1, (), _event(positive, seen), 0, tuple(seen))
             if probabilities and len(seen) < 2:
                 return cls("binary", 1, (), None if positive is None else label(positive))
             return cls("regression", 1)
 
-        event = _event(positive, seen if len(seen) == 2 else names)
+        both = tuple(seen if len(seen) == 2 else names)
+        event = _event(positive, both)
         if classes and event in names:
-            return cls("binary", 2, tuple(names), event, names.index(event))
+            return cls("binary", 2, tuple(names), event, names.index(event), both)
         column = 1
         if outcomes is not None and len(seen) == 2:
             # The outcomes were recoded for fitting: the event's column is the one that is higher for events.
             happened = outcomes.iloc[rows].map(label).to_numpy() == event
             column = int((raw[:, 1] - raw[:, 1].mean()) @ happened >= 0)
-        return cls("binary", 2, tuple(names), event, column)
+        return cls("binary", 2, tuple(names), event, column, both)
+
+    def aim(self, name: Label | None) -> tuple[int | None, bool]:
+        """The output for a class (None for each record's likeliest), and whether to take 1 minus it."""
+        if self.task == "multiclass":
+            name = self.positive if name is None else name
+            return None if name is None else self.classes.index(_find(name, self.classes, "for_class")), False
+        if name is None:
+            return 0, False
+        if len(self.outcomes) != 2:
+            raise ConfigError(
+                "`for_class` needs a classifier whose classes are known. Use `direction` instead."
+            )
+        return 0, _find(name, self.outcomes, "for_class") != self.positive
 
     def forecasts(self, raw: Array, model: str) -> Floats:
         """An array of (records, 1), or of (records, classes) for a multiclass model."""
@@ -94,13 +110,11 @@ def _event(positive: Label | None, names: Sequence[str]) -> str:
     )
 
 
-def _find(positive: Label, names: Sequence[str]) -> str:
+def _find(positive: Label, names: Sequence[str], key: str = "positive") -> str:
     wanted = label(positive).strip().lower()
-    alike = {wanted, *({"1", "true", "yes"} if wanted in {"1", "true", "yes"} else ())}
+    alike = next((words for words in zip(*_EVENTS, strict=True) if wanted in words), ())
     for accepted in [wanted], alike:
         for name in names:
             if name.strip().lower() in accepted:
                 return name
-    raise ConfigError(
-        f"`positive` is {positive!r}, but the outcomes are {listing([repr(n) for n in names])}."
-    )
+    raise ConfigError(f"`{key}` is {positive!r}, but the outcomes are {listing([repr(n) for n in names])}.")

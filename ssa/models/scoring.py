@@ -9,7 +9,7 @@ import pandas as pd
 
 from ssa.core.arrays import Array, Floats, values_of
 from ssa.core.bins import Variable
-from ssa.core.rescoring import Edit, rescore
+from ssa.core.rescoring import departures
 from ssa.errors import ModelError
 from ssa.models.model import Model
 from ssa.models.outputs import Output
@@ -69,9 +69,11 @@ class BatchScorer:
 
     def _refuses(self, name: str, kind: str, value: Any) -> bool:
         if (name, kind) not in self._refused:
-            edit = Edit(np.zeros(1, np.int64), {name: None if pd.isna(value) else value})
+            variant = {name: None if pd.isna(value) else value}
             try:
-                list(rescore(self.score, self.example, [edit]))
+                departures(
+                    self.score, self.example, self.score(self.example), [variant], np.ones((1, 1), bool)
+                )
                 self._refused[name, kind] = False
             except ModelError:
                 self._refused[name, kind] = True

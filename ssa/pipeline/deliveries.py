@@ -2,6 +2,7 @@
 
 import glob
 import hashlib
+import logging
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from ssa.config import Config
 from ssa.errors import ConfigError
 from ssa.store.database import Row
 
+log = logging.getLogger(__name__)
 GROUP_BYTES = 200 << 20
 _UNFINISHED = re.compile(r"^[.~_]|\.(tmp|part|partial|crdownload)$")
 
@@ -30,7 +32,10 @@ def pending(
 ) -> tuple[list[Delivery], list[Row]]:
     """The files to read, and the ledger entries of those that were merely touched."""
     due, touched = [], []
-    for file in sorted(set(_named(config, named) if named else _matching(config)), key=_natural):
+    found = set(_named(config, named) if named else _matching(config))
+    if not found:
+        log.warning("No file matches `batches`: %s", ", ".join(config.batches))
+    for file in sorted(found, key=_natural):
         status, entry = config.path(file).stat(), ledger.get(file)
         stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         retry = entry and entry["state"] == "rejected" and (named or entry["settings"] != settings)

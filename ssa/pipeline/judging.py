@@ -9,7 +9,7 @@ from itertools import groupby
 from zoneinfo import ZoneInfo
 
 from ssa import quality
-from ssa.baseline import folder
+from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.core import batches, comparison, incidents, wording
 from ssa.core.batches import Batch, month_of
@@ -17,6 +17,7 @@ from ssa.core.incidents import Incident, Moment
 from ssa.core.profile import Profile, Reference
 from ssa.core.text import counted
 from ssa.core.verdict import judge
+from ssa.pipeline import reasons
 from ssa.pipeline.steps import baseline_path, thresholds_in_force
 from ssa.store import alerts, baselines, history, ledger, results
 from ssa.store.database import Row, Store
@@ -72,7 +73,8 @@ def judge_pending(
 
 def _store_in_parts(store: Store, config: Config, version: int, due: Sequence[Batch]) -> Iterator[Row]:
     """A month at a time, so that a long backfill never holds all its profiles at once."""
-    reference = folder.load(baseline_path(config, version)).reference
+    baseline = Baseline.load(baseline_path(config, version))
+    reference, usual_mix = baseline.snapshot.reference, reasons.usual_mix(config, baseline)
     waiting: list[Result] = []
     for _, group in groupby(due, lambda batch: month_of(batch.day)):
         month = list(group)
@@ -81,11 +83,13 @@ def _store_in_parts(store: Store, config: Config, version: int, due: Sequence[Ba
             log.debug("Testing %s", batch.name)
             profile = Profile.total([profiles[piece.file, piece.day] for piece in batch.pieces])
             waiting.append(_result(config, version, reference, batch, profile))
+            waiting[-1].details["reason_mix"] = reasons.mix_rows(profile.reasons, usual_mix)
             yield _reported(waiting[-1])
         if len(waiting) * len(reference.inputs) > 20_000:
             results.add(store, waiting)
             waiting = []
     results.add(store, waiting)
+    results.pick_reasons(store, version, due, config.reasons.records)
 
 
 def _result(config: Config, version: int, reference: Reference, batch: Batch, profile: Profile) -> Result:

@@ -9,7 +9,7 @@ from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.core.text import counted
 from ssa.errors import ConfigError
-from ssa.pipeline import deliveries, ingest, judging
+from ssa.pipeline import deliveries, ingest, judging, recording
 from ssa.pipeline.deliveries import Delivery
 from ssa.pipeline.steps import Runner, baseline_path, directly, load_model, open_store
 from ssa.store import alerts, baselines, ledger
@@ -42,7 +42,9 @@ def monitor(
         log.info("Reading %s", counted(len(due), "file"))
     entries = []
     for group in deliveries.in_groups(due):
-        entries += run(ingest.record_files, config, version, run(ingest.read_files, config, baseline, group))
+        entries += run(
+            recording.record_files, config, version, run(ingest.read_files, config, baseline, group)
+        )
     return RunReport(config.name, entries, *run(judge_batches, config, monthly, why))
 
 
@@ -54,6 +56,7 @@ def load_baseline(config: Config) -> tuple[int, Baseline]:
     if config.forecast != (logged and logged.name):
         raise ConfigError("`forecast` has changed since the baseline was taken. Run `ssa baseline` again.")
     config.alerts.check_names([variable.name for variable in baseline.snapshot.reference.variables])
+    baseline.explainer(config.reasons)
     return version, baseline
 
 

@@ -55,9 +55,11 @@ def propose(training: str, given: dict[str, Any], *, holdout: str | None = None)
     free = [
         name for name in table.columns if name not in {given.get("target"), given.get("forecast"), *nested}
     ]
+    dates = [name for name in free if _is_time(table[name])]
+    others = f" {listing(dates[1:])} could serve too." if dates[1:] else ""
     found = {
         "forecast": None if model else next(filter(_FORECAST.match, free), None),
-        "time": next((name for name in free if _is_time(table[name])), None),
+        "time": next(iter(dates), None),
     }
     found["id"] = next((n for n in free if n != found["time"] and _is_key(table[n], n in taken)), None)
     chosen = {key: given.get(key) or value for key, value in found.items()}
@@ -75,7 +77,9 @@ def propose(training: str, given: dict[str, Any], *, holdout: str | None = None)
         setting("positive", "The outcome that is the event. Needless for 0/1, true/false and yes/no.", "bad"),
         setting("id", "Names each row, and is not tested.", "application_id"),
         setting(
-            "time", "Rows are grouped into days by it. Without it, each file is one batch.", "applied_at"
+            "time",
+            f"Rows are grouped into days by it. Without it, each file is one batch.{others}",
+            "applied_at",
         ),
         *_doubts(table[[name for name, kind in types.items() if kind == "text"]]),
         *_calendar(table.get(chosen["time"] or "")),

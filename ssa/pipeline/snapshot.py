@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 from itertools import count
 
+import pandas as pd
+import pyarrow as pa
+
 from ssa.baseline import Baseline
 from ssa.config import Config
+from ssa.errors import ConfigError
 from ssa.pipeline.steps import Runner, baseline_path, directly, load_model, open_store, thresholds_in_force
-from ssa.store import alerts, baselines, history
+from ssa.store import alerts, baselines, history, published
 from ssa.store.database import Row
 
 
@@ -16,6 +20,8 @@ class BaselineReport:
     baseline: int
     facts: Row
     importance: list[Row]
+    interaction: Row | None
+    clusters: list[Row]
 
     @property
     def notes(self) -> list[str]:
@@ -42,6 +48,7 @@ def fit_baseline(config: Config) -> Baseline:
         config.path(config.training), model=load_model(config), holdout=holdout, **config.recipe
     )
     config.alerts.check_names([variable.name for variable in baseline.snapshot.reference.variables])
+    baseline.explainer(config.reasons)
     return baseline
 
 
@@ -55,7 +62,10 @@ def store_baseline(config: Config, baseline: Baseline, why: str | None) -> Basel
         "holdout_rows": known.holdout_rows,
         "surrogate_r2": known.surrogate_r2,
     }
-    tables = {name: getattr(baseline, name) for name in ["importance", "segments", "forecast_bins"]}
+    tables = {
+        name: getattr(baseline, name)
+        for name in ["importance", "segments", "interactions", "clusters", "forecast_bins"]
+    }
     with open_store(config) as store:
         # A folder with no rows is left by a run that was cut short, or by a store that was removed.
         version = next(n for n in count(baselines.latest(store) + 1) if not baseline_path(config, n).exists())
@@ -64,9 +74,32 @@ def store_baseline(config: Config, baseline: Baseline, why: str | None) -> Basel
         history.record(store, "baseline", f"Baseline {version}, from {config.training}", why)
         history.note_thresholds(store, thresholds_in_force(config), why)
         alerts.resolve_all(store, f"Baseline {version} was taken.")
-        ranking = store.select(
-            """SELECT * EXCLUDE (monitor, baseline) FROM importance
-            WHERE monitor = $monitor AND baseline = $version ORDER BY rank""",
-            version=version,
+    pairs = _rows(baseline.interactions.query("strength > 0"))
+    return BaselineReport(
+        config.name,
+        version,
+        facts,
+        _rows(baseline.importance),
+        next(iter(pairs), None),
+        _rows(baseline.clusters),
+    )
+
+
+def compare_versions(config: Config, before: int | None, after: int | None) -> tuple[int, int, list[Row]]:
+    query = "SELECT baseline FROM baselines WHERE monitor = $monitor ORDER BY 1"
+    versions = published.query(config.path(config.store), query, {"monitor": config.name})[0].to_pylist()
+    after = max(versions, default=0) if after is None else after
+    before = (
+        max((version for version in versions if version < after), default=0) if before is None else before
+    )
+    if not {before, after} <= set(versions):
+        raise ConfigError(
+            f"Name two baselines. {config.name} has: {', '.join(map(str, versions)) or 'none'}."
         )
-    return BaselineReport(config.name, version, facts, ranking)
+    earlier, later = (Baseline.load(baseline_path(config, version)) for version in (before, after))
+    return before, after, _rows(later.compare_ranking(earlier))
+
+
+def _rows(table: pd.DataFrame) -> list[Row]:
+    rows: list[Row] = pa.Table.from_pandas(table, preserve_index=False).to_pylist()
+    return rows

@@ -5,6 +5,7 @@ import io
 import json
 import lzma
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -96,7 +97,8 @@ def readable() -> Iterator[None]:
     ) as error:
         if isinstance(error, OSError) and error.errno:
             raise
-        raise DataError(f"it cannot be read: {str(error)[:300]}") from None
+        cause = re.sub(r"(?s)(columns, got \d+):.*", r"\1", str(error))  # the row itself may be personal data
+        raise DataError(f"it cannot be read: {cause[:300]}") from None
 
 
 def _whole(column: Any) -> pa.Array:

@@ -25,6 +25,10 @@ class Layout:
     decimal: str | None
 
 
+class IfPresent(str):
+    """The name of a wanted column that a table may lack."""
+
+
 def plain(name: str) -> str:
     """A column name without the letter case, spacing and punctuation that vary from file to file."""
     return re.sub(r"[\s_.\ufeff-]+", "", name).casefold()
@@ -44,7 +48,7 @@ def match(present: Sequence[str], wanted: Sequence[str] | None, *, optional: boo
     for name, places in found.items():
         if len(places) > 1:
             raise DataError(f"it has {len(places)} columns named {name!r}; keep one", name)
-    missing = [name for name, places in found.items() if not places]
+    missing = [name for name, places in found.items() if not places and not isinstance(name, IfPresent)]
     if missing and not optional:
         spare = [
             present[i] for name, places in alike.items() for i in places if name not in map(plain, names)

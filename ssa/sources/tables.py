@@ -25,7 +25,16 @@ from ssa.sources.values import Unreadable
 @dataclass(frozen=True, eq=False)
 class Chunk:
     frame: pd.DataFrame
+    start: int
+    """The position of its first row in the table."""
     days: Array | None = None
+    keys: pa.Array | None = None
+
+    def ids(self, rows: Array) -> Any:
+        """Some rows' ids, as the file spells them."""
+        if self.keys is None:
+            return pd.array([None] * len(rows), dtype="str")
+        return values.labels(self.keys.take(rows), lambda text: text.strip() or None).astype("str")
 
 
 @contextmanager
@@ -43,11 +52,14 @@ def read_chunks(
     columns: Sequence[Column],
     reading: Reading,
     *,
+    key: str | None = None,
     time: str | None = None,
     zone: str = "UTC",
     rows: int | None = None,
 ) -> Iterator[Chunk]:
     wanted = list(dict.fromkeys([*(column.name for column in columns), *([time] if time else [])]))
+    if key and key not in wanted:
+        wanted.append(header.IfPresent(key))
     start = 0
     for raw in files.chunks(table, wanted, rows=rows, decimal=reading.decimal):
         found, days = {}, None
@@ -57,7 +69,7 @@ def read_chunks(
         if time:
             with _locating(time, start):
                 days = times.days(raw.columns[time], zone, reading.time_format)
-        yield Chunk(pd.DataFrame(found, copy=False), days)
+        yield Chunk(pd.DataFrame(found, copy=False), start, days, raw.columns.get(key or ""))
         start += raw.rows
 
 

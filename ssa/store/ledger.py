@@ -10,6 +10,8 @@ from ssa.core.grid import Tally
 from ssa.core.profile import Profile
 from ssa.store.database import Row, Store
 
+_BY_FILE = ["private.profiles", "private.reasons"]
+
 
 def entries(store: Store) -> dict[str, Row]:
     return {row["file"]: row for row in store.select("FROM files WHERE monitor = $monitor ORDER BY arrival")}
@@ -32,7 +34,7 @@ def pieces(store: Store) -> dict[int, list[Piece]]:
     """For each baseline, in order of day and then of arrival."""
     found = defaultdict(list)
     for row in store.select(
-        """SELECT p.baseline, file, p.digest, day, p.rows, dated
+        """SELECT p.baseline, file, p.digest, day, p.rows, dated, content
         FROM private.profiles p JOIN files USING (monitor, file)
         WHERE monitor = $monitor ORDER BY day, arrival"""
     ):
@@ -40,9 +42,13 @@ def pieces(store: Store) -> dict[int, list[Piece]]:
     return found
 
 
-def replace_profiles(store: Store, files: Sequence[str], version: int, new: Mapping[Piece, Profile]) -> None:
+def replace_pieces(
+    store: Store, files: Sequence[str], version: int, new: Mapping[Piece, Profile], reasons: Sequence[Row]
+) -> None:
     """Drop all that the files gave before, under any baseline, and store what they give now."""
-    store.change("DELETE FROM private.profiles WHERE monitor = $monitor AND file IN $files", files=files)
+    for table in _BY_FILE:
+        store.change(f"DELETE FROM {table} WHERE monitor = $monitor AND file IN $files", files=files)
+    store.insert("private.reasons", reasons, baseline=version)
     rows = [
         {
             **vars(piece),
@@ -50,17 +56,27 @@ def replace_profiles(store: Store, files: Sequence[str], version: int, new: Mapp
             "counts": [tally.counts for tally in profile.tallies],
             "novel": json.dumps([list(tally.novel.items()) for tally in profile.tallies]),
             "failed": json.dumps(list(profile.failed.items())),
+            "reasons": json.dumps(list(profile.reasons.items())),
         }
         for piece, profile in new.items()
     ]
     store.insert("private.profiles", rows, baseline=version)
 
 
+def move(store: Store, old: str, new: str) -> None:
+    """Keep what a file gave under another name."""
+    store.change("DELETE FROM files WHERE monitor = $monitor AND file = $old", old=old)
+    for table in [*_BY_FILE, "reasons"]:
+        store.change(
+            f"UPDATE {table} SET file = $new WHERE monitor = $monitor AND file = $old", old=old, new=new
+        )
+
+
 def profiles(store: Store, wanted: Collection[Piece]) -> dict[tuple[str, date], Profile]:
     """By file and day."""
     days = [piece.day for piece in wanted]
     table = store.table(
-        """SELECT file, day, rows, novel, failed, cells, counts FROM private.profiles
+        """SELECT file, day, rows, novel, failed, reasons, cells, counts FROM private.profiles
         WHERE monitor = $monitor AND day BETWEEN $first AND $last AND file IN $files""",
         first=min(days),
         last=max(days),
@@ -72,6 +88,6 @@ def profiles(store: Store, wanted: Collection[Piece]) -> dict[tuple[str, date], 
             table["cells"][i].values, table["counts"][i].values, json.loads(row["novel"]), strict=True
         )
         tallies = [Tally(c.values.to_numpy(), n.values.to_numpy(), dict(novel)) for c, n, novel in columns]
-        failed = {tuple(key): count for key, count in json.loads(row["failed"])}
-        found[row["file"], row["day"]] = Profile(row["rows"], tuple(tallies), failed)
+        counts = ({tuple(key): n for key, n in json.loads(row[name])} for name in ["failed", "reasons"])
+        found[row["file"], row["day"]] = Profile(row["rows"], tuple(tallies), *counts)
     return found

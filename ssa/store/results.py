@@ -4,10 +4,21 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from ssa.core.batches import Batch
 from ssa.core.incidents import Signal
 from ssa.store.database import Row, Store
 
-_TABLES = ["batches", "reports", "drift", "bins", "checks", "data_findings", "private.signals"]
+_TABLES = [
+    "batches",
+    "reports",
+    "drift",
+    "bins",
+    "checks",
+    "data_findings",
+    "reasons",
+    "reason_mix",
+    "private.signals",
+]
 
 Key = tuple[int, str]
 """A baseline version and a batch's name."""
@@ -48,6 +59,29 @@ def add(store: Store, results: Sequence[Result]) -> None:
             rows[table] += [row | key for row in added]
     for table, added in rows.items():
         store.insert(table, added)
+
+
+def pick_reasons(store: Store, version: int, batches: Sequence[Batch], records: int) -> None:
+    """Give each batch the reasons of its own highest forecasts, whichever files they came in."""
+    own = [
+        (batch.name, piece.file, piece.day)
+        for batch in batches
+        for piece in batch.pieces
+        if batch.cadence == "monthly" or piece.day == batch.day
+    ]
+    names, files, days = map(list, zip(*own, strict=True))
+    store.change(
+        """INSERT INTO reasons BY NAME
+        SELECT * EXCLUDE (day, priority) FROM private.reasons
+        JOIN (SELECT unnest($names) AS batch, unnest($files) AS file, unnest($days) AS day) USING (file, day)
+        WHERE monitor = $monitor AND baseline = $version
+        QUALIFY dense_rank() OVER (PARTITION BY batch ORDER BY priority DESC, file, row) <= $records""",
+        version=version,
+        records=records,
+        names=names,
+        files=files,
+        days=days,
+    )
 
 
 def signals(store: Store, version: int) -> dict[str, list[Signal]]:

@@ -23,10 +23,15 @@ CREATE TABLE importance ( -- One row per baseline and input.
     monitor VARCHAR, -- The monitor's name.
     baseline INTEGER, -- The baseline version.
     variable VARCHAR, -- The input.
-    importance DOUBLE, -- Its mean absolute effect on the forecast.
+    importance DOUBLE, -- What it is ranked by: its mean absolute effect, or nudge.
     rank INTEGER, -- 1 is the most important.
     watched BOOLEAN, -- Whether it is in the most important quarter.
-    nudge_mean_abs DOUBLE -- The mean absolute change in the forecast when it is nudged.
+    effect_mean_abs DOUBLE, -- Its mean absolute effect on the forecast.
+    reach DOUBLE, -- The most that a change of its segment moved any sampled forecast.
+    nudge_mean_abs DOUBLE, -- The mean absolute change in the forecast when the input is nudged.
+    nudge_std DOUBLE, -- The standard deviation of that change.
+    nudge_mean_positive DOUBLE, -- The mean of the rises.
+    nudge_mean_negative DOUBLE -- The mean of the falls.
 );
 
 CREATE TABLE segments ( -- One row per baseline, input and segment.
@@ -40,7 +45,32 @@ CREATE TABLE segments ( -- One row per baseline, input and segment.
     upper DOUBLE, -- It holds values up to and including this; NULL for an open end.
     share DOUBLE, -- Its share of training rows.
     effect DOUBLE, -- Its records' mean effect on the forecast.
-    class VARCHAR -- For a multiclass model, the class that the effect is on.
+    class VARCHAR, -- For a multiclass model, the class that the effect is on.
+    nudge_mean_abs DOUBLE, -- The mean absolute change in the forecast when the input is nudged.
+    nudge_std DOUBLE, -- The standard deviation of that change.
+    nudge_mean_positive DOUBLE, -- The mean of the rises.
+    nudge_mean_negative DOUBLE -- The mean of the falls.
+);
+
+CREATE TABLE interactions ( -- One row per baseline and pair of watched inputs.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    variable VARCHAR, -- The more important input.
+    other VARCHAR, -- The other input.
+    strength DOUBLE, -- The mean absolute part of a forecast that needs both; 0 if their effects just add.
+    segment VARCHAR, -- The first input's segment where they interact most.
+    other_segment VARCHAR, -- The other input's segment there.
+    effect DOUBLE -- What the two segments together add to the forecast, beyond each alone.
+);
+
+CREATE TABLE clusters ( -- One row per baseline and group of records that the model treats alike.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    cluster INTEGER, -- 1 has the highest forecasts.
+    share DOUBLE, -- Its share of training rows.
+    forecast DOUBLE, -- Its mean forecast.
+    class VARCHAR, -- For a multiclass model, the class that the forecast is for.
+    description VARCHAR -- Its leading segments, with how much of it each covers.
 );
 
 CREATE TABLE forecast_bins ( -- One row per baseline and forecast bin.
@@ -163,6 +193,35 @@ CREATE TABLE data_findings ( -- One row per batch and fault in its data.
     feed_fault BOOLEAN -- Whether it points to a broken feed rather than a changed population.
 );
 
+CREATE TABLE reasons ( -- One row per reason, for each batch's highest forecasts.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    batch VARCHAR, -- The batch.
+    file VARCHAR, -- The record's file.
+    row BIGINT, -- Its position in the file, from 0.
+    id VARCHAR, -- Its id, if the file has one.
+    forecast DOUBLE, -- Its forecast for the class explained.
+    rank INTEGER, -- 1 is its strongest reason.
+    variable VARCHAR, -- The input, or the group of inputs.
+    value VARCHAR, -- The record's value.
+    segment VARCHAR, -- The value's segment.
+    effect DOUBLE, -- How far it moves the forecast.
+    reason VARCHAR, -- The reason, in words.
+    code VARCHAR, -- Your own code for it.
+    class VARCHAR -- For a multiclass model, the class explained.
+);
+
+CREATE TABLE reason_mix ( -- One row per batch and first reason, among forecasts in the baseline's highest fifth.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    batch VARCHAR, -- The batch.
+    variable VARCHAR, -- The input, or the group of inputs.
+    segment VARCHAR, -- The segment.
+    rows BIGINT, -- The tested rows that have it as their first reason, by the table method.
+    share DOUBLE, -- Their share of those that have a first reason.
+    baseline_share DOUBLE -- The same share in the baseline.
+);
+
 CREATE TABLE performance ( -- One row per batch and metric.
     monitor VARCHAR, -- The monitor's name.
     baseline INTEGER, -- The baseline version.
@@ -207,12 +266,17 @@ CREATE TABLE private.profiles ( -- What one file gave to one day, as counts on t
     digest VARCHAR,
     day DATE,
     dated BOOLEAN,
+    content VARCHAR,
     rows BIGINT,
     cells INTEGER[][],
     counts BIGINT[][],
     novel VARCHAR,
-    failed VARCHAR
+    failed VARCHAR,
+    reasons VARCHAR
 );
+
+CREATE TABLE private.reasons AS -- The reasons of each file and day, from which each batch takes its highest.
+SELECT * EXCLUDE (batch), NULL::DATE AS day, NULL::DOUBLE AS priority FROM reasons;
 
 CREATE TABLE private.signals ( -- What each batch says about each cause; alerts are derived from these.
     monitor VARCHAR,

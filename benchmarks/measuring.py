@@ -1,0 +1,24 @@
+"""Timing, and tables in Markdown."""
+
+import time
+
+
+def seconds(work, repeats=3):
+    """The best of a few runs, so that the first one's warming up does not count."""
+    timings = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        timings.append(time.perf_counter() - start)
+    return min(timings)
+
+
+def print_table(table):
+    def cell(value):
+        if isinstance(value, str):
+            return value
+        return f"{value:,.0f}" if abs(value) >= 100 or value == int(value) else f"{value:.3g}"
+
+    rows = [["", *table.columns], ["---"] * (table.shape[1] + 1)]
+    rows += [[str(name), *map(cell, values)] for name, *values in table.itertuples()]
+    print(*(f"| {' | '.join(row)} |" for row in rows), "", sep="\n", flush=True)

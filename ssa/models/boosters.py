@@ -1,0 +1,64 @@
+"""LightGBM and XGBoost, whose categorical inputs need pandas categories whatever a file's types were."""
+
+import json
+from collections.abc import Callable, Collection
+from typing import Any
+
+import pandas as pd
+from scipy import special
+
+from ssa.errors import ModelError
+
+Call = Callable[[Any], Any]
+
+
+def lightgbm(booster: Any, call: Call | None) -> tuple[Call, list[str] | None]:
+    """The call and the feature names, for a booster alone or inside the wrapper whose call is given."""
+    names, predict = booster.feature_name(), call or booster.predict
+    if names[0] == "Column_0":  # fitted on an array
+        return lambda frame: predict(frame.to_numpy()), None
+    declared = booster.params.get("categorical_column") or booster.params.get("categorical_feature") or []
+    places = {place for place in declared if isinstance(place, int)}
+    # Codes that were plain integers in training stay so. LightGBM recodes the rest by their values.
+    coded = places if len(places) == len(booster.pandas_categorical or []) else set()
+    return lambda frame: predict(_with_categories(frame, coded)), names
+
+
+def xgboost(booster: Any, call: Call | None) -> tuple[Call, list[str] | None]:
+    coded = {place for place, kind in enumerate(booster.feature_types or []) if kind == "c"}
+    recodes = bool(coded) and not booster.get_categories().empty()
+    predict = call or _xgboost_call(booster)
+
+    def call_with_categories(frame: pd.DataFrame) -> Any:
+        if not recodes and any(_is_text(column) for _, column in frame.items()):
+            raise ModelError(
+                "it does not know the names of its categories. Give the training table as "
+                "Parquet or a DataFrame, with the category dtypes that it was fitted on."
+            )
+        return predict(_with_categories(frame, coded) if recodes else frame)
+
+    return call_with_categories, booster.feature_names
+
+
+def _xgboost_call(booster: Any) -> Call:
+    objective = json.loads(booster.save_config())["learner"]["objective"]["name"]
+    best = booster.attr("best_iteration")  # set by early stopping
+    rounds = (0, 0 if best is None else int(best) + 1)
+    if objective == "multi:softmax":  # which would give class numbers
+        return lambda frame: special.softmax(
+            booster.inplace_predict(frame, iteration_range=rounds, predict_type="margin"), axis=1
+        )
+    return lambda frame: booster.inplace_predict(frame, iteration_range=rounds)
+
+
+def _is_text(column: "pd.Series[Any]") -> bool:
+    return column.dtype == object or isinstance(column.dtype, pd.StringDtype)
+
+
+def _with_categories(frame: pd.DataFrame, places: Collection[int]) -> pd.DataFrame:
+    for place, (name, column) in enumerate(frame.items()):
+        if (place in places or _is_text(column)) and not isinstance(column.dtype, pd.CategoricalDtype):
+            categories = column.astype("category").cat
+            whole = column.dtype == float and (column.dropna() % 1 == 0).all()  # integers, widened by a blank
+            frame[name] = categories.rename_categories(int if whole else {})
+    return frame

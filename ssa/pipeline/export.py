@@ -1,0 +1,55 @@
+"""Stream a file's reasons or nudges into another file."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ssa.config import Config, parse
+from ssa.core.reasons import ReasonSettings
+from ssa.core.text import counted
+from ssa.errors import ConfigError
+from ssa.pipeline.monitor import load_baseline
+from ssa.pipeline.reasons import as_text
+from ssa.sources import tables, writing
+
+CHUNK_CELLS = 1_000_000
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Export:
+    output: str
+    records: int = 0
+    rows: int = 0
+    without_reasons: int = 0
+    """Records that nothing pushes in the asked direction, or that the model could not score."""
+
+
+def export(config: Config, file: Path, output: Path, *, nudges: bool, overrides: dict[str, Any]) -> Export:
+    if output.resolve() == file.resolve():
+        raise ConfigError("The output would overwrite the records. Give -o another name.")
+    _, baseline = load_baseline(config)
+    given = config.reasons.model_dump(exclude={"records"}) | overrides
+    explainer = baseline.explainer(parse(ReasonSettings, given, "reasons"))
+    columns, done = baseline.snapshot.facts.columns, Export(str(output))
+
+    def parts() -> Iterator[pa.Table]:
+        rows = max(CHUNK_CELLS // len(columns), 1)
+        for chunk in tables.read_chunks(file, columns, config.reading, key=config.id, rows=rows):
+            found = explainer.nudges(chunk.frame) if nudges else explainer.explain(chunk.frame)
+            done.records += len(chunk.frame)
+            done.rows += len(found)
+            done.without_reasons += len(chunk.frame) - found["row"].nunique()
+            if config.id:
+                found.insert(1, "id", chunk.ids(found["row"].to_numpy()))
+            found = found.assign(row=found["row"] + chunk.start, value=as_text(found["value"]))
+            log.debug("Explained %s", counted(done.records, "record"))
+            yield pa.Table.from_pandas(found, preserve_index=False).replace_schema_metadata()
+
+    with tables.naming(file, ""):
+        writing.write(parts(), output)
+    return done

@@ -1,0 +1,136 @@
+"""Enter files that have been read in the ledger: as new, corrected, repeated, moved or rejected."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from datetime import date
+from zoneinfo import ZoneInfo
+
+from ssa.config import Config
+from ssa.core.batches import Piece
+from ssa.core.profile import Profile
+from ssa.core.text import counted
+from ssa.pipeline.deliveries import Delivery, settings_digest
+from ssa.pipeline.ingest import Contents, Outcome
+from ssa.pipeline.steps import open_store
+from ssa.store import ledger
+from ssa.store.database import Row
+
+ALIKE_FROM = 100  # rows; fewer may have the same counts by chance
+
+
+def record_files(config: Config, version: int, outcomes: Mapping[Delivery, Outcome]) -> list[Row]:
+    """Each file replaces what it gave before, unless it is rejected."""
+    with open_store(config) as store:
+        known, held = ledger.entries(store), defaultdict(list)
+        for piece in (piece for own in ledger.pieces(store).values() for piece in own):
+            held[piece.file].append(piece)
+        today = store.now.astimezone(ZoneInfo(config.timezone)).date()
+        read = {
+            delivery: _pieces(delivery, outcome, next((piece.day for piece in held[delivery.file]), today))
+            for delivery, outcome in outcomes.items()
+            if isinstance(outcome, Contents)
+        }
+        for delivery, pieces in read.items():
+            if _follows(pieces, held[delivery.file]):
+                kept = f"{delivery.file} (to {max(piece.day for piece in held[delivery.file])})"
+                held[kept] = earlier = held.pop(delivery.file)
+                facts = {"state": "processed", "rows": _rows(earlier), "digest": earlier[0].digest}
+                ledger.move(store, delivery.file, kept)
+                ledger.write(store, [known[delivery.file] | facts | {"file": kept, "message": None}])
+        replaced = {delivery.file: held.pop(delivery.file, []) for delivery in read}
+        originals = {mark: file for file, pieces in held.items() for mark in _marks(pieces)}
+
+        entries, profiles, reasons, moves = [], {}, [], []
+        arrivals = {file: entry["arrival"] for file, entry in known.items()}
+        for delivery, outcome in outcomes.items():
+            file, pieces = delivery.file, read.get(delivery, {})
+            original = next((originals[mark] for mark in _marks(pieces) if mark in originals), None)
+            message: str | None
+            if not isinstance(outcome, Contents):
+                state, message = "rejected", str(outcome).rstrip(".")
+            elif original and _has_moved(config, original, held[original]):
+                state, message = "processed", f"was {original}"
+                moves.append((original, file))
+                originals |= dict.fromkeys(_marks(held.pop(original)), file)
+            elif original:
+                state, message = "duplicate", f"repeats {original}"
+            else:
+                state, message = "processed", _replacement(delivery, replaced[file])
+                originals |= dict.fromkeys(_marks(pieces), file)
+                for piece, (profile, own) in pieces.items():
+                    profiles[piece] = profile
+                    reasons += [row | {"file": file, "day": piece.day} for row in own]
+            entries.append(
+                {
+                    "file": file,
+                    "state": state,
+                    "rows": _rows(pieces) if pieces else None,
+                    "message": message,
+                    "variable": getattr(outcome, "column", None),
+                    "baseline": version,
+                    "arrival": arrivals.setdefault(file, len(arrivals) + 1),
+                    "processed_at": store.now,
+                    "digest": delivery.digest,
+                    "stamp": delivery.stamp,
+                    "settings": settings_digest(config, version),
+                }
+            )
+        ledger.replace_pieces(store, list(replaced), version, profiles, reasons)
+        for original, file in moves:
+            ledger.move(store, original, file)
+        ledger.write(store, entries)
+    return [{key: entry[key] for key in ["file", "state", "rows", "message"]} for entry in entries]
+
+
+def _pieces(
+    delivery: Delivery, contents: Contents, first_seen: date
+) -> dict[Piece, tuple[Profile, list[Row]]]:
+    undated = _date_in(delivery.file) or first_seen
+    return {
+        Piece(delivery.file, delivery.digest, day or undated, profile.rows, bool(day), profile.digest): (
+            profile,
+            contents.reasons[day],
+        )
+        for day, profile in contents.profiles.items()
+    }
+
+
+def _rows(pieces: Collection[Piece]) -> int:
+    return sum(piece.rows for piece in pieces)
+
+
+def _marks(pieces: Collection[Piece]) -> list[object]:
+    """What a repeat would share with this file: its bytes, or its counts for each day."""
+    marks: list[object] = list({piece.digest for piece in pieces if piece.rows})
+    if _rows(pieces) >= ALIKE_FROM and all(piece.dated for piece in pieces):
+        marks.append(frozenset((piece.day, piece.content) for piece in pieces))
+    return marks
+
+
+def _follows(new: Collection[Piece], old: Collection[Piece]) -> bool:
+    """Other rows, all of later days, are the next delivery under a reused name and not a correction."""
+    if not old or not all(piece.dated for piece in [*new, *old]):
+        return False
+    redated = {piece.content for piece in new} == {piece.content for piece in old}
+    return min(piece.day for piece in new) > max(piece.day for piece in old) and not redated
+
+
+def _has_moved(config: Config, file: str, pieces: Collection[Piece]) -> bool:
+    return any(piece.dated for piece in pieces) and not config.path(file).exists()
+
+
+def _replacement(delivery: Delivery, earlier: Collection[Piece]) -> str | None:
+    changed = any(piece.digest != delivery.digest for piece in earlier)
+    return f"replaces {counted(_rows(earlier), 'earlier row')}" if changed else None
+
+
+def _date_in(file: str) -> date | None:
+    """The last date in a path, such as 2026-03-14, 20260314 or 2026-03."""
+    pattern = r"(?<!\d)((?:19|20)\d\d)(?:(\d\d)(\d\d)|[-_./](\d\d)(?:[-_./](\d\d))?)(?!\d)"
+    for found in reversed(re.findall(pattern, file)):
+        year, month, day = [*map(int, filter(None, found)), 1][:3]
+        with suppress(ValueError):
+            return date(year, month, day)
+    return None
