@@ -9,7 +9,7 @@ import pandas as pd
 
 from ssa.core.arrays import Array, Floats, Ints, Score
 
-CELLS_PER_CALL = 2_000_000
+CELLS_PER_CALL = 4_000_000
 
 Variant = Mapping[str, float | str | None]
 """New values for some columns. None is a blank."""
