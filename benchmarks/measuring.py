@@ -13,11 +13,11 @@ def seconds(work, repeats=3):
     return min(timings)
 
 
-def print_table(table):
+def print_table(table, digits=3):
     def cell(value):
         if isinstance(value, str):
             return value
-        return f"{value:,.0f}" if abs(value) >= 100 or value == int(value) else f"{value:.3g}"
+        return f"{value:,.0f}" if abs(value) >= 100 or value == int(value) else f"{value:.{digits}g}"
 
     rows = [["", *table.columns], ["---"] * (table.shape[1] + 1)]
     rows += [[str(name), *map(cell, values)] for name, *values in table.itertuples()]

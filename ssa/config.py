@@ -57,6 +57,9 @@ class Recipe(Settings):
     positive: Label | None = None
     id: str | None = None
     time: str | None = None
+    timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
+    threshold: float | None = None
+    slices: Names = ()
     inputs: Names | None = None
     ignore: Names = ()
     types: dict[str, TypeName] = Field(default_factory=dict)
@@ -95,8 +98,6 @@ class Config(Recipe):
     holdout: str | None = None
     batches: Names = ()
     labels: Names = ()
-    threshold: float | None = None
-    timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
     cadence: Literal["daily", "monthly"] = "daily"
     alerts: Thresholds = Field(default_factory=Thresholds)
     reasons: StoredReasons = Field(default_factory=StoredReasons)

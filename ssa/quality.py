@@ -12,8 +12,8 @@ import pandas as pd
 from ssa import telemetry
 from ssa.config import Expectation
 from ssa.core.arrays import Ints
+from ssa.core.rows import concatenate
 from ssa.errors import ConfigError, suggestion
-from ssa.sources.tables import concatenate
 
 BUFFER_CELLS = 4_000_000
 _ROWS_ONLY = {

@@ -52,7 +52,7 @@ def test_a_backfill_and_a_delivery_out_of_order_end_like_day_by_day(tmp_path):
     for day in 5, 1, 4, 3, 2:
         live(jumbled, story[day - 1], day)
     assert backfill.results() == orderly.results()
-    assert jumbled.results(without=["id"]) == orderly.results(without=["id"])
+    assert jumbled.results(without=["id", "cause_id"]) == orderly.results(without=["id", "cause_id"])
 
 
 def test_critical_drift_twice_running_asks_for_a_refresh_and_a_new_baseline_resolves_it(daily):

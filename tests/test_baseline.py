@@ -191,8 +191,9 @@ def test_the_model_gets_trainings_columns_order_and_dtypes(tmp_path):
     training[training.columns[::-1]].assign(extra=1).to_csv(tmp_path / "batch.csv", index=False)
     assert baseline.compare(tmp_path / "batch.csv").drift["shift"].max() == 0
     pd.testing.assert_frame_equal(given[-1], training)
+    given.clear()
     baseline.compare(training.assign(small=0.5, nullable=1.5))
-    assert given[-1].dtypes[["small", "nullable"]].tolist() == [float, float]
+    assert given[0].dtypes[["small", "nullable"]].tolist() == [float, float]
 
 
 def test_frames_arrow_tables_and_paths_agree_and_are_not_modified(baseline, tmp_path):

@@ -124,7 +124,9 @@ def test_a_small_baseline_and_large_batches_keep_the_false_positive_rate():
 @pytest.mark.parametrize("which", ["baseline", "strict"])
 def test_an_empty_input_is_flagged_and_the_others_are_still_tested(which, request):
     result = request.getfixturevalue(which).compare(drifted(500, 2).assign(noise=None))
-    assert row(result, "noise").status == "warning"
+    assert row(result, "noise").status == (
+        "critical" if which == "strict" else "warning"
+    )  # none can be scored
     assert "noise: every row is blank" in result.findings["message"].tolist()
     assert row(result, "debt").status == "critical"
 
@@ -169,15 +171,15 @@ def test_hundreds_of_postcodes_are_pooled_at_a_flat_cost():
         assert (result.status, len(baseline.segments)) == ("ok", 5)
     assert (costs[400] < 1.5 * costs[5]).all()
     assert baseline.segments["segment"].str.startswith("Rare values").all()
-    assert baseline.compare(postcodes(40, 1000)).status == "critical"
+    assert baseline.compare(postcodes(40, 1000)).status == "warning"
 
 
 def test_one_override_leaves_every_other_threshold(baseline):
-    alerts = {"ks_warning": 0.2, "variables": {"debt": {"psi_critical": 9, "ks_critical": 0.9}}}
-    drift = baseline.compare(drifted(1000, 2), alerts=alerts).drift.set_index("variable")
-    limits = drift[["alpha", "psi_warning", "psi_critical", "ks_warning", "ks_critical"]]
-    assert limits.loc["debt"].tolist() == [0.01, 0.1, 9, 0.2, 0.9]
-    assert limits.drop("debt").drop_duplicates().to_numpy().tolist() == [[0.01, 0.1, 0.25, 0.2, 0.3]]
+    alerts = {"ks_warning": 0.2, "variables": {"debt": {"harm_auc": 0.5, "harm_loss": 9}}}
+    drift = baseline.compare(with_blanks(loans(1000, 2)), alerts=alerts).drift.set_index("variable")
+    limits = drift[["alpha", "psi_warning", "ks_warning", "harm_auc", "harm_loss"]]
+    assert limits.loc["debt"].tolist() == [0.01, 0.1, 0.2, 0.5, 9]
+    assert limits.drop("debt").drop_duplicates().to_numpy().tolist() == [[0.01, 0.1, 0.2, 0.01, 0.05]]
     assert drift["status"][["debt", "(forecast)"]].tolist() == ["warning", "critical"]
 
 

@@ -15,7 +15,9 @@ def calls(data, model, cases, folder):
 
     def write(rows, name):
         table = rows.assign(forecast=forecast(model, rows[data.inputs])).reset_index(drop=True)
-        table.astype(dict.fromkeys(table.select_dtypes("category"), object)).to_parquet(folder / f"{name}.parquet")
+        table.astype(dict.fromkeys(table.select_dtypes("category"), object)).to_parquet(
+            folder / f"{name}.parquet"
+        )
 
     folder.mkdir(parents=True, exist_ok=True)
     found = {}

@@ -21,7 +21,9 @@ calls = {}
 for path in sorted(folder.glob("case-*.parquet")):
     batch = Dataset.from_pandas(pd.read_parquet(path), known.data_definition)
     result = Report([DataDriftPreset()], include_tests=True).run(batch, known).dict()
-    failed = [test["metric_config"]["params"].get("column") for test in result["tests"] if test["status"] == "FAIL"]
+    failed = [
+        test["metric_config"]["params"].get("column") for test in result["tests"] if test["status"] == "FAIL"
+    ]
     calls[path.stem] = {
         "any column": any(failed),
         "half the columns": None in failed,

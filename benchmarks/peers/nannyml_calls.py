@@ -29,7 +29,9 @@ binary = reference["outcome"].nunique() == 2
 
 def cbpe(**chunks):
     names = {"y_pred_proba": "forecast", "y_pred": "decision", "y_true": "outcome"}
-    return nannyml.CBPE(["roc_auc", "f1"], problem_type="classification_binary", **names, **chunks).fit(reference)
+    return nannyml.CBPE(["roc_auc", "f1"], problem_type="classification_binary", **names, **chunks).fit(
+        reference
+    )
 
 
 @cache

@@ -11,5 +11,3 @@ target: cnt
 time: dteday
 types:
   weathersit: category
-alerts:
-  min_rows: 20  # a day has only 24 rows

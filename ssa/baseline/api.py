@@ -23,13 +23,17 @@ from ssa.core.profile import Profile
 from ssa.core.reasons import ReasonSettings
 from ssa.core.surrogate import Surrogate
 from ssa.core.thresholds import Thresholds
-from ssa.core.verdict import judge
+from ssa.core.verdict import Judge
 from ssa.errors import ConfigError, ModelError
 from ssa.models.loading import resolve
 from ssa.models.model import Model
+from ssa.models.outputs import logged_output
 from ssa.models.scoring import BatchScorer, Scorer
 from ssa.sources import tables
 from ssa.sources.files import Table
+from ssa.sources.header import IfPresent
+
+VERIFIED_ROWS = 2_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,8 +52,8 @@ class Baseline:
         A table is a DataFrame, an Arrow table or a path. `model` has `predict_proba` or `predict`, or is a
         function of a DataFrame, a path, a "module:callable", or a list of (model, weight) pairs. With no
         model, give `forecast`: the column of logged forecasts. `holdout` holds rows that the model was not
-        fitted on. The other keywords are the config's: `target`, `positive`, `id`, `time`, `inputs`,
-        `ignore`, `types`, `reading` and `sensitivity`.
+        fitted on. The other keywords are the config's: `target`, `positive`, `id`, `time`, `timezone`,
+        `threshold`, `slices`, `inputs`, `ignore`, `types`, `reading` and `sensitivity`.
         """
         settings = parse(Recipe, recipe, "Baseline.fit")
         if model is None and settings.forecast is None:
@@ -121,12 +125,28 @@ class Baseline:
         facts, reference = self.snapshot.facts, self.snapshot.reference
         thresholds = parse(Thresholds, dict(alerts or {}), "alerts")
         thresholds.check_names([variable.name for variable in reference.variables])
+        time, profiles = IfPresent(facts.time) if facts.time else None, []
         with tables.naming(batch, "The batch"):
-            chunks = tables.read_chunks(batch, facts.batch_columns, facts.reading)
-            profiles = [reference.profile(chunk.frame, self.forecasts(chunk.frame)) for chunk in chunks]
-        verdict = judge(reference, Profile.total(profiles), thresholds)
-        return Comparison(
-            verdict.status, verdict.rows, wording.summary(verdict, thresholds.min_rows), verdict
+            for chunk in tables.read_chunks(
+                batch, facts.batch_columns, facts.reading, time=time, zone=facts.timezone
+            ):
+                days = frozenset(
+                    ()
+                    if chunk.days is None
+                    else filter(None, pd.unique(chunk.days.view("i8")).view("M8[D]").tolist())
+                )
+                positions = chunk.start + np.arange(len(chunk.frame))
+                profiles.append(
+                    Profile.of(reference, chunk.frame, self.forecasts(chunk.frame), positions, days)
+                )
+        verdict = self.judge.judge(Profile.total(profiles), thresholds, facts.threshold)
+        return Comparison(verdict.status, verdict.rows, wording.summary(verdict, facts.threshold), verdict)
+
+    @cached_property
+    def judge(self) -> Judge:
+        # Without its model, as for a late file under an earlier baseline, the surrogate replays.
+        return Judge(
+            self.snapshot.reference, lambda frame: (self._scorer if self.model else self._surrogate)(frame)
         )
 
     def explain(self, records: Table, top: int = 4, method: str = "local", **options: Any) -> pd.DataFrame:
@@ -161,17 +181,17 @@ class Baseline:
 
     @cached_property
     def _surrogate(self) -> Surrogate:
+        training = self.snapshot.reference.training
         tested = {variable.name for variable in self.snapshot.reference.inputs}
-        sample = self.snapshot.sample
         return Surrogate.fit(
-            sample[[name for name in sample.columns if name in tested]], self.snapshot.sample_forecasts
+            training.frame[[name for name in training.frame.columns if name in tested]], training.forecasts
         )
 
     def forecasts(self, frame: pd.DataFrame) -> Floats:
         """The logged forecasts of a frame that has been read, or else the model's."""
         facts = self.snapshot.facts
         if facts.logged:
-            return facts.output.forecasts(fitting.logged_output(frame, facts.logged.name), facts.logged.name)
+            return facts.output.forecasts(logged_output(frame, facts.logged.name), facts.logged.name)
         return self._scorer(frame)
 
     @cached_property
@@ -180,16 +200,17 @@ class Baseline:
         if self.model is None:
             raise ModelError(f"This baseline scores with {facts.model}. Pass it as `model` when loading.")
         scorer = Scorer(self.model, facts.columns, facts.output)
-        return BatchScorer(scorer, self.snapshot.reference.inputs, self.snapshot.sample[:1])
+        return BatchScorer(scorer, self.snapshot.reference.inputs, self.snapshot.reference.training.frame[:1])
 
     def _verify(self, model: Model) -> None:
         """Compare behaviour, not bytes: that covers functions too, and lets a model be saved again."""
         if self.snapshot.facts.model is None:
             raise ModelError("This baseline was taken from logged forecasts. Take a new one with the model.")
         mend = "Restore the earlier model, or take a new baseline with `ssa baseline` or `Baseline.fit`."
-        expected = self.snapshot.sample_forecasts
+        training = self.snapshot.reference.training
+        expected = training.forecasts[:VERIFIED_ROWS]
         try:
-            found = self._scorer.score(self.snapshot.sample)
+            found = self._scorer.score(training.frame[:VERIFIED_ROWS])
         except ModelError as error:
             raise ModelError(
                 f"Model {model.name} has changed since its baseline was taken. {mend} {error}"

@@ -126,10 +126,10 @@ class Explainer:
 
     @cached_property
     def _sampled(self) -> list[Grid]:
-        sample = self.snapshot.sample
-        probed = sample[: self.snapshot.facts.sensitivity.probed_rows(sample.shape[1])]
+        sample = self.snapshot.reference.training.frame
+        probed = sample[: self.snapshot.facts.sensitivity.probed_rows(len(self.snapshot.facts.columns))]
         return [Grid.fit(values_of(probed[variable.name])) for variable in self.snapshot.reference.inputs]
 
     @cached_property
     def _leading_from(self) -> float:
-        return float(np.quantile(self.priority(self.snapshot.sample_forecasts), 1 - LEADING_SHARE))
+        return float(np.quantile(self.priority(self.snapshot.reference.trial.forecasts), 1 - LEADING_SHARE))

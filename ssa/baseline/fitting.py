@@ -2,29 +2,29 @@
 
 import hashlib
 import logging
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ssa.baseline import roles, suite
+from ssa.baseline import known, roles, suite
 from ssa.baseline.snapshot import Facts, Snapshot
 from ssa.config import Recipe
 from ssa.core import importance
-from ssa.core.arrays import Array, Score, values_of
+from ssa.core.arrays import Floats, Score, values_of
 from ssa.core.bins import FORECAST_BINS, Variable
-from ssa.core.profile import Reference, forecast_columns
+from ssa.core.reference import Reference, forecast_columns
+from ssa.core.rows import Rows
 from ssa.core.surrogate import Surrogate
-from ssa.errors import DataError
 from ssa.models.model import Model
-from ssa.models.outputs import Output
+from ssa.models.outputs import Output, logged_output
 from ssa.models.scoring import BatchScorer, Scorer, raw_output
 from ssa.sources import tables
 from ssa.sources.columns import Column
 from ssa.sources.files import Table
 
-MIN_ROWS = 10
-SAMPLE_ROWS = 2_000
-SURROGATE_ROWS = 20_000
+SAMPLE_ROWS, SAMPLE_CELLS = 20_000, 2_000_000
 log = logging.getLogger(__name__)
 
 
@@ -32,101 +32,117 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
     log.info("Reading the training table")
     with tables.naming(training, "The training table"):
         table = tables.read_training(training, recipe.reading, recipe.types)
-        _require_rows(len(table), "rows")
+        known.require_rows(len(table), "rows")
         names = roles.model_columns(list(table.columns), recipe, model)
-        columns = [Column.of(name, table[name], recipe.types.get(name)) for name in names]
-        logged = Column.of(recipe.forecast, table[recipe.forecast]) if recipe.forecast else None
-        read = [*columns, *([logged] if logged else [])]
-        frame = tables.read_frame(table, read, recipe.reading)
-        order = np.random.default_rng(0).permutation(len(frame))
-        if logged and not model:
-            order = order[frame[logged.name].notna().to_numpy()[order]]
-            _require_rows(len(order), "logged forecasts")
-    tested = roles.tested([column.name for column in columns if column.kind != "time"], recipe)
-    inputs = [Variable.fit(name, values_of(frame[name])) for name in tested]
 
-    picked = order[: SAMPLE_ROWS if model else SURROGATE_ROWS]
-    sample = frame.iloc[picked].reset_index(drop=True)
+        def column(name: str) -> Column:
+            return Column.of(name, table[name], recipe.types.get(name))
+
+        columns = [column(name) for name in names]
+        extra = [column(name) for name in recipe.slices if name not in names]
+        logged = column(recipe.forecast) if recipe.forecast else None
+        read = [*columns, *extra, *([logged] if logged else [])]
+        target = column(recipe.target) if recipe.target else None
+        fitted = known.read(table, read, target, recipe)
+        order = np.random.default_rng(0).permutation(len(table))
+        if logged:
+            order = order[fitted.frame[logged.name].notna().to_numpy()[order]]
+            known.require_rows(len(order), "logged forecasts")
+    tested = roles.tested([column.name for column in columns if column.kind != "time"], recipe)
+    inputs = [Variable.fit(name, values_of(fitted.frame[name])) for name in tested]
+    size = min(SAMPLE_ROWS, max(SAMPLE_CELLS // len(names), 2000))
+    picked = order[:size]
+    sample = fitted.frame.take(picked).reset_index(drop=True)
+
+    first = sample[:2000]
+    raw = raw_output(model, columns, first) if model else logged_output(fitted.frame, recipe.forecast)
     outcomes = table[recipe.target] if recipe.target else None
-    raw = raw_output(model, columns, sample) if model else logged_output(sample, recipe.forecast)
-    output = Output.infer(raw, model.classes if model else None, outcomes, picked, recipe.positive)
+    rows = picked[: len(first)] if model else np.arange(len(table))
+    output = Output.infer(raw, model.classes if model else None, outcomes, rows, recipe.positive)
+    classes = output.classes if output.task == "multiclass" else ()
+
+    def forecasts(frame: pd.DataFrame) -> Floats:
+        if logged:
+            return output.forecasts(logged_output(frame, logged.name), logged.name)
+        return BatchScorer(scorer, inputs, sample[:1])(frame)
+
     score: Score
     if model:
         score = scorer = Scorer(model, columns, output)
         sample_forecasts, r2 = score(sample), None
     else:
         log.info("Fitting a surrogate to the logged forecasts")
-        sample_forecasts = output.forecasts(raw, "")
+        sample_forecasts = forecasts(sample)
         score = surrogate = Surrogate.fit(sample[tested], sample_forecasts)
         r2 = surrogate.r2
 
     log.info("Measuring the sensitivity of %d inputs", len(inputs))
-    classes = output.classes if output.task == "multiclass" else ()
     settings = recipe.sensitivity
     analysis = importance.analyse(
         score,
-        frame[names].iloc[order[: importance.NUDGED_PER_PROBED * settings.probed_rows(len(names))]],
+        fitted.frame[names].take(order[: importance.NUDGED_PER_PROBED * settings.probed_rows(len(names))]),
         inputs,
         settings,
         classes=classes,
         event=output.aim(None)[0],
         integers={column.name for column in columns if column.integer},
     )
-    ranking = analysis.importance
+    ranking, by_name = analysis.importance, {variable.name: variable for variable in inputs}
 
     log.info("Binning the forecasts")
-    scored = frame
-    if settings.forecast_bins == "training":
-        holdout = None
+    kept = [*names, *(column.name for column in extra)]
+    days = None if fitted.days is None else fitted.days[picked]
+    sampled = Rows(sample[kept], sample_forecasts, days=days)
+    held_out = holdout is not None and settings.forecast_bins == "holdout"
     with tables.naming(training if holdout is None else holdout, "The hold-out table"):
-        if holdout is not None:
-            scored = tables.read_frame(holdout, read, recipe.reading)
-        if logged:
-            forecasts = output.forecasts(logged_output(scored, logged.name), logged.name)
-        else:
-            forecasts = BatchScorer(scorer, inputs, sample[names][:1])(scored)
-        _require_rows(int(np.sum(~np.isnan(forecasts[:, 0]))), "rows with a forecast")
+        unseen = None if holdout is None else known.read(holdout, read, target, recipe)
+        scored = unseen.scored(forecasts, output) if unseen else None
+        binned = scored if scored is not None and held_out else fitted.scored(forecasts, output)
+    half = len(sampled) // 2
+    if scored is not None:
+        trial = known.trial_rows(scored, np.random.default_rng(0).permutation(len(scored)), size)
+    elif logged:
+        trial = known.trial_rows(binned, picked[half:], size)
+    else:
+        trial = known.stand_ins(sampled.take(np.arange(half, len(sampled))), inputs, score)
+        if binned.outcomes is not None:
+            trial = known.taught(
+                trial, tested, sample, binned.outcomes[picked], noise=output.task == "regression"
+            )
 
-    by_name = {variable.name: variable for variable in inputs}
     reference = Reference(
         inputs=tuple(by_name[name] for name in ranking["variable"]),
-        forecasts=tuple(
-            Variable.fit(name, values, bins=FORECAST_BINS)
-            for name, values in forecast_columns(forecasts, classes).items()
-        ),
+        forecasts=_binned(binned.forecasts, classes),
         watched=frozenset(ranking["variable"][ranking["watched"]]),
+        task=output.task,
         classes=classes,
-        held_out=holdout is not None,
+        held_out=held_out,
+        logged=logged is not None,
+        training=sampled,
+        fitted=half if scored is None else len(sampled),
+        trial=replace(trial, frame=trial.frame[kept]),
     )
     facts = Facts(
         columns=tuple(columns),
+        extra=tuple(extra),
         logged=logged,
         output=output,
-        target=recipe.target,
+        target=target,
+        time=recipe.time,
+        timezone=recipe.timezone,
+        threshold=recipe.threshold,
         reading=recipe.reading,
         sensitivity=settings,
         model=model.name if model else None,
         fingerprint=hashlib.sha256(sample_forecasts.astype("<f4").tobytes()).hexdigest()[:16],
         surrogate_r2=r2,
-        training_rows=len(frame),
-        holdout_rows=None if holdout is None else len(scored),
+        training_rows=len(table),
+        holdout_rows=None if scored is None else len(scored),
     )
-    checks = suite.derive([column.name for column in read], inputs)
-    return Snapshot(
-        facts,
-        reference,
-        **vars(analysis),
-        suite=checks,
-        sample=sample[names],
-        sample_forecasts=sample_forecasts,
-    )
+    reference = replace(reference, slices=known.slices(reference, recipe.slices, fitted.frame, binned))
+    return Snapshot(facts, reference, **vars(analysis), suite=suite.derive([c.name for c in read], inputs))
 
 
-def logged_output(frame: pd.DataFrame, column: str | None) -> Array:
-    """Logged forecasts, shaped like a model's output."""
-    return np.asarray(frame[column])[:, None]
-
-
-def _require_rows(count: int, what: str) -> None:
-    if count < MIN_ROWS:
-        raise DataError(f"it has {count} {what}, and a baseline needs at least {MIN_ROWS}")
+def _binned(forecasts: Floats, classes: Sequence[str]) -> tuple[Variable, ...]:
+    columns = forecast_columns(forecasts, tuple(classes))
+    return tuple(Variable.fit(name, values, bins=FORECAST_BINS) for name, values in columns.items())

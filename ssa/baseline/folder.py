@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,12 +14,13 @@ from pydantic import ConfigDict, TypeAdapter, with_config
 
 from ssa.baseline.snapshot import Facts, Snapshot
 from ssa.core.bins import Bin, Variable
-from ssa.core.grid import Grid
-from ssa.core.profile import Reference
+from ssa.core.grid import Grid, Tally
+from ssa.core.reference import Reference, Slice
+from ssa.core.rows import Rows
 from ssa.errors import StoreError
 
 FORMAT = 1
-_TABLES = ["importance", "segments", "interactions", "clusters", "sample"]
+_TABLES = ["importance", "segments", "interactions", "clusters"]
 
 
 @with_config(ConfigDict(ser_json_inf_nan="constants"))
@@ -33,6 +33,8 @@ class _Manifest:
     watched: list[str]
     classes: tuple[str, ...]
     held_out: bool
+    fitted: int
+    slices: list[Slice]
 
 
 @cache
@@ -73,6 +75,8 @@ def _write(snapshot: Snapshot, path: Path) -> None:
         sorted(reference.watched),
         reference.classes,
         reference.held_out,
+        reference.fitted,
+        list(reference.slices),
     )
     (path / "baseline.json").write_bytes(_manifest().dump_json(manifest, indent=1))
     (path / "suite.json").write_text(json.dumps(snapshot.suite, indent=1))
@@ -82,12 +86,19 @@ def _write(snapshot: Snapshot, path: Path) -> None:
         "knots": pa.array([grid.knots if grid.numeric else None for grid in grids], pa.list_(pa.float64())),
         "levels": pa.array([None if grid.numeric else grid.knots for grid in grids], pa.list_(pa.string())),
         "counts": [grid.counts for grid in grids],
+        "slice_counts": pa.array(
+            [[own[i].dense(grid.size) for own in reference.slices.values()] for i, grid in enumerate(grids)],
+            pa.list_(pa.list_(pa.int64())),
+        ),
         "bin_of_cell": [variable.bin_of_cell for variable in reference.variables],
     }
     pq.write_table(pa.table(columns), path / "grids.parquet", write_page_checksum=True)
     for name in _TABLES:
         getattr(snapshot, name).to_parquet(path / f"{name}.parquet", index=False, write_page_checksum=True)
-    np.save(path / "sample_forecasts.npy", snapshot.sample_forecasts, allow_pickle=False)
+    for name in "training", "trial":
+        pq.write_table(
+            getattr(reference, name).to_arrow(), path / f"{name}.parquet", write_page_checksum=True
+        )
 
 
 def _read(path: Path) -> Snapshot:
@@ -99,23 +110,32 @@ def _read(path: Path) -> Snapshot:
     rows = {name: i for i, name in enumerate(grids["variable"].to_pylist())}
 
     def variable(name: str, bins: tuple[Bin, ...]) -> Variable:
-        knots, levels, counts, bin_of_cell = (column[rows[name]].values for column in grids.columns[1:])
+        knots, levels, counts, _, bin_of_cell = (column[rows[name]].values for column in grids.columns[1:])
         points = (levels if knots is None else knots).to_numpy(zero_copy_only=False)
         return Variable(name, Grid(points, counts.to_numpy()), bins, bin_of_cell.to_numpy())
 
+    by_slice = [own.values for own in grids["slice_counts"]]
     reference = Reference(
-        tuple(variable(*item) for item in manifest.inputs.items()),
-        tuple(variable(*item) for item in manifest.forecasts.items()),
-        frozenset(manifest.watched),
-        manifest.classes,
-        manifest.held_out,
+        inputs=tuple(variable(*item) for item in manifest.inputs.items()),
+        forecasts=tuple(variable(*item) for item in manifest.forecasts.items()),
+        watched=frozenset(manifest.watched),
+        task=manifest.facts.output.task,
+        classes=manifest.classes,
+        held_out=manifest.held_out,
+        logged=manifest.facts.logged is not None,
+        training=Rows.from_arrow(_table(path / "training.parquet")),
+        fitted=manifest.fitted,
+        trial=Rows.from_arrow(_table(path / "trial.parquet")),
+        slices={
+            key: tuple(Tally.of(own[i].values.to_numpy(), {}) for own in by_slice)
+            for i, key in enumerate(manifest.slices)
+        },
     )
     frames: dict[str, pd.DataFrame] = {name: _table(path / f"{name}.parquet").to_pandas() for name in _TABLES}
     return Snapshot(
         facts=manifest.facts,
         reference=reference,
         suite=json.loads((path / "suite.json").read_bytes()),
-        sample_forecasts=np.load(path / "sample_forecasts.npy", allow_pickle=False),
         **frames,
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ssa.config import Recipe
-from ssa.core.profile import FORECAST
+from ssa.core.reference import FORECAST
 from ssa.errors import ConfigError, DataError, ModelError, suggestion
 from ssa.models.model import Model
 from ssa.sources import header
@@ -41,6 +41,7 @@ def _check_names(present: Sequence[str], recipe: Recipe) -> None:
         "inputs": recipe.inputs or (),
         "ignore": recipe.ignore,
         "types": recipe.types,
+        "slices": recipe.slices,
     }
     for key, names in named.items():
         for name in names:

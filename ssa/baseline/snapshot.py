@@ -6,9 +6,8 @@ from typing import Any
 import pandas as pd
 
 from ssa.config import Reading
-from ssa.core.arrays import Floats
 from ssa.core.importance import Sensitivity
-from ssa.core.profile import Reference
+from ssa.core.reference import Reference
 from ssa.models.outputs import Output
 from ssa.sources.columns import Column
 
@@ -17,10 +16,15 @@ from ssa.sources.columns import Column
 class Facts:
     columns: tuple[Column, ...]
     """What the model takes, in its order. Keys and times among them are passed on but not tested."""
+    extra: tuple[Column, ...]
+    """The columns that are read only to cut slices."""
     logged: Column | None
     """The column of logged forecasts, if batches carry them."""
     output: Output
-    target: str | None
+    target: Column | None
+    time: str | None
+    timezone: str
+    threshold: float | None
     reading: Reading
     sensitivity: Sensitivity
     model: str | None
@@ -32,7 +36,7 @@ class Facts:
 
     @property
     def batch_columns(self) -> list[Column]:
-        return [*self.columns, *([self.logged] if self.logged else [])]
+        return [*self.columns, *self.extra, *([self.logged] if self.logged else [])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,3 @@ class Snapshot:
     clusters: pd.DataFrame
     suite: dict[str, Any]
     """A Great Expectations suite, in its JSON form."""
-    sample: pd.DataFrame
-    """Training rows in random order."""
-    sample_forecasts: Floats

@@ -153,9 +153,16 @@ def alerts(rows: Sequence[Row]) -> None:
     if not rows:
         say("No open alerts.")
         return
+
+    def name(row: Row) -> str:
+        return str(row["id"]) if row["cause_id"] == row["id"] else f"{row['id']} (with {row['cause_id']})"
+
     table(
         ["Alert", "State", "Severity", "Kind", "Since", "Message"],
-        ([row[key] for key in ["id", "state", "severity", "kind", "first_batch", "message"]] for row in rows),
+        (
+            [name(row), *(row[key] for key in ["state", "severity", "kind", "first_batch", "message"])]
+            for row in rows
+        ),
     )
 
 

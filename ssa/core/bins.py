@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ssa.core.arrays import Array, Floats, Ints, Values
-from ssa.core.grid import Grid
+from ssa.core.grid import Grid, Tally
 from ssa.core.text import number
 
 SEGMENTS = 5
@@ -54,7 +54,26 @@ class Variable:
 
     @classmethod
     def fit(cls, name: str, values: Values, *, bins: int = SEGMENTS) -> "Variable":
-        grid = Grid.fit(values)
+        return cls.on(name, Grid.fit(values), bins)
+
+    def recut(self, bins: int) -> "Variable":
+        """The same numbers in another count of bins."""
+        if bins not in self._recuts:
+            self._recuts[bins] = self.on(self.name, self.grid, bins) if self.grid.numeric else self
+        return self._recuts[bins]
+
+    def recounted(self, tally: Tally) -> "Variable":
+        """The same bins, with the counts of just some of the baseline's rows."""
+        return Variable(
+            self.name, Grid(self.grid.knots, tally.dense(self.grid.size)), self.bins, self.bin_of_cell
+        )
+
+    @cached_property
+    def _recuts(self) -> dict[int, "Variable"]:
+        return {}
+
+    @classmethod
+    def on(cls, name: str, grid: Grid, bins: int) -> "Variable":
         found, bin_of_cell = _cut_numbers(grid, bins) if grid.numeric else _group_labels(grid)
         return cls(name, grid, (*found, Bin(MISSING)), np.append(bin_of_cell, len(found)))
 
@@ -109,7 +128,7 @@ def equal_parts(weights: Array, parts: int) -> list[int]:
         return [size]
     total, peak = weights.sum(), int(weights.argmax())
     left, right = weights[:peak], weights[peak + 1 :]
-    if weights[peak] * parts >= total and parts > bool(len(left)) + bool(len(right)):
+    if total > weights[peak] >= total / parts and parts > bool(len(left)) + bool(len(right)):
         spare = parts - 1
         fair = round(spare * left.sum() / (total - weights[peak]))
         fewest, most = max(bool(len(left)), spare - len(right)), min(len(left), spare - bool(len(right)))

@@ -8,8 +8,10 @@ from typing import Any
 import pandas as pd
 
 from ssa.core import wording
+from ssa.core.estimates import Estimate
 from ssa.core.findings import Finding
-from ssa.core.verdict import Call, Status, Verdict
+from ssa.core.shifts import Call, Status
+from ssa.core.verdict import Verdict
 
 Row = dict[str, Any]
 
@@ -39,6 +41,33 @@ class Comparison:
         """Faults in the data: blanks, values out of range, new levels."""
         return pd.DataFrame(finding_rows(self._verdict), columns=[f.name for f in fields(Finding)])
 
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        """The performance to expect before outcomes arrive, with 95% intervals."""
+        columns = [*(f.name for f in fields(Estimate)), "reliable", "doubt"]
+        return pd.DataFrame(estimate_rows(self._verdict), columns=columns)
+
+    @cached_property
+    def slices(self) -> pd.DataFrame:
+        """`drift` within each configured group."""
+        return pd.DataFrame(
+            slice_rows(self._verdict), columns=["slice", "level", "rows", *self.drift.columns]
+        )
+
+
+def estimate_rows(verdict: Verdict) -> list[Row]:
+    return [
+        asdict(row) | {"reliable": not verdict.doubt, "doubt": verdict.doubt} for row in verdict.estimates
+    ]
+
+
+def slice_rows(verdict: Verdict) -> list[Row]:
+    return [
+        {"slice": column, "level": level, "rows": own.rows, **row}
+        for (column, level), own in verdict.slices.items()
+        for row in drift_rows(own)
+    ]
+
 
 def drift_rows(verdict: Verdict) -> list[Row]:
     return [_drift_row(call, place) for place, call in enumerate(verdict.calls, 1)]
@@ -52,7 +81,7 @@ def _drift_row(call: Call, place: int) -> Row:
         "status": call.status,
         "change_rank": place if call.watched else None,
         "change": wording.change(call),
-        "shift": drift.shift,
+        "shift": call.judged.shift,
         "drifted": call.drifted,
         "ks": drift.ks,
         "ks_p": drift.ks_p,
@@ -65,12 +94,18 @@ def _drift_row(call: Call, place: int) -> Row:
         "baseline_missing_share": drift.blanks.before,
         "outside_share": drift.outside.after,
         "feed_fault": call.alerting and call.fault is not None,
-        "harm": math.nan,
+        "unusual": math.nan if call.unusual is None else call.unusual,
+        "cause": call.cause,
+        "harm": call.harm.value if call.harm else math.nan,
+        "harm_metric": call.harm.metric if call.harm else None,
+        "loss_rise": call.harm.loss_rise if call.harm else math.nan,
         "alpha": limits.alpha,
         "psi_warning": limits.psi_warning,
         "psi_critical": limits.psi_critical,
         "ks_warning": limits.ks_warning,
         "ks_critical": limits.ks_critical,
+        "harm_auc": limits.harm_auc,
+        "harm_loss": limits.harm_loss,
     }
 
 

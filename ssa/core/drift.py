@@ -24,7 +24,7 @@ class Rate:
 
     @property
     def before(self) -> float:
-        return self.baseline_count / self.baseline_rows
+        return self.baseline_count / self.baseline_rows if self.baseline_rows else math.nan
 
     @property
     def after(self) -> float:
@@ -112,11 +112,10 @@ class Drift:
 
     def mean_shift(self) -> float:
         """How far a numeric variable's mean moved, in baseline standard deviations, read from the grid."""
-        knots = self.variable.grid.knots
         before, after = self.variable.grid.counts[:-1], self.cell_counts[:-1]
-        if len(knots) < 2 or not after.any():
+        if np.count_nonzero(before) < 2 or not after.any():
             return 0.0
-        middles = np.interp(np.arange(len(before)), np.arange(1, len(before), 2), knots)
+        middles = self.variable.grid.middles
         mean = np.average(middles, weights=before)
         spread = math.sqrt(np.average((middles - mean) ** 2, weights=before))
         return float((np.average(middles, weights=after) - mean) / spread)

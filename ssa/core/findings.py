@@ -35,9 +35,9 @@ def inspect(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:
         yield from _new_levels(drift, limits, alpha)
 
 
-def vanished_blanks(drifts: Sequence[Drift], alpha: float) -> list[Drift]:
-    """The inputs that had blanks in training and have none now, if that is beyond chance for any of them."""
-    gone = [drift for drift in drifts if drift.blanks.baseline_count and not drift.blanks.count]
+def vanished_blanks(suspects: Sequence[Drift], drifts: Sequence[Drift], alpha: float) -> list[Drift]:
+    """The suspects that had blanks in training and have none now, if that is beyond chance for any."""
+    gone = [drift for drift in suspects if drift.blanks.baseline_count and not drift.blanks.count]
     sure = [drift for drift in gone if drift.blanks.fell(0.01, alpha)]
     everywhere = not any(drift.blanks.count for drift in drifts)
     return sorted(gone if sure and everywhere else sure, key=lambda drift: -drift.blanks.before)

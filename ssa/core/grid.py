@@ -83,6 +83,11 @@ class Grid:
         return np.arange(0, self.size - 1, 2)
 
     @cached_property
+    def middles(self) -> Array:
+        """A number to stand for each cell but the last."""
+        return np.interp(np.arange(self.size - 1), np.arange(1, self.size - 1, 2), self.knots)
+
+    @cached_property
     def loners(self) -> int:
         """Training rows that would be novel had they been left out: what a healthy batch shows, too."""
         once = self.counts[1:-1:2] == 1

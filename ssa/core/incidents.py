@@ -10,13 +10,15 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from ssa.core import wording
-from ssa.core.profile import FORECAST
-from ssa.core.verdict import Status, Verdict, worst
+from ssa.core.reference import FORECAST, Slice
+from ssa.core.shifts import Call, Status
+from ssa.core.text import listing
+from ssa.core.verdict import ALERTING_FINDINGS, Verdict, worst
 
-Cause: TypeAlias = tuple[str, str | None]
-"""An alert's kind and variable."""
+Cause: TypeAlias = tuple[str, str | None, str | None]
+"""An alert's kind, variable and slice."""
 
-REFRESH: Cause = ("refresh", None)
+REFRESH: Cause = ("refresh", None, None)
 CALM_BATCHES = 7  # in a row, before a refresh alert resolves by itself
 
 
@@ -26,12 +28,13 @@ class Signal:
 
     kind: str
     variable: str | None
+    slice: str | None
     severity: Status
     message: str = ""
 
     @property
     def cause(self) -> Cause:
-        return self.kind, self.variable
+        return self.kind, self.variable, self.slice
 
 
 @dataclass(frozen=True)
@@ -56,19 +59,32 @@ class Incident:
 
 def signals(verdict: Verdict) -> tuple[Signal, ...]:
     found: list[Signal] = []
+    local = list(wording.slice_calls(verdict))
     for call in verdict.calls:
-        variable = FORECAST if call.is_forecast else call.name
+        places = [key for key, own in local if own.name == call.name]
         if call.lingering:
-            found.append(Signal("drift", variable, "ok"))
+            found.append(Signal("drift", _variable(call), None, "ok"))
         if call.alerting:
-            # A fault is one incident, however many variables it moves.
-            cause = ("feed", call.fault.variable) if call.fault else ("drift", variable)
-            what = call.fault.message if call.fault else wording.problem(call, verdict)
-            found.append(Signal(*cause, call.status, f"{what}. {wording.next_step(call)}"))
-    found += [
-        Signal("rule", rule.variable, "warning", f"{rule.message}. {wording.MEND}")
-        for rule in verdict.broken_rules
-    ]
+            confined = f" It is only {listing(list(map(wording.where, places)))}." if places else ""
+            found.append(_signal(call, None, confined))
+    for key, call in local:
+        whole = next(whole for whole in verdict.calls if whole.name == call.name)
+        if not whole.alerting and (own := _signal(call, key, "")).cause[:2] not in {
+            s.cause[:2] for s in found if s.slice is None and s.severity != "ok"
+        }:
+            found.append(own)
+    for finding in verdict.findings:
+        if finding.kind in ALERTING_FINDINGS:
+            message = f"{finding.message}. {wording.finding_step(finding)}"
+            found.append(
+                Signal(
+                    "rule" if finding.kind == "rule" else "pattern",
+                    finding.variable,
+                    None,
+                    "warning",
+                    message,
+                )
+            )
     gravest: dict[Cause, Signal] = {}
     for signal in found:
         rival = gravest.setdefault(signal.cause, signal)
@@ -77,18 +93,32 @@ def signals(verdict: Verdict) -> tuple[Signal, ...]:
     return tuple(gravest.values())
 
 
+def _variable(call: Call) -> str:
+    return FORECAST if call.is_forecast else call.name
+
+
+def _signal(call: Call, key: Slice | None, confined: str) -> Signal:
+    # A fault is one incident, however many variables it moves.
+    kind, variable = ("feed", call.fault.variable) if call.fault else ("drift", _variable(call))
+    what = call.fault.message if call.fault else wording.problem(call)
+    opening = f"Only {wording.where(key)}, " if key else ""
+    message = f"{opening}{what}.{confined} {wording.cost(call.harm)}. {wording.next_step(call)}"
+    return Signal(kind, variable, key and f"{key[0]} = {key[1]}", call.status, message)
+
+
 def with_refresh(timeline: Sequence[Moment]) -> Iterator[Moment]:
     """Add the refresh signal: critical drift in two batches running, or in a month."""
     was_critical, calm = False, 0
     for moment in timeline:
-        drift = [signal for signal in moment.signals if signal.kind == "drift"]
+        drift = [signal for signal in moment.signals if signal.kind == "drift" and signal.slice is None]
         critical = next((signal for signal in drift if signal.severity == "critical"), None)
         drifting = any(signal.severity != "ok" for signal in drift)
         refresh = None
         if critical and (moment.monthly or was_critical):
             when = f"in the rows of {moment.batch}" if moment.monthly else "in two or more batches running"
+            evidence = critical.message.removesuffix(wording.REFRESH).removesuffix(wording.CHECK)
             message = (
-                f"Critical drift {when}. {critical.message.removesuffix(wording.REFRESH)}"
+                f"Critical drift {when}. {evidence}"
                 "Retrain the model on recent data, then take a new baseline."
             )
             refresh = Signal(*REFRESH, "critical", message)

@@ -1,33 +1,59 @@
-"""A baseline's variables, and a batch's counts against them."""
+"""A batch, reduced to what is needed to judge it."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import date
 
-import numpy as np
 import pandas as pd
 
-from ssa.core.arrays import Floats, Values, values_of
-from ssa.core.bins import Variable
-from ssa.core.grid import Tally
+from ssa.core.arrays import Floats, Ints
+from ssa.core.grid import Grid, Tally
+from ssa.core.reference import Reference, Slice, members
+from ssa.core.rows import Rows, random_keys
 
-FORECAST = "(forecast)"
 THREADED_FROM = 30_000  # rows; below this, starting threads costs more than it saves
+SAMPLED_ROWS, SAMPLED_CELLS = 5_000, 500_000
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """All that is needed to judge some rows. Profiles add, so chunks, days and months agree."""
+    """Profiles add, so chunks, days and months agree."""
 
     rows: int
     tallies: tuple[Tally, ...]
     """One for each of `Reference.variables`."""
+    sample: Rows
+    """Whole rows, for what the counts of single variables cannot show."""
+    days: frozenset[date] = frozenset()
     failed: Mapping[tuple[str, str], int] = field(default_factory=dict)
     """Rows that failed each data check, by column and check."""
     reasons: Mapping[tuple[str, str], int] = field(default_factory=dict)
     """Rows with a high forecast, by the variable and segment of their first reason."""
+    slices: Mapping[Slice, "Profile"] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        reference: Reference,
+        frame: pd.DataFrame,
+        forecasts: Floats,
+        positions: Ints,
+        days: frozenset[date],
+    ) -> "Profile":
+        """`positions` are the rows' places in their file."""
+        inputs = frame[[variable.name for variable in reference.inputs]]
+        rows = Rows(inputs, forecasts, keys=random_keys(positions, forecasts))
+
+        def profile(part: Rows) -> Profile:
+            sample = part.lowest(_sample_size(inputs))
+            return cls(len(part), _tallies(reference, part), sample, days)
+
+        parts = {key: members(frame, key) for key in reference.slices}
+        slices = {key: profile(rows.take(own)) for key, own in parts.items() if len(own)}
+        return replace(profile(rows), slices=slices)
 
     @property
     def digest(self) -> str:
@@ -40,46 +66,30 @@ class Profile:
             return parts[0]
         failed: Counter[tuple[str, str]] = Counter()
         reasons: Counter[tuple[str, str]] = Counter()
+        slices = defaultdict(list)
         for part in parts:
             failed.update(part.failed)
             reasons.update(part.reasons)
-        tallies = map(Tally.total, zip(*(part.tallies for part in parts), strict=True))
-        return cls(sum(part.rows for part in parts), tuple(tallies), failed, reasons)
+            for key, own in part.slices.items():
+                slices[key].append(own)
+        sample = Rows.joined([part.sample for part in parts])
+        return cls(
+            sum(part.rows for part in parts),
+            tuple(map(Tally.total, zip(*(part.tallies for part in parts), strict=True))),
+            sample.lowest(_sample_size(sample.frame)),
+            frozenset().union(*(part.days for part in parts)),
+            failed,
+            reasons,
+            {key: cls.total(own) for key, own in slices.items()},
+        )
 
 
-@dataclass(frozen=True, eq=False)
-class Reference:
-    """What batches are compared with."""
-
-    inputs: tuple[Variable, ...]
-    """The most important first."""
-    forecasts: tuple[Variable, ...]
-    watched: frozenset[str]
-    classes: tuple[str, ...]
-    """A multiclass model's classes; otherwise empty."""
-    held_out: bool
-    """Whether the forecasts come from rows that the model was not fitted on."""
-
-    @property
-    def variables(self) -> tuple[Variable, ...]:
-        return self.inputs + self.forecasts
-
-    def profile(self, frame: pd.DataFrame, forecasts: Floats) -> Profile:
-        columns = [values_of(frame[variable.name]) for variable in self.inputs]
-        columns += forecast_columns(forecasts, self.classes).values()
-
-        def count(variable: Variable, values: Values) -> Tally:
-            return variable.grid.count(values)
-
-        with ThreadPoolExecutor() as threads:
-            each = threads.map if len(frame) >= THREADED_FROM else map
-            return Profile(len(frame), tuple(each(count, self.variables, columns)))
+def _tallies(reference: Reference, rows: Rows) -> tuple[Tally, ...]:
+    grids = [variable.grid for variable in reference.variables]
+    with ThreadPoolExecutor() as threads:
+        each = threads.map if len(rows) >= THREADED_FROM else map
+        return tuple(each(Grid.count, grids, reference.columns(rows.frame, rows.forecasts).values()))
 
 
-def forecast_columns(forecasts: Floats, classes: Sequence[str]) -> dict[str, Values]:
-    """The forecast as variables. With many classes: the likeliest one, and each one's probability."""
-    if not classes:
-        return {FORECAST: forecasts[:, 0]}
-    likeliest = np.where(np.isnan(forecasts[:, 0]), -1, forecasts.argmax(1))
-    by_class = {f"(forecast: {name})": forecasts[:, i] for i, name in enumerate(classes)}
-    return {FORECAST: pd.Categorical.from_codes(likeliest, pd.Index(classes)), **by_class}
+def _sample_size(inputs: pd.DataFrame) -> int:
+    return min(SAMPLED_ROWS, max(SAMPLED_CELLS // inputs.shape[1], 500))

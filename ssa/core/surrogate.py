@@ -15,12 +15,13 @@ MAX_LEVELS = 250  # gradient boosting takes at most 255 in a column
 class Surrogate:
     trees: list[Any]
     levels: dict[str, "pd.Index[str] | None"]
+    limits: tuple[float, float]
     r2: float
     """The share of the forecasts' variance that it explains, on rows that it was not fitted on."""
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, forecasts: Floats) -> "Surrogate":
-        """Fit on shuffled rows. The same rows always give the same surrogate, so none is ever stored."""
+    def fit(cls, frame: pd.DataFrame, forecasts: Floats, *, noisy: bool = False) -> "Surrogate":
+        """Fit on shuffled rows. The same rows always give the same surrogate, so none is stored."""
         from sklearn.ensemble import HistGradientBoostingRegressor
         from sklearn.metrics import r2_score
 
@@ -37,17 +38,20 @@ class Surrogate:
                 max_iter=150,
                 min_samples_leaf=min(10, max(split // 10, 1)),
                 categorical_features=[known is not None for known in levels.values()],
-                early_stopping=False,
+                early_stopping=noisy,
                 random_state=0,
             ).fit(inputs[:split], output[:split])
             for output in forecasts.T
         ]
-        guessed = cls(trees, levels, np.nan)(frame[split:])
-        return cls(trees, levels, r2_score(forecasts[split:], guessed, multioutput="variance_weighted"))
+        limits = forecasts.min(), forecasts.max()
+        guessed = cls(trees, levels, limits, np.nan)(frame[split:])
+        return cls(
+            trees, levels, limits, r2_score(forecasts[split:], guessed, multioutput="variance_weighted")
+        )
 
     def __call__(self, frame: pd.DataFrame) -> Floats:
         inputs = _encode(frame, self.levels)
-        return np.column_stack([trees.predict(inputs) for trees in self.trees])
+        return np.column_stack([trees.predict(inputs) for trees in self.trees]).clip(*self.limits)
 
 
 def _commonest(column: "pd.Series[Any]") -> "pd.Index[str]":

@@ -33,6 +33,8 @@ class Limits(Settings):
     psi_critical: Size = 0.25
     ks_warning: Share = 0.15
     ks_critical: Share = 0.30
+    harm_auc: Size = 0.01
+    harm_loss: Size = 0.05
     outside: Share = 0.05
     blanks: Share = 0.10
 
@@ -40,7 +42,8 @@ class Limits(Settings):
 class Thresholds(Limits):
     """The thresholds of a monitor."""
 
-    min_rows: Annotated[int, Field(ge=2)] = 100
+    min_rows: Annotated[int, Field(ge=2)] | None = None
+    within_segment: Share = 0.2
     variables: dict[str, Limits] = Field(default_factory=dict)
 
     def of(self, variable: str) -> Limits:
@@ -49,7 +52,17 @@ class Thresholds(Limits):
             return self
         return self.model_copy(update=self.variables[variable].model_dump(exclude_unset=True))
 
-    def flat(self) -> dict[str, float]:
+    def shared_by(self, groups: int) -> "Thresholds":
+        """The significance levels for each of several groups that are tested side by side."""
+        variables = {
+            name: own.model_copy(update={"alpha": own.alpha / groups})
+            if "alpha" in own.model_fields_set
+            else own
+            for name, own in self.variables.items()
+        }
+        return self.model_copy(update={"alpha": self.alpha / groups, "variables": variables})
+
+    def flat(self) -> dict[str, float | None]:
         """Every threshold in force, under a dotted name."""
         overrides = {
             f"variables.{variable}.{key}": value

@@ -1,171 +1,175 @@
-"""Decide what a batch's measurements mean."""
+"""Decide a batch's status: critical means that material harm is expected."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
-from scipy import special
 
-from ssa.core import findings, statistics
-from ssa.core.drift import Drift
+from ssa.core import shifts
+from ssa.core.arrays import Score
+from ssa.core.estimates import Estimate
 from ssa.core.findings import Finding
-from ssa.core.profile import FORECAST, Profile, Reference
+from ssa.core.harm import Harm
+from ssa.core.investigation import LEAST_TRIAL_ROWS, Investigation
+from ssa.core.outlook import Estimator
+from ssa.core.profile import Profile
+from ssa.core.reference import FORECAST, Reference, Slice
+from ssa.core.shifts import Call, Status
 from ssa.core.text import counted, percent
-from ssa.core.thresholds import Limits, Thresholds
+from ssa.core.thresholds import Thresholds
 
-Status: TypeAlias = Literal["ok", "warning", "critical", "insufficient"]
-MEAN_SHIFT = 0.2  # standard deviations
-LINGERING = 0.5  # of the warning size: an open incident lasts while this much of its change remains
-
-
-@dataclass(frozen=True, eq=False)
-class Call:
-    """The decision on one variable."""
-
-    drift: Drift
-    limits: Limits
-    watched: bool
-    is_forecast: bool
-    ks_p_adjusted: float
-    chi2_p_adjusted: float
-    drifted: bool = False
-    """The change is significant and material, whether or not the variable is watched."""
-    lingering: bool = False
-    status: Status = "insufficient"
-    fault: Finding | None = None
-    """The feed fault that explains the change, if one does."""
-
-    @property
-    def name(self) -> str:
-        return self.drift.name
-
-    @property
-    def alerting(self) -> bool:
-        return self.status in {"warning", "critical"}
+MATERIAL_JOIN = 0.25  # of rows
+MIN_ROWS, FEWEST_ROWS = 100, 20
+ALERTING_FINDINGS = {"rule", "within_segment", "thin_pockets"}
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
     status: Status
     rows: int
+    needed: int
     calls: tuple[Call, ...]
     """Watched inputs by how much they changed, then the other inputs likewise, then the forecast."""
     findings: tuple[Finding, ...] = ()
+    thin_share: float | None = None
+    estimates: tuple[Estimate, ...] = ()
+    doubt: str | None = None
+    """Why the estimates cannot be relied on, if they cannot."""
+    slices: Mapping[Slice, "Verdict"] = field(default_factory=dict)
 
     @property
-    def broken_rules(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.kind == "rule"]
-
-    @property
-    def model_drift(self) -> Status:
-        """The status, were the faults in the feed set aside."""
-        return worst(call.status for call in self.calls if not call.fault)
+    def harm(self) -> Harm | None:
+        """That of all the changes together."""
+        return self.calls[-1].harm
 
 
 def worst(statuses: Iterable[Status]) -> Status:
     return max(statuses, key=["ok", "insufficient", "warning", "critical"].index, default="ok")
 
 
-def judge(
-    reference: Reference,
-    profile: Profile,
-    thresholds: Thresholds,
-    rules: Mapping[tuple[str, str], float] | None = None,
-) -> Verdict:
-    """Judge a profile. `rules` gives the share of rows that may fail each of the user's own data checks."""
-    drifts = list(map(Drift.measure, reference.variables, profile.tallies))
-    adjusted = statistics.holm(np.array([[drift.ks_p, drift.chi2_p] for drift in drifts]))
-    calls = [
-        Call(
-            drift, thresholds.of(drift.name), drift.name in reference.watched, i >= len(reference.inputs), *p
+@dataclass(frozen=True, eq=False)
+class Judge:
+    reference: Reference
+    score: Score
+    """The model, or a surrogate. It is called only when a column looks broken."""
+
+    def min_rows(self, thresholds: Thresholds) -> int:
+        """Unless it is set, a day like training's own is enough, where those are the yardstick."""
+        if thresholds.min_rows:
+            return thresholds.min_rows
+        if not (periods := self.reference.periods):
+            return MIN_ROWS
+        sampled = len(self.reference.training) / self.reference.inputs[0].counts.sum()
+        return int(np.clip(0.8 * np.median(periods.rows_by_day) / sampled, FEWEST_ROWS, MIN_ROWS))
+
+    def judge(
+        self,
+        profile: Profile,
+        thresholds: Thresholds,
+        threshold: float | None = None,
+        rules: Mapping[tuple[str, str], float] | None = None,
+    ) -> Verdict:
+        """`rules` gives the share of rows that may fail each of the user's own data checks."""
+        needed = self.min_rows(thresholds)
+        verdict = self._judge(self.reference, profile, thresholds, needed)
+        if verdict.status == "insufficient":
+            return verdict
+        strict = thresholds.shared_by(len(profile.slices) or 1)
+        slices = {
+            key: self._judge(self.reference.by_slice[key], own, strict, needed)
+            for key, own in sorted(profile.slices.items())
+        }
+        broken = _broken_rules(profile, rules or {})
+        statuses = [own.status for own in slices.values() if own.status != "insufficient"]
+        return replace(
+            verdict,
+            status=worst([verdict.status, *statuses, "warning" if broken else "ok"]),
+            findings=(*verdict.findings, *broken),
+            estimates=tuple(self._estimator.estimate(profile, 0.5 if threshold is None else threshold)),
+            doubt=self._doubt(verdict.calls),
+            slices=slices,
         )
-        for i, (drift, p) in enumerate(zip(drifts, adjusted.tolist(), strict=True))
+
+    def _judge(self, reference: Reference, profile: Profile, thresholds: Thresholds, needed: int) -> Verdict:
+        calls = shifts.measure(reference, profile, thresholds)
+        if profile.rows < needed:
+            return Verdict(
+                "insufficient", profile.rows, needed, tuple(replace(c, believed=False) for c in calls)
+            )
+        calls = shifts.inspect(reference, calls, thresholds.alpha)
+        found: list[Finding] = []
+        investigation = Investigation(reference, profile, calls, thresholds, self.score)
+        replayable = len(reference.trial) >= LEAST_TRIAL_ROWS
+        calls = _with_statuses(investigation.with_harm() if replayable else calls)
+        # A broken column would show in every pair that it is part of.
+        if replayable and not any(call.alerting and call.cause in {"feed", "values"} for call in calls):
+            found = investigation.patterns()
+        own: list[Finding] = []
+        for finding in (finding for call in calls if not call.is_forecast for finding in call.findings):
+            if all(finding.message != other.message for other in own):  # some are shared
+                own.append(finding)
+        if unscored := calls[-1].drift.blanks.count:
+            message = f"{counted(unscored, 'row')} could not be scored, or came with no forecast"
+            own.append(Finding("unscored", FORECAST, unscored, unscored / profile.rows, message))
+        thin_share = investigation.thin.after if replayable else None
+        status = worst([*(call.status for call in calls), "warning" if found else "ok"])
+        return Verdict(status, profile.rows, needed, tuple(calls), (*own, *found), thin_share)
+
+    def _doubt(self, calls: Sequence[Call]) -> str | None:
+        for call in calls:
+            if call.alerting and (call.fault or call.cause == "values"):
+                return f"{call.fault.variable or 'The feed' if call.fault else call.name} looks broken"
+            if call.watched and call.outside:
+                return f"{call.name} has left training's range"
+        return None if self.reference.measured else "there is no hold-out with outcomes"
+
+    @cached_property
+    def _estimator(self) -> Estimator:
+        return Estimator(self.reference)
+
+
+def _with_statuses(calls: Sequence[Call]) -> list[Call]:
+    inputs, forecasts = [c for c in calls if not c.is_forecast], [c for c in calls if c.is_forecast]
+    costly = _weight(forecasts[0]) >= 1
+    # Harm that is material only in sum falls to the input that gives most of it.
+    alone = any(_weight(call) >= 1 for call in inputs)
+    leader = max((call for call in inputs if call.shifted or call.cause), key=_weight, default=None)
+    inputs = [
+        replace(call, status=_status(call, costly, costly and not alone and call is leader))
+        for call in inputs
     ]
-    calls.sort(
-        key=lambda call: (True, 0, 0) if call.is_forecast else (False, not call.watched, -call.drift.shift)
-    )
-    if profile.rows < thresholds.min_rows:
-        return Verdict("insufficient", profile.rows, tuple(calls))
 
-    tests = len(calls)
-    inputs, found = _judge_inputs([call for call in calls if not call.is_forecast], thresholds.alpha, tests)
-    forecasts = _judge_forecasts(
-        [call for call in calls if call.is_forecast], inputs, reference.held_out, tests
-    )
-    if unscored := forecasts[0].drift.blanks.count:
-        message = f"{counted(unscored, 'row')} could not be scored, or came with no forecast"
-        found.append(Finding("unscored", FORECAST, unscored, unscored / profile.rows, message))
-    broken = _broken_rules(profile, rules or {})
-    status = worst([*(call.status for call in inputs + forecasts), "warning" if broken else "ok"])
-    return Verdict(status, profile.rows, (*inputs, *forecasts), (*found, *broken))
-
-
-def _judge_inputs(calls: Sequence[Call], alpha: float, tests: int) -> tuple[list[Call], list[Finding]]:
-    vanished = findings.vanished_blanks([call.drift for call in calls], alpha / tests)
-    found = [findings.describe_vanished(vanished)] if vanished else []
-    decided = []
-    for call in calls:
-        own = list(findings.inspect(call.drift, call.limits, call.limits.alpha / tests))
-        call = _decide(call, own, tests)
-        # Vanished blanks explain a change only if the values themselves have stayed put.
-        if call.drift in vanished and not call.fault and not call.drift.ks >= call.limits.ks_warning:
-            call = replace(call, fault=found[0])
-        decided.append(call)
-        found += own
-    return decided, found
-
-
-def _judge_forecasts(calls: Sequence[Call], inputs: Sequence[Call], held_out: bool, tests: int) -> list[Call]:
+    # The forecast moves for the same reason as the gravest alerting input.
     alerting = [call for call in inputs if call.alerting]
-    # A model is too sure of its training rows. That changes the forecasts' spread and not their mean,
-    # so without a hold-out they count only if the mean moved, an input did, or they went missing.
-    believed = held_out or bool(alerting) or any(_mean_moved(call, tests) for call in calls)
-    explained = not any(call.status == "critical" and not call.fault for call in alerting)
-    cause = next((call.fault for call in alerting if call.fault and call.watched and explained), None)
-    decided = []
-    for call in calls:
-        own = list(findings.inspect(call.drift, call.limits, call.limits.alpha / tests))
-        call = _decide(call, own, tests)
-        if not believed and not call.fault:
-            call = replace(call, status="ok", drifted=False, lingering=False)
-        if call.fault:
-            # Forecasts that go missing or stick at one value follow from a broken input, if there is one.
-            call = replace(call, fault=next((c.fault for c in alerting if c.fault), call.fault))
-        decided.append(replace(call, fault=cause or call.fault))
-    return decided
-
-
-def _decide(call: Call, own: Sequence[Finding], tests: int) -> Call:
-    drift, limits = call.drift, call.limits
-
-    def reaches(psi: float, ks: float) -> bool:
-        by_bins = call.chi2_p_adjusted < limits.alpha and drift.psi - drift.psi_noise >= psi
-        return by_bins or (call.ks_p_adjusted < limits.alpha and drift.ks >= ks)
-
-    matters = call.watched or call.is_forecast
-    critical = reaches(limits.psi_critical, limits.ks_critical)
-    drifted = critical or reaches(limits.psi_warning, limits.ks_warning)
-    fault = next((finding for finding in own if finding.feed_fault), None)
-    unlike_training = drift.outside.rose(limits.outside, limits.alpha / tests) or any(
-        finding.kind == "empty" for finding in own
+    mover = max(
+        alerting, key=lambda call: (call.status == "critical", _weight(call), call.watched), default=None
     )
-    status: Status = "ok"
-    if matters and critical:
-        status = "critical"
-    elif (matters and (drifted or fault)) or unlike_training:
-        status = "warning"
-    lingering = matters and reaches(limits.psi_warning * LINGERING, limits.ks_warning * LINGERING)
-    return replace(call, drifted=drifted, lingering=lingering, status=status, fault=fault)
+    for call in forecasts:
+        status = _status(call, costly, False)
+        if mover and not call.drifted and not call.fault:
+            status = "ok"  # the harm is the input's, and the forecast hardly shows it
+        if mover and (call.fault or mover.watched or mover.status == "critical"):
+            call = replace(call, fault=mover.fault, cause=mover.cause)
+        inputs.append(replace(call, status=status, cause="feed" if call.fault else call.cause))
+    return inputs
 
 
-def _mean_moved(call: Call, tests: int) -> bool:
-    if not call.drift.variable.grid.numeric:
-        return False
-    shift, sizes = abs(call.drift.mean_shift()), call.drift.blanks
-    error = math.sqrt(1 / sizes.rows + 1 / sizes.baseline_rows)
-    return shift >= MEAN_SHIFT and bool(2 * special.ndtr(-shift / error) < call.limits.alpha / tests)
+def _weight(call: Call) -> float:
+    return call.harm.weight(call.limits) if call.harm else 0
+
+
+def _status(call: Call, costly: bool, leads: bool) -> Status:
+    """A population's harm is what all its changes cost together, so one margin's alone does not decide."""
+    harmful = _weight(call) >= 1 and (costly or call.cause != "population")
+    if harmful or leads or (call.harm is None and call.matters and call.large):
+        return "critical"
+    slight = call.fault and call.fault.kind == "relationship" and call.fault.share < MATERIAL_JOIN
+    return (
+        "warning"
+        if call.outside or (call.matters and (call.drifted or (call.fault and not slight)))
+        else "ok"
+    )
 
 
 def _broken_rules(profile: Profile, rules: Mapping[tuple[str, str], float]) -> list[Finding]:

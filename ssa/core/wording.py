@@ -1,21 +1,27 @@
-"""A verdict in plain sentences: what changed, how much, and what to do."""
+"""A verdict in plain sentences: what changed, by how much, what it probably costs, and the next step."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ssa.core.drift import Drift
-from ssa.core.findings import VANISHED
-from ssa.core.profile import FORECAST
+from ssa.core.findings import VANISHED, Finding
+from ssa.core.harm import Harm
+from ssa.core.reference import FORECAST, Slice
+from ssa.core.shifts import Call
 from ssa.core.text import counted, listing, moved, number, percent
-from ssa.core.verdict import Call, Verdict
+from ssa.core.verdict import ALERTING_FINDINGS, Verdict, worst
 
 MEND = "Mend the feed; this is no reason to refresh the model."
-WATCH = "Find out whether the population has changed."
+RELABEL = "Mend the feed if these are old levels renamed; refresh the model if they are new."
+CHECK = "Check the feed. If the values are right and this lasts, refresh the model."
 REFRESH = "If this lasts, refresh the model."
+WATCH = "Keep an eye on it; the model needs no refresh for this."
 
 
 def change(call: Call) -> str:
     """The largest move in a variable, such as 'DEBTINC: Missing rose from 21% to 58%'."""
-    drift, variable = call.drift, call.drift.variable
+    drift, variable = call.judged, call.judged.variable
     if not drift.rows:
         return f"{drift.name}: no rows"
     shares = drift.bin_counts / drift.rows
@@ -23,79 +29,114 @@ def change(call: Call) -> str:
     # A rise is easier to picture than the falls that balance it, unless one fall dwarfs it.
     pick = int(gains.argmax() if 1.5 * gains.max() >= -gains.min() else gains.argmin())
     by_value = drift.ks * (1 - drift.blanks.after) > (1 if call.is_forecast else 2) * abs(gains[pick])
-    if by_value and (sentence := _widest_gap(drift)):
-        return sentence
     is_class = call.is_forecast and not variable.grid.numeric and variable.bins[pick].typical is not None
     label = ("class " if is_class else "") + variable.bins[pick].label
-    return f"{drift.name}: {label} {moved(variable.shares[pick], shares[pick])}"
+    what = (by_value and _widest_gap(drift)) or f"{label} {moved(variable.shares[pick], shares[pick])}"
+    return f"{drift.name}: {what}" + ("" if call.unusual is None else ", against comparable days")
 
 
 def _widest_gap(drift: Drift) -> str | None:
-    if not drift.ks_cell:
-        return None
     knot = (drift.ks_cell - 1) // 2
     rate = drift.above(knot)
-    if abs(rate.after - rate.before) < drift.ks / 2:
+    if knot < 0 or abs(rate.after - rate.before) < drift.ks / 2:
         return None
-    value = number(drift.variable.grid.knots[knot])
-    return f"{drift.name}: values over {value} {moved(rate.before, rate.after)}"
+    return f"values over {number(drift.variable.grid.knots[knot])} {moved(rate.before, rate.after)}"
 
 
-def problem(call: Call, verdict: Verdict) -> str:
+def problem(call: Call) -> str:
     """Why a variable alerts."""
-    own = [finding for finding in verdict.findings if finding.variable == call.name]
     if call.fault and (call.fault.variable == call.name or not call.is_forecast):
         return call.fault.message
-    if own and not (call.drifted and (call.watched or call.is_forecast)):
-        return own[0].message
-    return change(call)
+    own = [finding for finding in call.findings if finding.variable == call.name]
+    return own[0].message if own and (call.outside or not call.drifted) else change(call)
+
+
+def cost(harm: Harm | None) -> str:
+    if harm is None:
+        return "Its cost is unknown"
+    loss = {"mae": "mean error", "forecast_change": "their spread"}.get(harm.metric, "log loss")
+    parts = []
+    if harm.auc_fall >= 0.005:
+        parts.append(f"costs about {harm.auc_fall:.2g} AUC")
+    if harm.loss_rise >= 0.02 and harm.metric == "forecast_change":
+        parts.append(f"moves forecasts by about {percent(harm.loss_rise)} of {loss}")
+    elif harm.loss_rise >= 0.02:
+        parts.append(f"adds about {percent(harm.loss_rise)} to the {loss}")
+    return f"This {listing(parts)}" if parts else "This costs the model little"
 
 
 def next_step(call: Call) -> str:
-    if call.fault and call.fault.kind == "new_levels":
-        return "Mend the feed if these are old levels renamed; refresh the model if they are new."
     if call.fault:
-        return MEND
-    return REFRESH if call.status == "critical" else WATCH
+        return RELABEL if call.fault.kind == "new_levels" else MEND
+    if call.status == "critical":
+        return REFRESH if call.cause == "population" else CHECK
+    return CHECK if call.harm is None else WATCH
 
 
-def summary(verdict: Verdict, min_rows: int, threshold: float | None = None) -> str:
+def finding_step(finding: Finding) -> str:
+    return MEND if finding.kind == "rule" else CHECK
+
+
+def where(key: Slice) -> str:
+    return f"where {key[0]} is {key[1]}"
+
+
+def slice_calls(verdict: Verdict) -> Iterator[tuple[Slice, Call]]:
+    """The calls that alert in some slices and not in all, where that adds to what the whole batch shows."""
+    for column in dict.fromkeys(column for column, _ in verdict.slices):
+        judged = {
+            key: own
+            for key, own in verdict.slices.items()
+            if key[0] == column and own.status != "insufficient"
+        }
+        for whole in verdict.calls:
+            own = {key: next(c for c in part.calls if c.name == whole.name) for key, part in judged.items()}
+            alerting = {key: call for key, call in own.items() if call.alerting}
+            if not whole.alerting or 2 * len(alerting) <= len(own):
+                yield from alerting.items()
+
+
+def summary(verdict: Verdict, threshold: float | None = None) -> str:
     if verdict.status == "insufficient":
-        return f"Too few rows to judge: {verdict.rows:,}, where {min_rows:,} are needed."
-    alerting = sorted((call for call in verdict.calls if call.alerting), key=lambda call: call.is_forecast)
-    problems = list(dict.fromkeys(problem(call, verdict) for call in alerting if not call.is_forecast))
-    sentences = problems[:3]
-    if len(problems) > 3:
-        sentences.append(f"{counted(len(problems) - 3, 'more input')} changed")
-    sentences += [problem(call, verdict) for call in alerting if call.is_forecast][:1]
-    if not alerting:
+        return f"Too few rows to judge: {verdict.rows:,}, where {verdict.needed:,} are needed."
+    alerting = sorted((call for call in verdict.calls if call.alerting), key=lambda c: c.status != "critical")
+    patterns = [finding for finding in verdict.findings if finding.kind in ALERTING_FINDINGS]
+    problems = list(dict.fromkeys(problem(call) for call in alerting if not call.is_forecast))
+    sentences = problems[:3] + [f"{counted(len(problems) - 3, 'more input')} changed"] * (len(problems) > 3)
+    sentences += [problem(call) for call in alerting if call.is_forecast][:1]
+    if alerting:
+        unknown = any(call.harm is None for call in alerting if call.status == "critical")
+        sentences += [*_flagged(verdict, threshold), cost(None if unknown else verdict.harm)]
+    local = [(key, call) for key, call in slice_calls(verdict) if not call.is_forecast] or list(
+        slice_calls(verdict)
+    )
+    for key, call in local[:3]:
+        sentences.append(f"Only {where(key)}, {problem(call)}. {cost(call.harm)} there")
+    sentences += [finding.message for finding in patterns[:2]]
+    if not sentences:
         sentences.append(
             f"No material change in the watched inputs or the forecast, over {verdict.rows:,} rows"
         )
-    elif threshold is not None:
-        sentences += _flagged(verdict, threshold)
     if quiet := [call.name for call in verdict.calls if call.drifted and not call.alerting]:
-        sentences.append(f"{listing(quiet)} shifted, but the model depends less on {_them(quiet)}")
-    notes = [f for f in verdict.findings if f.message not in problems]
-    notes.sort(key=lambda finding: finding.kind not in {"rule", VANISHED, "unscored", "new_levels"})
-    sentences += [finding.message for finding in notes[:3]]
-    steps = dict.fromkeys(
-        next_step(call) for call in alerting if call.fault or call.status == verdict.model_drift
-    )
-    if verdict.broken_rules:
-        steps[MEND] = None
-    if MEND in steps and REFRESH in steps:
-        steps = dict.fromkeys(["Mend the feed. If the rest of the change lasts, refresh the model."])
+        sentences.append(f"{listing(quiet)} shifted, at little cost")
+    notes = [finding for finding in verdict.findings if finding.message not in sentences]
+    notes.sort(key=lambda finding: finding.kind not in {VANISHED, "unscored", "new_levels"})
+    sentences += [finding.message for finding in notes[:2]]
+    steps = _steps([*alerting, *(call for _, call in local)]) or list(map(finding_step, patterns[:1]))
     return " ".join([*(f"{sentence}." for sentence in dict.fromkeys(sentences)), *steps])
 
 
-def _them(names: list[str]) -> str:
-    return "it" if len(names) == 1 else "them"
+def _steps(alerting: Sequence[Call]) -> list[str]:
+    gravest = worst(call.status for call in alerting)
+    steps = {next_step(call) for call in alerting if call.fault or call.status == gravest}
+    if steps & {MEND, RELABEL} and steps & {REFRESH, CHECK} and gravest == "critical":
+        return ["Mend the feed. If the rest of the change lasts, refresh the model."]
+    return [step for step in [MEND, RELABEL, REFRESH, CHECK, WATCH] if step in steps][:1]
 
 
-def _flagged(verdict: Verdict, threshold: float) -> list[str]:
-    drift = next(call.drift for call in verdict.calls if call.name == FORECAST)
-    if not drift.variable.grid.numeric or np.isnan(drift.ks):
+def _flagged(verdict: Verdict, threshold: float | None) -> list[str]:
+    drift = next(call.judged for call in verdict.calls if call.name == FORECAST)
+    if threshold is None or not drift.variable.grid.numeric or np.isnan(drift.ks):
         return []
     rate = drift.above(int(np.searchsorted(drift.variable.grid.knots, threshold)) - 1)
     return [

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ssa.config import Label
 from ssa.core.arrays import Array, Floats
+from ssa.core.metrics import Task
 from ssa.core.text import listing
 from ssa.errors import ConfigError, ModelError
 from ssa.sources.values import label
@@ -18,14 +19,14 @@ _EVENTS = [("0", "1"), ("false", "true"), ("no", "yes")]
 
 @dataclass(frozen=True)
 class Output:
-    task: Literal["binary", "multiclass", "regression"]
+    task: Task
     width: int
     """Columns in the model's output, once any labels are spread into a column each."""
     classes: tuple[str, ...] = ()
     positive: str | None = None
     event_column: int = 0
     outcomes: tuple[str, ...] = ()
-    """A binary model's two outcomes, as the target spells them."""
+    """A classifier's outcomes as the target spells them; for many classes, in their order."""
 
     @classmethod
     def infer(
@@ -45,9 +46,9 @@ class Output:
         width = raw.shape[1]
         names = [label(name) for name in classes or (seen if len(seen) == width else range(width))]
         if width > 2:
-            return cls(
-                "multiclass", width, tuple(names), None if positive is None else _find(positive, names)
-            )
+            event = None if positive is None else _find(positive, names)
+            recoded = len(seen) == width and set(seen) != set(names)
+            return cls("multiclass", width, tuple(names), event, 0, tuple(seen if recoded else names))
         if width == 1:
             probabilities = np.nanmin(raw) >= 0 and np.nanmax(raw) <= 1
             if len(seen) == 2:
@@ -80,6 +81,19 @@ class Output:
             )
         return 0, _find(name, self.outcomes, "for_class") != self.positive
 
+    def encode(self, outcomes: "pd.Series[Any]") -> Floats | None:
+        """Outcomes in the shape of the forecasts. A blank or unknown one is NaN."""
+        if self.task == "regression":
+            return outcomes.to_numpy()[:, None] if outcomes.dtype == float else None
+        labels = np.asarray(outcomes.astype("category").cat.rename_categories(label), object)[:, None]
+        if self.task == "multiclass":
+            return _spread(labels, self.outcomes)
+        return (
+            _spread(labels, self.outcomes)[:, [self.outcomes.index(self.positive)]]
+            if self.positive in self.outcomes
+            else None
+        )
+
     def forecasts(self, raw: Array, model: str) -> Floats:
         """An array of (records, 1), or of (records, classes) for a multiclass model."""
         if raw.dtype != np.float64:
@@ -87,6 +101,11 @@ class Output:
         if raw.shape[1] != self.width:
             raise ModelError(f"Model {model} returned {raw.shape[1]} columns, where it had {self.width}.")
         return raw if self.task == "multiclass" else raw[:, self.event_column, None]
+
+
+def logged_output(frame: pd.DataFrame, column: str | None) -> Array:
+    """Logged forecasts, shaped like a model's output."""
+    return np.asarray(frame[column])[:, None]
 
 
 def _natural(outcome: Any) -> tuple[bool, Any]:

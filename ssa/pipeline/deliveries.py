@@ -92,7 +92,9 @@ def _matching(config: Config) -> Iterator[str]:
 
 
 def _name(config: Config, path: Path) -> str:
-    return Path(os.path.relpath(path.parent.resolve() / path.name, config.folder)).as_posix()
+    """The shorter way from the config's folder, as written or with links followed."""
+    ways = (os.path.relpath(way, config.folder) for way in (path, path.parent.resolve() / path.name))
+    return Path(min(ways, key=lambda way: way.count(".."))).as_posix()
 
 
 def _natural(name: str) -> list[tuple[int, str]]:

@@ -74,7 +74,8 @@ def _profile(
         for day, rows in zip(days, by_day, strict=True):
             leaders.add((file, day), chunk, forecasts, rows)
             own = (frame, forecasts) if len(days) == 1 else (frame.take(rows), forecasts[rows])
-            profile = replace(reference.profile(*own), reasons=leaders.explainer.mix(*own))
+            profile = Profile.of(reference, *own, chunk.start + rows, frozenset([day] if day else []))
+            profile = replace(profile, reasons=leaders.explainer.mix(*own))
             found[day] = Profile.total([found[day], profile]) if day in found else profile
         log.debug("Reading %s: %s", file, counted(chunk.start + len(frame), "row"))
     return {day: profile for day, profile in found.items() if profile.rows} or found

@@ -14,9 +14,9 @@ from ssa.config import Config
 from ssa.core import batches, comparison, incidents, wording
 from ssa.core.batches import Batch, month_of
 from ssa.core.incidents import Incident, Moment
-from ssa.core.profile import Profile, Reference
+from ssa.core.profile import Profile
 from ssa.core.text import counted
-from ssa.core.verdict import judge
+from ssa.core.verdict import Judge
 from ssa.pipeline import reasons
 from ssa.pipeline.steps import baseline_path, thresholds_in_force
 from ssa.store import alerts, baselines, history, ledger, results
@@ -27,17 +27,18 @@ log = logging.getLogger(__name__)
 
 
 def judge_pending(
-    store: Store, config: Config, monthly: bool, why: str | None
+    store: Store, config: Config, loaded: Mapping[int, Baseline], monthly: bool, why: str | None
 ) -> tuple[list[Row], list[int]]:
     """Returns the batches that were judged, and the ids of the alerts that changed."""
     current, stored = baselines.current(store), results.batches(store)
     rejected = [entry for entry in ledger.entries(store).values() if entry["state"] == "rejected"]
     cadences = {"file", config.cadence, *(["monthly"] if monthly else [])}
     skipped = {entry["file"] for entry in rejected}
+    needed = {version: config.alerts.min_rows or rows for version, rows in baselines.min_rows(store).items()}
     timelines = {
         version: [
             batch
-            for batch in batches.timeline(pieces, config.alerts.min_rows)
+            for batch in batches.timeline(pieces, needed[version])
             if (batch.cadence in cadences or (version, batch.name) in stored) and batch.name not in skipped
         ]
         for version, pieces in ledger.pieces(store).items()
@@ -49,9 +50,7 @@ def judge_pending(
 
     if history.note_thresholds(store, thresholds_in_force(config), why):
         # New thresholds apply from the latest verdict on. Earlier ones stay as they were given.
-        judged = [
-            batch for batch in timelines.get(current, []) if batch.judged_rows >= config.alerts.min_rows
-        ]
+        judged = [batch for batch in timelines.get(current, []) if batch.judged_rows >= needed[current]]
         fresh -= {(current, name) for name in {batch.cadence: batch.name for batch in judged}.values()}
 
     results.remove(store, stored.keys() - fresh)
@@ -59,7 +58,8 @@ def judge_pending(
     for version, timeline in timelines.items():
         if due := [batch for batch in timeline if (version, batch.name) not in fresh]:
             log.info("Testing %s", counted(len(due), "batch"))
-            reported += _store_in_parts(store, config, version, due)
+            baseline = loaded.get(version) or Baseline.load(baseline_path(config, version))
+            reported += _store_in_parts(store, config, version, baseline, due)
     rejections = [result for result in rejections if result.key not in fresh]
     results.add(store, rejections)
     reported += map(_reported, rejections)
@@ -71,9 +71,10 @@ def judge_pending(
     return reported, alerts.reconcile(store, current, [*found, *_schema_incidents(present, closed)])
 
 
-def _store_in_parts(store: Store, config: Config, version: int, due: Sequence[Batch]) -> Iterator[Row]:
+def _store_in_parts(
+    store: Store, config: Config, version: int, baseline: Baseline, due: Sequence[Batch]
+) -> Iterator[Row]:
     """A month at a time, so that a long backfill never holds all its profiles at once."""
-    baseline = Baseline.load(baseline_path(config, version))
     reference, usual_mix = baseline.snapshot.reference, reasons.usual_mix(config, baseline)
     waiting: list[Result] = []
     for _, group in groupby(due, lambda batch: month_of(batch.day)):
@@ -82,7 +83,7 @@ def _store_in_parts(store: Store, config: Config, version: int, due: Sequence[Ba
         for batch in month:
             log.debug("Testing %s", batch.name)
             profile = Profile.total([profiles[piece.file, piece.day] for piece in batch.pieces])
-            waiting.append(_result(config, version, reference, batch, profile))
+            waiting.append(_result(config, version, baseline.judge, batch, profile))
             waiting[-1].details["reason_mix"] = reasons.mix_rows(profile.reasons, usual_mix)
             yield _reported(waiting[-1])
         if len(waiting) * len(reference.inputs) > 20_000:
@@ -92,10 +93,10 @@ def _store_in_parts(store: Store, config: Config, version: int, due: Sequence[Ba
     results.pick_reasons(store, version, due, config.reasons.records)
 
 
-def _result(config: Config, version: int, reference: Reference, batch: Batch, profile: Profile) -> Result:
+def _result(config: Config, version: int, judge: Judge, batch: Batch, profile: Profile) -> Result:
     rules = {rule.key: rule.allowed or 0 for rule in quality.own_rules(config.expectations)}
-    verdict = judge(reference, profile, config.alerts, rules)
-    summary = wording.summary(verdict, config.alerts.min_rows, config.threshold)
+    verdict = judge.judge(profile, config.alerts, config.threshold, rules)
+    summary = wording.summary(verdict, config.threshold)
     first = batch.pieces[0].day
     if batch.cadence == "daily" and verdict.status == "insufficient":
         summary += " They will be pooled with the following days."
@@ -108,10 +109,13 @@ def _result(config: Config, version: int, reference: Reference, batch: Batch, pr
         "status": verdict.status,
         "judged_rows": profile.rows,
         "judged_from": first,
+        "thin_share": verdict.thin_share,
         "evidence": batch.evidence,
     }
     details = {
         "drift": comparison.drift_rows(verdict),
+        "slice_drift": comparison.slice_rows(verdict),
+        "estimates": comparison.estimate_rows(verdict),
         "bins": comparison.bin_rows(verdict),
         "data_findings": comparison.finding_rows(verdict),
         "checks": [
@@ -131,6 +135,7 @@ def _rejection(entry: Row) -> Result:
         "status": "rejected",
         "judged_rows": None,
         "judged_from": None,
+        "thin_share": None,
         "evidence": f"{entry['digest'][:16]} {entry['processed_at']:%Y%m%d%H%M%S%f}",
     }
     return Result((entry["baseline"], entry["file"]), row, _why_rejected(entry))
@@ -166,9 +171,9 @@ def _schema_incidents(
     """One incident for all the files that fail on the same column."""
     by_column: Mapping[str | None, list[Row]] = defaultdict(list)
     for entry in rejected:
-        if (("schema", entry["variable"]), entry["digest"]) not in closed:
+        if (("schema", entry["variable"], None), entry["digest"]) not in closed:
             by_column[entry["variable"]].append(entry)
     for column, entries in by_column.items():
         more = f" {counted(len(entries), 'file')} are waiting in all." if len(entries) > 1 else ""
         moments = tuple(Moment(entry["file"], entry["digest"], "", False, ()) for entry in entries)
-        yield Incident(("schema", column), "critical", _why_rejected(entries[-1]) + more, moments)
+        yield Incident(("schema", column, None), "critical", _why_rejected(entries[-1]) + more, moments)

@@ -45,7 +45,7 @@ def monitor(
         entries += run(
             recording.record_files, config, version, run(ingest.read_files, config, baseline, group)
         )
-    return RunReport(config.name, entries, *run(judge_batches, config, monthly, why))
+    return RunReport(config.name, entries, *run(judge_batches, config, {version: baseline}, monthly, why))
 
 
 def load_baseline(config: Config) -> tuple[int, Baseline]:
@@ -70,8 +70,10 @@ def find_files(config: Config, version: int, named: Sequence[str | Path]) -> lis
     return due
 
 
-def judge_batches(config: Config, monthly: bool, why: str | None) -> tuple[list[Row], list[Row]]:
+def judge_batches(
+    config: Config, loaded: dict[int, Baseline], monthly: bool, why: str | None
+) -> tuple[list[Row], list[Row]]:
     with open_store(config) as store:
-        judged, changed = judging.judge_pending(store, config, monthly, why)
+        judged, changed = judging.judge_pending(store, config, loaded, monthly, why)
         listed = store.select(alerts.LISTING, everything=True)
     return judged, [alert for alert in listed if alert["state"] != "resolved" or alert["id"] in changed]

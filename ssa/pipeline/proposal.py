@@ -12,7 +12,7 @@ import pandas as pd
 from ssa.baseline import Baseline
 from ssa.config import Reading
 from ssa.core.text import listing, percent
-from ssa.core.thresholds import Thresholds
+from ssa.core.verdict import MIN_ROWS
 from ssa.errors import ConfigError, DataError, suggestion
 from ssa.models.loading import resolve
 from ssa.sources import files, tables, times, values
@@ -167,9 +167,7 @@ def _calendar(column: "pd.Series[Any] | None") -> Iterator[Setting]:
     if form:
         yield Setting("reading", {"time_format": form}, "The order of day and month in training.", True)
     per_day = len(days) / (np.ptp(days).astype(int) + 1)
-    weekly = per_day * 7 >= Thresholds().min_rows and len(np.unique(days)) > 2 * len(
-        np.unique(days.astype("M8[M]"))
-    )
+    weekly = per_day * 7 >= MIN_ROWS and len(np.unique(days)) > 2 * len(np.unique(days.astype("M8[M]")))
     yield Setting(
         "cadence", "daily" if weekly else "monthly", f"Training has about {per_day:,.0f} rows a day.", True
     )

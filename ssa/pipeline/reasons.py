@@ -12,8 +12,9 @@ from ssa.baseline import Baseline
 from ssa.baseline.explaining import Explainer
 from ssa.config import Config
 from ssa.core.arrays import Floats, Ints
+from ssa.core.rows import concatenate
 from ssa.errors import ConfigError, ModelError
-from ssa.sources import tables, values
+from ssa.sources import values
 from ssa.sources.tables import Chunk
 from ssa.store.database import Row
 
@@ -45,7 +46,7 @@ class Leaders:
         facts = pd.DataFrame({"row": chunk.start + rows, "id": chunk.ids(rows), "priority": priority[top]})
         facts["forecast"] = self.explainer.explained(forecasts[rows])
         if piece in self._kept:
-            records = tables.concatenate([self._kept[piece][0], records])
+            records = concatenate([self._kept[piece][0], records])
             facts = pd.concat([self._kept[piece][1], facts])
             top = self._highest(facts["priority"].to_numpy())
             records, facts = records.take(top), facts.take(top)
@@ -57,7 +58,7 @@ class Leaders:
         if not self._kept:
             return found
         try:
-            reasons = self.explainer.explain(tables.concatenate([own for own, _ in self._kept.values()]))
+            reasons = self.explainer.explain(concatenate([own for own, _ in self._kept.values()]))
         except ModelError as error:
             log.warning("No reasons are stored for these files, which are still tested. %s", error)
             return found
@@ -80,7 +81,8 @@ class Leaders:
 
 def usual_mix(config: Config, baseline: Baseline) -> Mix:
     try:
-        return explainer(config, baseline).mix(baseline.snapshot.sample, baseline.snapshot.sample_forecasts)
+        trial = baseline.snapshot.reference.trial
+        return explainer(config, baseline).mix(trial.frame, trial.forecasts)
     except ConfigError:  # a late correction under an earlier baseline, whose inputs the wording does not fit
         return {}
 

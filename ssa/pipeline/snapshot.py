@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from ssa.baseline import Baseline
 from ssa.config import Config
+from ssa.core.thresholds import Thresholds
 from ssa.errors import ConfigError
 from ssa.pipeline.steps import Runner, baseline_path, directly, load_model, open_store, thresholds_in_force
 from ssa.store import alerts, baselines, history, published
@@ -33,7 +34,7 @@ class BaselineReport:
             notes.append(f"Importance comes from a surrogate that explains {fit}.{doubt}")
         if self.facts["holdout_rows"] is None:
             notes.append(
-                "With no hold-out, the forecast alerts only if its mean moves or an input alerts too."
+                "With no hold-out, harm is a rougher guess and estimates are unreliable. Add one if you can."
             )
         return notes
 
@@ -60,6 +61,7 @@ def store_baseline(config: Config, baseline: Baseline, why: str | None) -> Basel
         "fingerprint": known.fingerprint,
         "training_rows": known.training_rows,
         "holdout_rows": known.holdout_rows,
+        "min_rows": baseline.judge.min_rows(Thresholds()),
         "surrogate_r2": known.surrogate_r2,
     }
     tables = {

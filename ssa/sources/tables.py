@@ -15,10 +15,12 @@ import pyarrow.parquet
 
 from ssa.config import Reading, TypeName
 from ssa.core.arrays import Array
+from ssa.core.rows import concatenate
 from ssa.errors import DataError
 from ssa.sources import files, header, times, values
 from ssa.sources.columns import Column
 from ssa.sources.files import Table
+from ssa.sources.header import IfPresent
 from ssa.sources.values import Unreadable
 
 
@@ -59,33 +61,24 @@ def read_chunks(
 ) -> Iterator[Chunk]:
     wanted = list(dict.fromkeys([*(column.name for column in columns), *([time] if time else [])]))
     if key and key not in wanted:
-        wanted.append(header.IfPresent(key))
+        wanted.append(IfPresent(key))
     start = 0
     for raw in files.chunks(table, wanted, rows=rows, decimal=reading.decimal):
         found, days = {}, None
-        for column in columns:
+        for column in (column for column in columns if column.name in raw.columns):
             with _locating(column.name, start):
-                found[column.name] = column.read(raw.columns[column.name], reading, raw.decimal)
-        if time:
+                found[str(column.name)] = column.read(raw.columns[column.name], reading, raw.decimal)
+        if time and time in raw.columns:
             with _locating(time, start):
-                days = times.days(raw.columns[time], zone, reading.time_format)
+                days = times.days(
+                    raw.columns[time], zone, reading.time_format, optional=isinstance(time, IfPresent)
+                )
         yield Chunk(pd.DataFrame(found, copy=False), start, days, raw.columns.get(key or ""))
         start += raw.rows
 
 
 def read_frame(table: Table, columns: Sequence[Column], reading: Reading) -> pd.DataFrame:
     return concatenate([chunk.frame for chunk in read_chunks(table, columns, reading, rows=1 << 62)])
-
-
-def concatenate(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    if len(frames) == 1:
-        return frames[0]
-    joined: dict[Any, Any] = {}
-    for name, dtype in frames[0].dtypes.items():
-        parts = [frame[name].array for frame in frames]
-        labelled = isinstance(dtype, pd.CategoricalDtype)
-        joined[name] = pd.api.types.union_categoricals(parts) if labelled else np.concatenate(parts)
-    return pd.DataFrame(joined, copy=False)
 
 
 def read_training(table: Table, reading: Reading, types: Mapping[str, TypeName]) -> pd.DataFrame:

@@ -16,10 +16,10 @@ _WHOLE_DATE = r"^\d{4}[-/.]\d\d?(?:[-/.]\d|$)|^(?:19|20)\d{6}(?:T|$)|[A-Za-z]{3}
 _MEND = "set `reading.time_format`, such as '%d/%m/%Y'"
 
 
-def days(array: pa.Array, zone: str, form: str | None) -> Array:
+def days(array: pa.Array, zone: str, form: str | None, *, optional: bool = False) -> Array:
     """Each row's calendar day in the zone. A time with no offset is taken to be in that zone already."""
     found = local_times(array, zone, form).to_numpy().astype("datetime64[D]")
-    if (blank := np.isnat(found)).any():
+    if (blank := np.isnat(found)).any() and not optional:
         raise Unreadable(int(blank.argmax()), "", "is blank, so the row belongs to no day")
     return found
 

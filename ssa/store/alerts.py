@@ -13,11 +13,11 @@ LISTING = """SELECT * EXCLUDE (batches, evidence) FROM alerts
 
 def closed_by_hand(store: Store, version: int) -> set[tuple[Cause, str]]:
     rows = store.select(
-        """SELECT kind, variable, unnest(evidence) AS evidence FROM alerts
+        """SELECT kind, variable, slice, unnest(evidence) AS evidence FROM alerts
         WHERE monitor = $monitor AND resolved_by IS NOT NULL AND (baseline = $version OR kind = 'schema')""",
         version=version,
     )
-    return {((row["kind"], row["variable"]), row["evidence"]) for row in rows}
+    return {(_cause(row), row["evidence"]) for row in rows}
 
 
 def reconcile(store: Store, version: int, incidents: Sequence[Incident]) -> list[int]:
@@ -32,7 +32,8 @@ def reconcile(store: Store, version: int, incidents: Sequence[Incident]) -> list
         version=version,
     )
     [counter] = store.select("SELECT coalesce(max(id), 0) AS id FROM alerts")
-    changed = []
+    changed: list[Row] = []
+    told: list[Row] = []
     # An incident that is still open has the first claim on a row that it shares with an ended one.
     matches = {}
     for i, incident in sorted(enumerate(incidents), key=lambda item: item[1].ended_by is not None):
@@ -43,6 +44,8 @@ def reconcile(store: Store, version: int, incidents: Sequence[Incident]) -> list
         counter["id"] += i not in matches
         before = matches.get(i) or _opened(store, counter["id"])
         after = _updated(store, before, incident) | {"baseline": version}
+        after["cause_id"] = _leader(after, told)
+        told.append(after)
         if after != before:
             changed.append(after)
     for row in stored:
@@ -78,8 +81,21 @@ def act(store: Store, alert: int, state: str, why: str | None) -> Row:
     return row
 
 
+def _cause(row: Row) -> Cause:
+    return row["kind"], row["variable"], row["slice"]
+
+
+def _leader(row: Row, earlier: Sequence[Row]) -> int:
+    """Drift in several variables at once, and the refresh that it leads to, have one cause."""
+    together = {"drift", "pattern", "refresh"}
+    for other in earlier if row["kind"] in together else ():
+        if other["kind"] in together and not set(other["batches"]).isdisjoint(row["batches"]):
+            return int(other["cause_id"])
+    return int(row["id"])
+
+
 def _same(row: Row, incident: Incident) -> bool:
-    if (row["kind"], row["variable"]) != incident.cause:
+    if _cause(row) != incident.cause:
         return False
     return row["kind"] == "schema" or not set(row["batches"]).isdisjoint(m.batch for m in incident.moments)
 
@@ -99,6 +115,7 @@ def _updated(store: Store, row: Row, incident: Incident) -> Row:
     told = row | {
         "kind": incident.cause[0],
         "variable": incident.cause[1],
+        "slice": incident.cause[2],
         "severity": incident.severity,
         "message": incident.message,
         "first_batch": names[0],

@@ -27,6 +27,11 @@ def current(store: Store) -> int:
     raise ConfigError(f"Monitor {store.monitor!r} has no baseline yet. Run `ssa baseline` first.")
 
 
+def min_rows(store: Store) -> dict[int, int]:
+    rows = store.select("SELECT baseline, min_rows FROM baselines WHERE monitor = $monitor")
+    return {row["baseline"]: row["min_rows"] for row in rows}
+
+
 def add(
     store: Store, version: int, facts: Row, tables: Mapping[str, pd.DataFrame], thresholds: Mapping[str, Any]
 ) -> None:

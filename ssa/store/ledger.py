@@ -3,11 +3,15 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
+
+import pyarrow as pa
 
 from ssa.core.batches import Piece
 from ssa.core.grid import Tally
 from ssa.core.profile import Profile
+from ssa.core.rows import Rows
 from ssa.store.database import Row, Store
 
 _BY_FILE = ["private.profiles", "private.reasons"]
@@ -36,7 +40,7 @@ def pieces(store: Store) -> dict[int, list[Piece]]:
     for row in store.select(
         """SELECT p.baseline, file, p.digest, day, p.rows, dated, content
         FROM private.profiles p JOIN files USING (monitor, file)
-        WHERE monitor = $monitor ORDER BY day, arrival"""
+        WHERE monitor = $monitor AND slice IS NULL ORDER BY day, arrival"""
     ):
         found[row.pop("baseline")].append(Piece(**row))
     return found
@@ -50,15 +54,9 @@ def replace_pieces(
         store.change(f"DELETE FROM {table} WHERE monitor = $monitor AND file IN $files", files=files)
     store.insert("private.reasons", reasons, baseline=version)
     rows = [
-        {
-            **vars(piece),
-            "cells": [tally.cells for tally in profile.tallies],
-            "counts": [tally.counts for tally in profile.tallies],
-            "novel": json.dumps([list(tally.novel.items()) for tally in profile.tallies]),
-            "failed": json.dumps(list(profile.failed.items())),
-            "reasons": json.dumps(list(profile.reasons.items())),
-        }
+        {**vars(piece), "slice": key and key[0], "level": key and key[1], **_packed(own)}
         for piece, profile in new.items()
+        for key, own in [(None, profile), *profile.slices.items()]
     ]
     store.insert("private.profiles", rows, baseline=version)
 
@@ -76,18 +74,48 @@ def profiles(store: Store, wanted: Collection[Piece]) -> dict[tuple[str, date], 
     """By file and day."""
     days = [piece.day for piece in wanted]
     table = store.table(
-        """SELECT file, day, rows, novel, failed, reasons, cells, counts FROM private.profiles
-        WHERE monitor = $monitor AND day BETWEEN $first AND $last AND file IN $files""",
+        """SELECT file, day, dated, slice, level, rows, novel, failed, reasons, sample, cells, counts
+        FROM private.profiles WHERE monitor = $monitor AND day BETWEEN $first AND $last AND file IN $files
+        ORDER BY slice NULLS FIRST""",
         first=min(days),
         last=max(days),
         files=list({piece.file for piece in wanted}),
     )
-    found = {}
+    found: dict[tuple[str, date], Profile] = {}
     for i, row in enumerate(table.drop_columns(["cells", "counts"]).to_pylist()):
-        columns = zip(
-            table["cells"][i].values, table["counts"][i].values, json.loads(row["novel"]), strict=True
+        profile, key = (
+            _unpacked(row, table["cells"][i].values, table["counts"][i].values),
+            (row["file"], row["day"]),
         )
-        tallies = [Tally(c.values.to_numpy(), n.values.to_numpy(), dict(novel)) for c, n, novel in columns]
-        counts = ({tuple(key): n for key, n in json.loads(row[name])} for name in ["failed", "reasons"])
-        found[row["file"], row["day"]] = Profile(row["rows"], tuple(tallies), *counts)
+        if row["slice"] is not None:
+            profile = replace(found[key], slices={**found[key].slices, (row["slice"], row["level"]): profile})
+        found[key] = profile
     return found
+
+
+def _packed(profile: Profile) -> Row:
+    sample, sink = profile.sample.to_arrow(), pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, sample.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as stream:
+        stream.write_table(sample)
+    return {
+        "rows": profile.rows,
+        "cells": [tally.cells for tally in profile.tallies],
+        "counts": [tally.counts for tally in profile.tallies],
+        "novel": json.dumps([list(tally.novel.items()) for tally in profile.tallies]),
+        "failed": json.dumps(list(profile.failed.items())),
+        "reasons": json.dumps(list(profile.reasons.items())),
+        "sample": sink.getvalue().to_pybytes(),
+    }
+
+
+def _unpacked(row: Row, cells: pa.Array, counts: pa.Array) -> Profile:
+    columns = zip(cells, counts, json.loads(row["novel"]), strict=True)
+    failed, reasons = ({tuple(key): n for key, n in json.loads(row[name])} for name in ["failed", "reasons"])
+    return Profile(
+        row["rows"],
+        tuple(Tally(c.values.to_numpy(), n.values.to_numpy(), dict(novel)) for c, n, novel in columns),
+        Rows.from_arrow(pa.ipc.open_stream(row["sample"]).read_all()),
+        frozenset([row["day"]] if row["dated"] else []),
+        failed,
+        reasons,
+    )

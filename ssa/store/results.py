@@ -17,6 +17,8 @@ _TABLES = [
     "data_findings",
     "reasons",
     "reason_mix",
+    "estimates",
+    "slice_drift",
     "private.signals",
 ]
 
@@ -87,7 +89,7 @@ def pick_reasons(store: Store, version: int, batches: Sequence[Batch], records: 
 def signals(store: Store, version: int) -> dict[str, list[Signal]]:
     found = defaultdict(list)
     for row in store.select(
-        """SELECT batch, kind, variable, severity, message FROM private.signals
+        """SELECT batch, kind, variable, slice, severity, message FROM private.signals
         WHERE monitor = $monitor AND baseline = $version ORDER BY rowid""",
         version=version,
     ):

@@ -16,6 +16,7 @@ CREATE TABLE baselines ( -- One row per baseline version.
     fingerprint VARCHAR, -- A digest of the forecasts for a fixed sample of training rows.
     training_rows BIGINT, -- Rows in the training table.
     holdout_rows BIGINT, -- Rows in the hold-out table; NULL if there is none.
+    min_rows INTEGER, -- The rows that a batch needs, unless the config says otherwise.
     surrogate_r2 DOUBLE -- With no model, the share of the forecasts' variance that the surrogate explains.
 );
 
@@ -117,6 +118,7 @@ CREATE TABLE batches ( -- One row per day, file or month, and baseline.
     status VARCHAR, -- ok, warning, critical, insufficient or rejected.
     judged_rows BIGINT, -- The rows tested, with those of the small days pooled into it.
     judged_from DATE, -- The first day of the rows tested.
+    thin_share DOUBLE, -- The share of those rows in pockets that training barely covered.
     judged_at TIMESTAMPTZ, -- When it was last judged.
     evidence VARCHAR -- A digest of the data behind it.
 );
@@ -150,12 +152,70 @@ CREATE TABLE drift ( -- One row per batch and variable.
     baseline_missing_share DOUBLE, -- The same in the baseline.
     outside_share DOUBLE, -- The share of rows unlike anything in training.
     feed_fault BOOLEAN, -- Whether it alerts because of a fault in the feed.
-    harm DOUBLE, -- The expected loss in performance; NULL where it is not known.
+    unusual DOUBLE, -- Its distance from training's comparable days, where 1 is the most that is usual.
+    cause VARCHAR, -- feed, population (the other inputs moved in step) or values (it moved alone).
+    harm DOUBLE, -- The expected fall in AUC, or else the relative rise in loss; NULL if unshifted or unknown.
+    harm_metric VARCHAR, -- roc_auc, log_loss, mae or forecast_change.
+    loss_rise DOUBLE, -- The expected relative rise in loss.
     alpha DOUBLE, -- The significance level used.
     psi_warning DOUBLE, -- The PSI that counted as material.
-    psi_critical DOUBLE, -- The PSI that counted as critical.
+    psi_critical DOUBLE, -- The PSI that counted as critical, where harm is unknown.
     ks_warning DOUBLE, -- The KS distance that counted as material.
-    ks_critical DOUBLE -- The KS distance that counted as critical.
+    ks_critical DOUBLE, -- The KS distance that counted as critical, where harm is unknown.
+    harm_auc DOUBLE, -- The fall in AUC that counted as material.
+    harm_loss DOUBLE -- The rise in loss that counted as material.
+);
+
+CREATE TABLE slice_drift ( -- One row per batch, slice and variable: drift within the configured groups.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    batch VARCHAR, -- The batch.
+    slice VARCHAR, -- The column that cuts the groups.
+    level VARCHAR, -- The group.
+    rows BIGINT, -- Its tested rows.
+    variable VARCHAR, -- An input, (forecast), or one class's probability.
+    watched BOOLEAN, -- Whether it is in the most important quarter of the inputs.
+    status VARCHAR, -- ok, warning, critical or insufficient.
+    change_rank INTEGER, -- Among watched inputs, 1 changed most.
+    change VARCHAR, -- Its largest move, in words.
+    shift DOUBLE, -- The least share of rows that would have to move to undo the change.
+    drifted BOOLEAN, -- Whether the change is significant and material, watched or not.
+    ks DOUBLE, -- The Kolmogorov-Smirnov distance of the values present; NULL for labels.
+    ks_p DOUBLE, -- Its raw p-value.
+    ks_p_adjusted DOUBLE, -- Its p-value after Holm's correction over the batch's tests.
+    chi2 DOUBLE, -- Pearson's two-sample statistic over the bins.
+    chi2_p DOUBLE, -- Its raw p-value.
+    chi2_p_adjusted DOUBLE, -- Its p-value after Holm's correction over the batch's tests.
+    psi DOUBLE, -- The population stability index over the bins.
+    missing_share DOUBLE, -- The share of rows that are blank.
+    baseline_missing_share DOUBLE, -- The same in the baseline.
+    outside_share DOUBLE, -- The share of rows unlike anything in training.
+    feed_fault BOOLEAN, -- Whether it alerts because of a fault in the feed.
+    unusual DOUBLE, -- Its distance from training's comparable days, where 1 is the most that is usual.
+    cause VARCHAR, -- feed, population (the other inputs moved in step) or values (it moved alone).
+    harm DOUBLE, -- The expected fall in AUC, or else the relative rise in loss; NULL if unshifted or unknown.
+    harm_metric VARCHAR, -- roc_auc, log_loss, mae or forecast_change.
+    loss_rise DOUBLE, -- The expected relative rise in loss.
+    alpha DOUBLE, -- The significance level used.
+    psi_warning DOUBLE, -- The PSI that counted as material.
+    psi_critical DOUBLE, -- The PSI that counted as critical, where harm is unknown.
+    ks_warning DOUBLE, -- The KS distance that counted as material.
+    ks_critical DOUBLE, -- The KS distance that counted as critical, where harm is unknown.
+    harm_auc DOUBLE, -- The fall in AUC that counted as material.
+    harm_loss DOUBLE -- The rise in loss that counted as material.
+);
+
+CREATE TABLE estimates ( -- One row per batch and metric: performance before outcomes arrive.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    batch VARCHAR, -- The batch.
+    metric VARCHAR, -- roc_auc, precision, recall, f1, accuracy, event_rate, mae or rmse.
+    value DOUBLE, -- The estimate; NULL where it is undefined.
+    low DOUBLE, -- The low end of its 95% interval.
+    high DOUBLE, -- The high end.
+    baseline_value DOUBLE, -- The metric as measured on the hold-out.
+    reliable BOOLEAN, -- False if the inputs look broken, or there is no hold-out with outcomes.
+    doubt VARCHAR -- Why it is not reliable.
 );
 
 CREATE TABLE bins ( -- One row per batch, variable and segment or forecast bin.
@@ -185,7 +245,7 @@ CREATE TABLE data_findings ( -- One row per batch and fault in its data.
     monitor VARCHAR, -- The monitor's name.
     baseline INTEGER, -- The baseline version.
     batch VARCHAR, -- The batch.
-    kind VARCHAR, -- blanks, empty, vanished_blanks, spike, range, new_levels, unscored or rule.
+    kind VARCHAR, -- blanks, empty, vanished_blanks, spike, range, new_levels, relationship, within_segment, thin_pockets, unscored or rule.
     variable VARCHAR, -- The input; NULL if it concerns several.
     rows BIGINT, -- The rows affected.
     share DOUBLE, -- Their share of the tested rows.
@@ -233,8 +293,10 @@ CREATE TABLE performance ( -- One row per batch and metric.
 CREATE TABLE alerts ( -- One row per incident.
     monitor VARCHAR, -- The monitor's name.
     id INTEGER, -- Unique within the store.
-    kind VARCHAR, -- drift, feed, rule, schema or refresh.
+    cause_id INTEGER, -- The first alert of the same cause, which speaks for them all.
+    kind VARCHAR, -- drift, feed, pattern, rule, schema or refresh.
     variable VARCHAR, -- The variable concerned, if there is just one.
+    slice VARCHAR, -- The group that it is confined to, such as region = north.
     severity VARCHAR, -- warning or critical: the worst so far.
     state VARCHAR, -- open, acknowledged or resolved.
     message VARCHAR, -- What the latest batch showed, and what to do.
@@ -267,12 +329,15 @@ CREATE TABLE private.profiles ( -- What one file gave to one day, as counts on t
     day DATE,
     dated BOOLEAN,
     content VARCHAR,
+    slice VARCHAR,
+    level VARCHAR,
     rows BIGINT,
     cells INTEGER[][],
     counts BIGINT[][],
     novel VARCHAR,
     failed VARCHAR,
-    reasons VARCHAR
+    reasons VARCHAR,
+    sample BLOB
 );
 
 CREATE TABLE private.reasons AS -- The reasons of each file and day, from which each batch takes its highest.
@@ -284,6 +349,7 @@ CREATE TABLE private.signals ( -- What each batch says about each cause; alerts 
     batch VARCHAR,
     kind VARCHAR,
     variable VARCHAR,
+    slice VARCHAR,
     severity VARCHAR,
     message VARCHAR
 );

@@ -1,0 +1,127 @@
+"""The rows that a baseline knows: training's and the hold-out's, with their outcomes, days and slices."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ssa.config import Recipe
+from ssa.core import relations
+from ssa.core.arrays import Array, Floats, Ints, Score, values_of
+from ssa.core.bins import Variable
+from ssa.core.grid import Tally
+from ssa.core.reference import Reference, Slice, forecast_columns, members
+from ssa.core.rows import Rows, concatenate
+from ssa.core.surrogate import Surrogate
+from ssa.errors import ConfigError, DataError
+from ssa.models.outputs import Output
+from ssa.sources import tables, values
+from ssa.sources.columns import Column
+from ssa.sources.files import Table
+from ssa.sources.header import IfPresent
+
+MIN_ROWS = 10
+LABELLED_ROWS = 50
+SLICE_ROWS, MOST_SLICES = 30, 100
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    frame: pd.DataFrame
+    outcomes: "pd.Series[Any] | None"
+    days: Array | None
+
+    def scored(self, score: Score, output: Output) -> Rows:
+        forecasts = score(self.frame)
+        require_rows(int(np.sum(~np.isnan(forecasts[:, 0]))), "rows with a forecast")
+        outcomes = None if self.outcomes is None else output.encode(self.outcomes)
+        return Rows(self.frame, forecasts, outcomes, self.days)
+
+
+def read(table: Table, columns: Sequence[Column], target: Column | None, recipe: Recipe) -> Known:
+    """The outcome and the time are read if the table has them."""
+    wanted = [*columns, *([replace(target, name=IfPresent(target.name))] if target else [])]
+    time = IfPresent(recipe.time) if recipe.time else None
+    chunks = list(
+        tables.read_chunks(table, wanted, recipe.reading, time=time, zone=recipe.timezone, rows=1 << 62)
+    )
+    frame = concatenate([chunk.frame for chunk in chunks])
+    outcomes = frame.pop(target.name) if target and target.name in frame else None
+    days = [chunk.days for chunk in chunks if chunk.days is not None]
+    return Known(frame, outcomes, np.concatenate(days) if days else None)
+
+
+def trial_rows(rows: Rows, order: Ints, most: int) -> Rows:
+    """Scored rows; those with an outcome, if there are enough."""
+    order = order[~np.isnan(rows.forecasts[order, 0])]
+    labelled = order[:0] if rows.outcomes is None else order[~np.isnan(rows.outcomes[order, 0])]
+    if (
+        rows.outcomes is not None
+        and len(labelled) >= LABELLED_ROWS
+        and np.ptp(rows.outcomes[labelled], axis=0).any()
+    ):
+        return rows.take(labelled[:most])
+    return replace(rows.take(order[:most]), outcomes=None)
+
+
+def stand_ins(rows: Rows, inputs: Sequence[Variable], score: Score) -> Rows:
+    """Training rows that the model cannot have memorised: each value trades places with a near one."""
+    rng, traded = np.random.default_rng(0), {}
+    for variable in inputs:
+        own = values_of(rows.frame[variable.name])
+        if isinstance(own, np.ndarray):
+            bins = variable.recut(relations.BINS).locate(own)
+            traded[variable.name] = np.empty(len(own))
+            traded[variable.name][np.argsort(bins, kind="stable")] = own[
+                np.lexsort([rng.random(len(own)), bins])
+            ]
+    frame = rows.frame.assign(**traded)
+    return Rows(frame, score(frame), days=rows.days)
+
+
+def taught(trial: Rows, inputs: Sequence[str], frame: pd.DataFrame, outcomes: Floats, *, noise: bool) -> Rows:
+    """Give stand-ins the outcomes that a second model expects, which shares none of the first's quirks."""
+    labelled = ~np.isnan(outcomes[:, 0])
+    if labelled.sum() < 4 * LABELLED_ROWS:
+        return trial
+    frame, outcomes = frame.loc[labelled, list(inputs)], outcomes[labelled]
+    teacher = Surrogate.fit(frame, outcomes, noisy=True)
+    expected = teacher(trial.frame)
+    if noise:
+        unseen = len(frame) // 5
+        expected += np.random.default_rng(0).choice(outcomes[-unseen:] - teacher(frame[-unseen:]), len(trial))
+    elif expected.shape[1] > 1:
+        expected /= expected.sum(1, keepdims=True)
+    return replace(trial, outcomes=expected)
+
+
+def slices(
+    reference: Reference, names: Sequence[str], training: pd.DataFrame, binned: Rows
+) -> dict[Slice, tuple[Tally, ...]]:
+    """Each slice's counts: training's for the inputs, and for the forecast those that its bins came from."""
+    found = {}
+    for name in names:
+        counts = training[name].value_counts()
+        levels = sorted(map(values.label, counts.index[counts >= SLICE_ROWS]))
+        if not 1 < len(levels) <= MOST_SLICES:
+            raise ConfigError(
+                f"`slices`: {name} has {len(levels)} levels with {SLICE_ROWS} training rows or more, "
+                f"and needs 2 to {MOST_SLICES}."
+            )
+        for key in ((name, level) for level in levels):
+            own, forecasts = (
+                training.take(members(training, key)),
+                binned.forecasts[members(binned.frame, key)],
+            )
+            if len(forecasts):
+                columns = [values_of(own[variable.name]) for variable in reference.inputs]
+                columns += forecast_columns(forecasts, reference.classes).values()
+                found[key] = tuple(v.grid.count(c) for v, c in zip(reference.variables, columns, strict=True))
+    return found
+
+
+def require_rows(count: int, what: str) -> None:
+    if count < MIN_ROWS:
+        raise DataError(f"it has {count} {what}, and a baseline needs at least {MIN_ROWS}")

@@ -1,0 +1,182 @@
+"""Find out why a batch differs and what that costs, from its sample of whole rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ssa.core import joint, rewriting
+from ssa.core.arrays import Floats, Ints, Score, Values, values_of
+from ssa.core.diagnosis import Diagnosis, Inquiry, effective_rows, raked
+from ssa.core.drift import Rate
+from ssa.core.findings import Finding
+from ssa.core.harm import Harm, Replay
+from ssa.core.joint import Side
+from ssa.core.profile import Profile
+from ssa.core.reference import FORECAST, Reference
+from ssa.core.rows import Rows
+from ssa.core.shifts import Call
+from ssa.core.text import percent
+from ssa.core.thresholds import Thresholds
+
+LEAST_TRIAL_ROWS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Investigation:
+    reference: Reference
+    profile: Profile
+    calls: Sequence[Call]
+    thresholds: Thresholds
+    score: Score
+
+    def with_harm(self) -> list[Call]:
+        """Each call with its cause and its harm. The forecast's is that of all the changes together."""
+        inputs = [self._input(call) for call in self.calls if not call.is_forecast]
+        return inputs + [replace(call, harm=self._total) for call in self.calls if call.is_forecast]
+
+    def _input(self, call: Call) -> Call:
+        diagnosis, name = self._diagnosis, call.name
+        if name in self._damage:
+            harm = self._replay.of_damage({name: self._damage[name]}, diagnosis.weights)
+            # An inexact rewriting lowers the fit too, and that is no bad join.
+            if name in diagnosis.misjoined and not call.drifted and not call.fault:
+                finding = self._misjoin(name)
+                call = replace(call, fault=finding, findings=(finding, *call.findings))
+            return replace(call, cause="feed" if call.fault else "values", harm=harm)
+        if not call.shifted:
+            return call
+        # The rest moved with it, so what looked like a fault is a change in who is being scored.
+        findings = tuple(replace(finding, feed_fault=False) for finding in call.findings)
+        call = replace(call, cause="population", fault=None, findings=findings)
+        if call.outside:
+            return call  # no known row stands for these, so their harm is unknown
+        variable = call.drift.variable.recut(10)
+        known, batch = (variable.locate(values_of(rows.frame[name])) for rows in (self._known, self._batch))
+        return replace(call, harm=self._replay.of_population(raked(self._weights, known, batch)))
+
+    def _misjoin(self, name: str) -> Finding:
+        share = self._diagnosis.misjoined[name]
+        misfits = f"about {percent(share)} of its values no longer fit the rest of their row"
+        message = f"{name}: {misfits}, as after a bad join"
+        return Finding("relationship", name, round(share * self.profile.rows), round(share, 4), message, True)
+
+    @cached_property
+    def _total(self) -> Harm | None:
+        weights, forecast = (
+            self._diagnosis.weights,
+            next(call for call in self.calls if call.name == FORECAST),
+        )
+        if self._diagnosis.reweighted:
+            if not self._damage and self.reference.held_out:
+                # The forecast sums up all the inputs, so it corrects what reweighting them one by one missed.
+                variable, known = self.reference.forecasts[0], self.reference.table(self._known)[FORECAST]
+                batch = self.reference.table(self._batch)[FORECAST]
+                weights = raked(weights, variable.locate(values_of(known)), variable.locate(values_of(batch)))
+            return self._replay.of_population(weights, self._damage)
+        if self._damage:
+            return self._replay.of_damage(self._damage, weights)
+        if forecast.shifted and self.reference.logged and not self.reference.classes:
+            # No input moved, so the logged forecasts themselves did.
+            moved = self._rewritten(self._known.forecasts[:, 0], self._batch.forecasts[:, 0])
+            scored = np.nan_to_num(np.asarray(moved), nan=self._known.forecasts.mean())
+            return self._replay.of_forecasts(scored[:, None], weights)
+        return self._replay.of_forecasts(self._known.forecasts, weights) if forecast.shifted else None
+
+    def patterns(self) -> list[Finding]:
+        """Drift within segments, and into thin pockets."""
+        reference, weights, limits = self.reference, self._diagnosis.weights, self.thresholds
+        binning, known = reference.segmented, reference.replayed_segments
+        batch = Side(binning.pairs(self._segments), len(self._batch))
+        varying = reference.periods.varying if reference.periods else set()
+        # Without a hold-out, the known rows' forecasts are not quite like a batch's.
+        unsteady = {*varying, *self._damage, *([] if reference.held_out else [FORECAST])}
+        steady = {j: v.name for j, v in enumerate(binning.variables) if v.name not in unsteady}
+        unmoved = reference.watched - {call.name for call in self.calls if call.drifted}
+        watched = [j for j, name in steady.items() if name in unmoved]
+        reweighted = Side(binning.pairs(known, weights), self._worth(weights))
+        found = joint.within_segments(
+            binning, reweighted, batch, watched, steady, limits.alpha, limits.within_segment
+        )
+        if not varying and self.thin.rose(limits.outside, limits.alpha):
+            finding = reference.pockets.describe(self.thin, binning.pairs(known), batch.pairs)
+            found.append(replace(finding, rows=round(self.thin.after * self.profile.rows)))
+        return found
+
+    @cached_property
+    def thin(self) -> Rate:
+        """Rows in pockets that training barely covered."""
+        pockets, rows = self.reference.pockets, self._worth(np.ones(len(self._known)))
+        usual = pockets.inside(self.reference.replayed_segments[:, :-1]).mean()
+        return Rate(
+            round(usual * rows),
+            round(rows),
+            int(pockets.inside(self._segments[:, :-1]).sum()),
+            len(self._batch),
+        )
+
+    @cached_property
+    def _segments(self) -> Ints:
+        return self.reference.segmented.codes(self.reference.table(self._batch))
+
+    @cached_property
+    def _diagnosis(self) -> Diagnosis:
+        reference = self.reference
+        start = Diagnosis(self._weights, reference.replayed_codes, reference.replayed_fits)
+        inquiry = Inquiry(
+            reference.relations,
+            self._known.frame,
+            start,
+            reference.distinct,
+            self._batch.frame,
+            reference.unrest / math.sqrt(len(self.profile.days) or 1),
+            self.thresholds.alpha / 25,  # fits have long tails, so their test is held to more
+        )
+        return inquiry.diagnose(
+            {c.name: c.fault is not None for c in self.calls if c.shifted and not c.is_forecast}
+        )
+
+    @cached_property
+    def _damage(self) -> dict[str, Values]:
+        """The broken columns. A plain fault that the diagnosis left is taken as it looks."""
+        settled = {*self._diagnosis.reweighted, *self._diagnosis.rewritten}
+        left = [
+            call.name
+            for call in self.calls
+            if call.fault and not call.is_forecast and call.name not in settled
+        ]
+        frames = self._known.frame, self._batch.frame
+        others = {name: self._rewritten(*(values_of(frame[name]) for frame in frames)) for name in left}
+        return {**self._diagnosis.rewritten, **others}
+
+    def _rewritten(self, known: Values, batch: Values) -> Values:
+        weights = self._diagnosis.weights
+        error = math.sqrt(1 / len(batch) + 1 / self._worth(weights))
+        return rewriting.rewrite(known, weights, batch, np.random.default_rng(0), error)
+
+    def _worth(self, weights: Floats) -> float:
+        return max(self.reference.distinct * effective_rows(weights), 1)
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """Known rows of days like the batch's count fully, and the rest hardly, if there are enough."""
+        periods, days = self.reference.periods, self._known.days
+        if periods and days is not None and self.profile.days:
+            alike = periods.comparable(days, self.profile.days)
+            if alike.sum() * self.reference.distinct >= LEAST_TRIAL_ROWS:
+                return np.where(alike, 1, 0.001)
+        return np.ones(len(self._known))
+
+    @cached_property
+    def _replay(self) -> Replay:
+        return Replay(self.reference.task, self._known, self._weights, self.reference.distinct, self.score)
+
+    @property
+    def _known(self) -> Rows:
+        return self.reference.replayed
+
+    @property
+    def _batch(self) -> Rows:
+        return self.profile.sample

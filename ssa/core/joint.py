@@ -1,0 +1,104 @@
+"""Drift that no single variable shows: within another's segments, and into thinly covered pockets."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from ssa.core.arrays import Array, Floats, Ints
+from ssa.core.drift import Rate
+from ssa.core.findings import Finding
+from ssa.core.relations import Binning
+from ssa.core.text import listing, moved, percent
+
+LEAST_ROWS = 30  # in a segment, on each side
+LEAST_SHARE = 0.05  # of the batch, for a segment to matter
+THIN = 0.001  # of training's rows
+MOST_POCKETED = 10  # inputs
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """The share of a sample's rows in each pair of segments."""
+
+    pairs: Floats
+    rows: float
+
+
+def within_segments(
+    binning: Binning,
+    known: Side,
+    batch: Side,
+    watched: Collection[int],
+    others: Collection[int],
+    alpha: float,
+    size: float,
+) -> list[Finding]:
+    """For each watched input, the segment of another variable within which it moved most, if materially."""
+    givens = np.concatenate([np.arange(binning.size)[binning.span(k)] for k in others] or [np.zeros(0, int)])
+    owners = np.searchsorted(binning.offsets, givens, "right") - 1
+    findings = []
+    paired: set[tuple[int, int]] = set()
+    for j in watched:
+        own = binning.span(j)
+        before, after = (side.pairs[givens, own] * side.rows for side in (known, batch))
+        n, m = before.sum(1), after.sum(1)
+        usable = (owners != j) & (np.minimum(n, m) >= LEAST_ROWS) & (m >= LEAST_SHARE * batch.rows)
+        usable &= ~np.isin(owners, [k for k, other in paired if other == j])
+        if not usable.any():
+            continue
+        before, after, n, m = before[usable], after[usable], n[usable, None], m[usable, None]
+        pooled, gaps = (before + after) / (n + m), after / m - before / n
+        variances = pooled * (1 / n + 1 / m)
+        chi2 = (gaps**2 / np.maximum(variances, 5 / np.minimum(n, m) ** 2)).sum(1)
+        p_values = special.chdtrc(np.maximum((pooled > 0).sum(1) - 1, 1), chi2)
+        sizes = (np.abs(gaps).sum(1) - 0.8 * np.sqrt(variances * (1 - pooled).clip(0)).sum(1)) / 2
+        sizes[p_values >= alpha / (len(watched) * usable.sum())] = 0
+        if sizes[at := int(sizes.argmax())] >= size:
+            k, variable, i = owners[usable][at], binning.variables[j], int(np.abs(gaps[at]).argmax())
+            where = binning.variables[k].statement(givens[usable][at] - binning.offsets[k])
+            change = moved(before[at, i] / n[at, 0], after[at, i] / m[at, 0])
+            message = f"{variable.name}: where {where}, {variable.bins[i].label} {change}"
+            share = float(m[at, 0]) / batch.rows
+            findings.append(Finding("within_segment", variable.name, round(m[at, 0]), share, message))
+            paired.add((j, k))
+    return findings
+
+
+@dataclass(frozen=True, eq=False)
+class Pockets:
+    """Pairs of the leading inputs' segments that training has apart, and hardly ever together."""
+
+    binning: Binning
+    thin: Array
+
+    @classmethod
+    def fit(cls, binning: Binning, codes: Ints) -> "Pockets":
+        pairs = binning.pairs(codes)
+        apart = np.outer(pairs.diagonal(), pairs.diagonal())
+        leading = np.arange(binning.size) < binning.offsets[min(MOST_POCKETED, len(binning.variables))]
+        return cls(binning, np.triu((pairs < THIN) & (apart > 0) & leading, 1))
+
+    def inside(self, codes: Ints) -> Floats:
+        leading = codes[:, :MOST_POCKETED]
+        first, second = np.triu_indices(leading.shape[1], 1)
+        return np.asarray(self.thin[leading[:, first], leading[:, second]].any(1), float)
+
+    def describe(self, rate: Rate, known: Floats, batch: Floats) -> Finding:
+        known, batch = (pairs[: self.binning.size, : self.binning.size] for pairs in (known, batch))
+        gains = np.where(self.thin, batch - known, 0)
+        names = []
+        for cell in np.argsort(-gains, axis=None)[:3]:
+            if gains.flat[cell] > gains.max() / 4:
+                both = np.unravel_index(cell, gains.shape)
+                owners = np.searchsorted(self.binning.offsets, both, "right") - 1
+                said = (
+                    self.binning.variables[k].statement(i - self.binning.offsets[k])
+                    for i, k in zip(both, owners, strict=True)
+                )
+                names.append(f"{percent(batch.flat[cell])} where {' and '.join(said)}")
+        message = (
+            f"Rows in pockets that training barely covered {moved(rate.before, rate.after)}: {listing(names)}"
+        )
+        return Finding("thin_pockets", None, rate.count, rate.after, message)

@@ -1,0 +1,155 @@
+"""What batches are compared with. All that is derived from it is worked out on first use."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ssa.core.arrays import Floats, Ints, Values, values_of
+from ssa.core.bins import Variable
+from ssa.core.grid import Tally
+from ssa.core.joint import Pockets
+from ssa.core.metrics import Task
+from ssa.core.periods import Periods
+from ssa.core.relations import MOST_RELATED, Binning, Relations
+from ssa.core.rows import Rows
+
+FORECAST = "(forecast)"
+REPLAYED_ROWS = 6_000
+
+Slice: TypeAlias = tuple[str, str]
+"""A column and one of its levels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    inputs: tuple[Variable, ...]
+    """The most important first."""
+    forecasts: tuple[Variable, ...]
+    watched: frozenset[str]
+    task: Task
+    classes: tuple[str, ...]
+    """A multiclass model's classes; otherwise empty."""
+    held_out: bool
+    """Whether the forecast bins come from rows that the model was not fitted on."""
+    logged: bool
+    training: Rows
+    """A sample, in random order. The relations are fitted on the first `fitted` of them."""
+    fitted: int
+    trial: Rows
+    """What changes are replayed on: the hold-out, or else stand-ins made from other training rows."""
+    slices: Mapping[Slice, tuple[Tally, ...]] = field(default_factory=dict)
+    whole: "Reference | None" = None
+    """For a slice, the reference that it was cut from."""
+
+    @property
+    def measured(self) -> bool:
+        """Whether the trial rows are a hold-out with real outcomes."""
+        whole = self.whole or self
+        return whole.trial.outcomes is not None and whole.fitted == len(whole.training)
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        return self.inputs + self.forecasts
+
+    def columns(self, frame: pd.DataFrame, forecasts: Floats) -> dict[str, Values]:
+        """Each variable's values."""
+        inputs = {variable.name: values_of(frame[variable.name]) for variable in self.inputs}
+        return inputs | forecast_columns(forecasts, self.classes)
+
+    def table(self, rows: Rows) -> pd.DataFrame:
+        return pd.DataFrame(self.columns(rows.frame, rows.forecasts), copy=False)
+
+    @cached_property
+    def by_slice(self) -> dict[Slice, "Reference"]:
+        found = {}
+        for (column, level), tallies in self.slices.items():
+            variables = tuple(map(Variable.recounted, self.variables, tallies))
+            training, trial = (
+                rows.take(members(rows.frame, (column, level))) for rows in (self.training, self.trial)
+            )
+            found[column, level] = replace(
+                self,
+                inputs=variables[: len(self.inputs)],
+                forecasts=variables[len(self.inputs) :],
+                training=training,
+                trial=trial,
+                slices={},
+                whole=self,
+            )
+        return found
+
+    @cached_property
+    def relations(self) -> Relations:
+        if self.whole:
+            return self.whole.relations
+        return Relations.fit(self.inputs, self.training.frame[: self.fitted])
+
+    @cached_property
+    def replayed(self) -> Rows:
+        """The trial rows, cut down or repeated. Repeats average out the luck of which rows a replay hits."""
+        return self.trial.take(np.arange(REPLAYED_ROWS) % len(self.trial))
+
+    @cached_property
+    def distinct(self) -> float:
+        return min(len(self.trial) / REPLAYED_ROWS, 1)
+
+    @cached_property
+    def replayed_codes(self) -> Ints:
+        return self.relations.binning.codes(self.replayed.frame)
+
+    @cached_property
+    def replayed_fits(self) -> Floats:
+        return self.relations.fits(self.replayed_codes)
+
+    @cached_property
+    def segmented(self) -> Binning:
+        """The leading inputs' segments, and the forecast's."""
+        return Binning([*self.inputs[:MOST_RELATED], self.forecasts[0].recut(5)])
+
+    @cached_property
+    def replayed_segments(self) -> Ints:
+        return self.segmented.codes(self.table(self.replayed))
+
+    @cached_property
+    def pockets(self) -> Pockets:
+        if self.whole:
+            return self.whole.pockets
+        binning = Binning(self.inputs[:MOST_RELATED])
+        return Pockets.fit(binning, binning.codes(self.training.frame[: self.fitted]))
+
+    @cached_property
+    def periods(self) -> Periods | None:
+        if self.training.days is None:
+            return None
+        periods = Periods.fit(self.variables, self.table(self.training), self.training.days)
+        return periods if periods and periods.varying else None
+
+    @cached_property
+    def unrest(self) -> Floats:
+        """How much each input's mean fit varies from one training day to another, beyond sampling."""
+        if not self.periods:
+            return np.zeros(len(self.relations.names))
+        fits = pd.DataFrame(self.relations.fits(self.relations.binning.codes(self.training.frame)))
+        days = fits.groupby(self.training.days)
+        between = (days.mean().var() - days.var().mean() * (1 / days.size()).mean()).fillna(0).clip(lower=0)
+        # Odd days are far odder than a variance suggests, and the oddest in training is still no fault.
+        oddest = ((fits.mean() - days.mean().min()) / 3) ** 2 * between / days.mean().var()
+        return np.asarray(np.fmax(2 * between, oddest))
+
+
+def members(frame: pd.DataFrame, key: Slice) -> Ints:
+    column = frame[key[0]]
+    return np.flatnonzero(column == (float(key[1]) if column.dtype == float else key[1]))
+
+
+def forecast_columns(forecasts: Floats, classes: tuple[str, ...]) -> dict[str, Values]:
+    """The forecast as variables. With many classes: the likeliest one, and each one's probability."""
+    if not classes:
+        return {FORECAST: forecasts[:, 0]}
+    likeliest = np.where(np.isnan(forecasts[:, 0]), -1, forecasts.argmax(1))
+    by_class = {f"(forecast: {name})": forecasts[:, i] for i, name in enumerate(classes)}
+    return {FORECAST: pd.Categorical.from_codes(likeliest, pd.Index(classes)), **by_class}

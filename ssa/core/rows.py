@@ -1,0 +1,100 @@
+"""Whole rows with their forecasts: the baseline's samples, and the sample that each profile carries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ssa.core.arrays import Array, Floats, Ints
+
+_ARRAYS = ["forecasts", "outcomes", "days", "keys"]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    frame: pd.DataFrame
+    forecasts: Floats
+    outcomes: Floats | None = None
+    """Shaped like the forecasts: 0 or 1 for each class, or the quantity."""
+    days: Array | None = None
+    keys: Array | None = None
+    """A batch's sample is the rows with the lowest keys, so samples merge into a sample."""
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def take(self, rows: Ints) -> "Rows":
+        arrays = (self.outcomes, self.days, self.keys)
+        frame = self.frame.take(rows).reset_index(drop=True)
+        return Rows(
+            frame, self.forecasts[rows], *(None if array is None else array[rows] for array in arrays)
+        )
+
+    def lowest(self, count: int) -> "Rows":
+        assert self.keys is not None
+        return self if len(self) <= count else self.take(np.sort(np.argpartition(self.keys, count)[:count]))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+        keys = np.concatenate([part.keys for part in parts if part.keys is not None])
+        forecasts = np.concatenate([part.forecasts for part in parts])
+        return cls(concatenate([part.frame for part in parts]), forecasts, keys=keys)
+
+    def to_arrow(self) -> pa.Table:
+        """The frame's columns, then the arrays in columns whose names are in brackets."""
+        used = {
+            name: column.cat.remove_unused_categories()
+            for name, column in self.frame.select_dtypes("category").items()
+        }
+        columns = {name: pa.array(used.get(name, column)) for name, column in self.frame.items()}
+        for name in _ARRAYS:
+            if (array := getattr(self, name)) is not None:
+                flat = pa.array(array.ravel())
+                columns[f"({name})"] = (
+                    flat if array.ndim == 1 else pa.FixedSizeListArray.from_arrays(flat, array.shape[1])
+                )
+        return pa.table(columns)
+
+    @classmethod
+    def from_arrow(cls, table: pa.Table) -> "Rows":
+        arrays = {}
+        for name in _ARRAYS:
+            if f"({name})" in table.column_names:
+                column, table = table[f"({name})"].combine_chunks(), table.drop_columns(f"({name})")
+                width = getattr(column.type, "list_size", None)
+                flat = (column.flatten() if width else column).to_numpy(zero_copy_only=False)
+                arrays[name] = flat.reshape(-1, width) if width else flat
+        return cls(table.to_pandas(split_blocks=True), **arrays)
+
+
+def random_keys(positions: Ints, forecasts: Floats) -> Array:
+    """Scrambled from each row's place in its file and its forecast, so that chunking has no say."""
+    keys = positions.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    keys += np.nan_to_num(forecasts[:, 0]).view(np.uint64)
+    for _ in range(2):
+        keys ^= keys >> np.uint64(31)
+        keys *= np.uint64(0xD6E8FEB86659FD93)
+    return keys
+
+
+def concatenate(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    if len(frames) == 1:
+        return frames[0]
+    joined: dict[Any, Any] = {}
+    for name, dtype in frames[0].dtypes.items():
+        parts = [frame[name].array for frame in frames]
+        labelled = isinstance(dtype, pd.CategoricalDtype)
+        joined[name] = (
+            pd.api.types.union_categoricals([_as_text(part) for part in parts])
+            if labelled
+            else np.concatenate(parts)
+        )
+    return pd.DataFrame(joined, copy=False)
+
+
+def _as_text(labels: Any) -> Any:
+    """A column with no labels at all comes back from storage with no dtype for them."""
+    return labels if len(labels.categories) else labels.set_categories(pd.Index([], dtype="str"))
