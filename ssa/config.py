@@ -10,6 +10,7 @@ from ruamel.yaml.error import YAMLError
 
 from ssa.core.importance import Sensitivity
 from ssa.core.reasons import ReasonSettings
+from ssa.core.review import Costs
 from ssa.core.thresholds import Settings, Thresholds
 from ssa.errors import ConfigError
 
@@ -79,6 +80,21 @@ class Expectation(Settings):
     kwargs: dict[str, Any]
 
 
+class Outcomes(Settings):
+    horizon: int | None = Field(default=None, ge=0)
+    """Days from scoring until a record's outcome is final."""
+    time: str | None = None
+    acted: str | None = None
+    coverage: float = Field(default=0.9, gt=0, le=1)
+    only_events: bool = False
+
+    @model_validator(mode="after")
+    def _knows_when_silence_counts(self) -> Self:
+        if self.only_events and self.horizon is None:
+            raise ValueError("`only_events` needs a `horizon`")
+        return self
+
+
 class StoredReasons(ReasonSettings):
     records: int = Field(default=100, ge=0)
     """How many of each batch's highest forecasts a run explains."""
@@ -101,6 +117,9 @@ class Config(Recipe):
     cadence: Literal["daily", "monthly"] = "daily"
     alerts: Thresholds = Field(default_factory=Thresholds)
     reasons: StoredReasons = Field(default_factory=StoredReasons)
+    outcomes: Outcomes = Field(default_factory=Outcomes)
+    costs: Costs | None = None
+    retrain: str | None = None
     expectations: tuple[Expectation, ...] = ()
     store: str = "ssa-data"
     _folder: Path = PrivateAttr()

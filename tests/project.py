@@ -9,7 +9,7 @@ from ssa.cli import main
 from tests.loans import loans
 
 RESULT_TABLES = ["batches", "drift", "bins", "checks", "data_findings", "reports", "alerts"]
-BOOKKEEPING = {"judged_at", "opened_at", "resolved_at", "evidence"}
+BOOKKEEPING = {"judged_at", "opened_at", "resolved_at", "announced_at", "evidence"}
 
 
 def ssa(*arguments, status=0):
@@ -29,7 +29,8 @@ class Project:
             "batches": "incoming/*",
             "target": "bad",
         }
-        (folder / "incoming").mkdir(parents=True, exist_ok=True)
+        for part in "incoming", "outcomes":
+            (folder / part).mkdir(parents=True, exist_ok=True)
 
     def configure(self, **settings):
         self.settings |= settings
@@ -44,6 +45,12 @@ class Project:
 
     def deliver(self, name, frame):
         frame.to_csv(self.folder / "incoming" / name, index=False)
+
+    def tell(self, name, frame):
+        frame.to_csv(self.folder / "outcomes" / name, index=False)
+
+    def metrics(self, batch):
+        return dict(self.rows(f"SELECT metric, value FROM performance WHERE batch = '{batch}'"))
 
     def ssa(self, command, *arguments, status=0):
         return ssa(command, self.config, *arguments, status=status)

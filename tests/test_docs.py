@@ -8,10 +8,11 @@ import pytest
 from ruamel.yaml import YAML
 
 from ssa.cli import main
-from ssa.config import Config, Reading, StoredReasons
+from ssa.config import Config, Outcomes, Reading, StoredReasons
 from ssa.core.importance import Sensitivity
+from ssa.core.review import Costs
 from ssa.core.thresholds import Thresholds
-from ssa.demo.project import create
+from ssa.demo.project import create, retrain
 from tests.project import Project, ssa
 
 ROOT = Path(__file__).parents[1]
@@ -33,15 +34,21 @@ def demo(tmp_path_factory):
     project = Project(create(tmp_path_factory.mktemp("demo")).parent)
     project.ssa("baseline")
     project.run()
+    project.ssa("evaluate")
+    retrain(project.config)
     return project
 
 
 def test_every_command_key_and_table_is_documented(demo):
     assert [name for name in main.commands if f"`ssa {name} " not in text("commands.md")] == []
     keys = [
-        key for kind in [Config, Reading, Thresholds, Sensitivity, StoredReasons] for key in kind.model_fields
+        key
+        for kind in [Config, Reading, Thresholds, Sensitivity, StoredReasons, Outcomes, Costs]
+        for key in kind.model_fields
     ]
-    assert [key for key in keys if f"`{key}`" not in text("config.md") + text("reasons.md")] == []
+    assert [
+        key for key in keys if f"`{key}`" not in text("config.md") + text("reasons.md") + text("outcomes.md")
+    ] == []
     assert [name for (name,) in demo.rows("SHOW TABLES") if f"`{name}`" not in text("tables.md")] == []
 
 

@@ -4,11 +4,18 @@ import os
 import socket
 import subprocess
 import sys
+import time
 
+import httpx
+import joblib
+import numpy as np
 import pytest
 from prefect.client.orchestration import get_client
-from prefect.client.schemas.filters import ArtifactFilter
+from prefect.client.schemas.filters import ArtifactFilter, DeploymentFilter
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
+from flows.retrain import retrain_and_challenge
 from ssa import ConfigError, flows
 from ssa.flows.server import temporary_server
 from ssa.pipeline import ingest
@@ -90,6 +97,52 @@ def test_an_api_in_a_profile_is_used_and_one_that_is_down_is_a_clear_error(proje
     assert "Traceback" not in done.stderr
     with get_client(sync_client=True) as client:
         assert len(reports(client, "ssa-profiled-daily-drift")) == 1
+
+
+def test_the_whole_way_round(project, api, client, monkeypatch):
+    """Drift, late outcomes, a refresh alert, retraining, a winning challenger, and a new baseline."""
+    inputs = ["debt", "late", "age", "noise"]
+    model = LogisticRegression(max_iter=2000).fit(loans(3000, 1001)[inputs], loans(3000, 1001)["bad"])
+    joblib.dump(model, project.folder / "model.joblib")
+    deployment = retrain_and_challenge.to_deployment("site").apply()
+    monkeypatch.setenv("PREFECT_API_URL", api)
+    project.start(
+        name="round", model="model.joblib", id="ref", time="at", labels="outcomes/*", retrain="retrain/site"
+    )
+
+    book = loans(4500, 7, np.repeat(["2026-03-01", "2026-03-02", "2026-03-03"], 1500)).assign(ref=range(4500))
+    book["late"] += book["noise"] < 0.35
+    book["bad"] = (np.random.default_rng(0).random(4500) < expit((35 - book["age"]) / 8)).astype(int)
+    project.deliver("march.csv", book.drop(columns="bad"))
+    project.configure(
+        alerts={"variables": {"late": {"harm_loss": 0.5}, "(forecast)": {"harm_loss": 0.2}}}
+    ).run()
+    assert {kind for kind, *_ in project.alerts()} == {"drift"}
+
+    def started():
+        return client.read_flow_runs(deployment_filter=DeploymentFilter(id={"any_": [deployment]}))
+
+    for day, rows in book.groupby("at"):
+        project.tell(f"{day}.csv", rows[["ref", "bad"]])
+        project.ssa("evaluate")
+    assert [alert for alert in project.alerts() if alert[0] == "refresh"] == [("refresh", None, "open")]
+    [run] = started()
+    assert len(reports(client, "ssa-round-evaluation")) == 3
+
+    retrain_and_challenge(**run.parameters)
+    assert project.rows("SELECT DISTINCT records, winner FROM challenges") == [(1500, "challenger")]
+    project.configure(model="challenger.joblib", training="challenger.parquet", holdout=None).ssa("baseline")
+    project.ssa("evaluate")
+    assert project.json("alerts") == []
+    assert project.rows("SELECT DISTINCT baseline FROM performance") == [(1,)]
+
+    query = {"filter": {"event": {"name": ["ssa.refresh.opened"]}, "resource": {"id": ["ssa.monitor.round"]}}}
+    for _ in range(60):  # events are stored in the background
+        if events := httpx.post(f"{api}/events/filter", json=query).json()["events"]:
+            break
+        time.sleep(0.5)
+    assert ["On its outcomes" in event["payload"]["message"] for event in events] == [True]
+    assert len(started()) == 1
 
 
 @pytest.mark.parametrize(

@@ -80,11 +80,12 @@ def test_the_demo_tells_its_story_beside_a_users_own_flows_and_tasks(source, req
     assert {status for batch, status in statuses.items() if batch >= "2026-12-10"} == {"critical"}
     harmless = demo.rows("SELECT DISTINCT variable FROM drift WHERE drifted AND batch < '2026-11-10'")
     assert harmless == [("LOAN",)]
-    assert demo.alerts("kind", "state") == [
-        ("feed", "resolved"),
-        *[("drift", "open")] * 3,
-        ("refresh", "open"),
-    ]
+    alerts = sorted(set(demo.alerts("kind", "resolution")))
+    ended = "Baseline 2 was taken."
+    assert alerts == [("drift", ended), ("feed", "Gone by 2026-11-18."), ("refresh", ended)]
+    months = demo.rows("SELECT status FROM evaluations WHERE cadence = 'monthly' ORDER BY batch")
+    assert months == [("ok",), ("ok",), ("critical",)]
+    assert demo.rows("SELECT DISTINCT winner FROM challenges") == [("challenger",)]
     assert demo.run()["batches"] == []
 
 
@@ -98,7 +99,12 @@ def test_the_site_flows_run_against_the_installed_wheel(from_wheel, tmp_path):
     project.configure(model=None, holdout=None, forecast="score", time="at")
     image = json.loads((ROOT / "docker/Dockerfile").read_text().rpartition("CMD ")[2])
     with temporary_server() as url:
-        for module, *rest in ["flows.baseline"], [image[2], drop], ["flows.monthly_review"]:
+        for module, *rest in (
+            ["flows.baseline"],
+            [image[2], drop],
+            ["flows.monthly_review"],
+            ["flows.evaluate"],
+        ):
             environment = os.environ | {"PREFECT_API_URL": url}
             call(from_wheel / "python", "-m", module, project.config, *rest, cwd=site, env=environment)
     assert project.statuses() == {"2026-03-01": "ok", "2026-03": "ok"}

@@ -3,11 +3,16 @@
 import gzip
 import runpy
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks import datasets
+from benchmarks.datasets import TARGET
+from ssa import Baseline
 from tests.project import Project
 
 
@@ -74,3 +79,52 @@ def test_a_2011_bike_model_is_monitored_by_day_and_month_through_2012(public_dat
     [(july,)] = bike.rows("SELECT change FROM drift WHERE batch = '2012-07' AND variable = 'temp'")
     assert july.startswith("temp: Very High")
     assert bike.rows("SELECT DISTINCT drifted FROM drift WHERE variable = 'hr'") == [(False,)]
+
+    # Demand grew in 2012 while the weather, and so the forecasts, stayed as they were.
+    assert bike.rows("SELECT count(*) FROM drift WHERE variable = '(forecast)' AND drifted")[0][0] < 40
+    bike.ssa("evaluate")
+    assert bike.rows("SELECT DISTINCT status FROM evaluations WHERE cadence = 'monthly'") == [("critical",)]
+    [message] = [
+        text
+        for kind, state, text in bike.alerts("kind", "state", "message")
+        if (kind, state) == ("refresh", "open")
+    ]
+    assert "mean error rose" in message
+
+
+def test_outcomes_open_a_refresh_on_the_quarters(hmeq):
+    hmeq.ssa("evaluate")
+    statuses = dict(hmeq.rows("SELECT batch, status FROM evaluations WHERE cadence = 'file'"))
+    assert (statuses["unseen.csv"], statuses["quarters/HMEQPERF_4_Q4.csv"]) == ("ok", "critical")
+    assert [
+        "On its outcomes" in text for kind, text in hmeq.alerts("kind", "message") if kind == "refresh"
+    ] == [True]
+
+
+def audited(name, **changes):
+    data = datasets.split(name)
+    data = replace(data, **{part: getattr(data, part).assign(**changes) for part in ["training", "holdout"]})
+    baseline = Baseline.fit(data.training, model=datasets.boosted(data), target=TARGET, holdout=data.holdout)
+    return {(row.variable, row.grade) for row in baseline.findings.itertuples()}
+
+
+@pytest.mark.parametrize("name", ["hmeq", "adult", "telco", "taiwan"])
+def test_honest_models_have_no_leak(public_data, name):
+    assert [finding for finding in audited(name) if finding[1] == "leak"] == []
+
+
+def test_the_audit_finds_what_is_known_only_afterwards(public_data):
+    def column(name, file, own, **options):
+        """A column that the benchmarks leave out, for the rows of their split."""
+        values = pd.read_csv(public_data / file, **options)[own].sample(frac=1, random_state=0)
+        values = values.reset_index(drop=True)
+        return audited(name, **{own: values if values.dtype.kind == "i" else values.astype("category")})
+
+    assert ("reservation_status", "leak") in column("hotel", "hotel_bookings.csv.gz", "reservation_status")
+    assert ("duration", "review") in column("bank", "bank-additional-full.csv.gz", "duration", sep=";")
+
+    def status(table):
+        closed = (table[TARGET] == 1) & (table.index % 10 > 0) | (table.index % 100 == 0)
+        return pd.Categorical(np.where(closed, "closed", "active"))
+
+    assert ("account_status", "leak") in audited("telco", account_status=status)

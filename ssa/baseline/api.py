@@ -94,6 +94,11 @@ class Baseline:
         return self.snapshot.clusters.copy()
 
     @property
+    def findings(self) -> pd.DataFrame:
+        """Signs that the model is too good to be true, each graded "leak" or "review"."""
+        return self.snapshot.findings.copy()
+
+    @property
     def forecast_bins(self) -> pd.DataFrame:
         """The forecast's bins. Each holds the values over `lower`, up to and including `upper`."""
         rows = [

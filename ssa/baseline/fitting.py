@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ssa.baseline import known, roles, suite
+from ssa.baseline import auditing, known, roles, suite
 from ssa.baseline.snapshot import Facts, Snapshot
 from ssa.config import Recipe
 from ssa.core import importance
@@ -140,7 +140,17 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
         holdout_rows=None if scored is None else len(scored),
     )
     reference = replace(reference, slices=known.slices(reference, recipe.slices, fitted.frame, binned))
-    return Snapshot(facts, reference, **vars(analysis), suite=suite.derive([c.name for c in read], inputs))
+    log.info("Auditing")
+    labelled = None if fitted.outcomes is None else output.encode(fitted.outcomes.take(picked))
+    lenient = BatchScorer(scorer, inputs, sample[:1]) if model else score
+    findings = auditing.findings(reference, lenient, recipe, table, (picked, labelled), (fitted, unseen))
+    return Snapshot(
+        facts,
+        reference,
+        **vars(analysis),
+        findings=findings,
+        suite=suite.derive([c.name for c in read], inputs),
+    )
 
 
 def _binned(forecasts: Floats, classes: Sequence[str]) -> tuple[Variable, ...]:

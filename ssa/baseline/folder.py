@@ -20,7 +20,7 @@ from ssa.core.rows import Rows
 from ssa.errors import StoreError
 
 FORMAT = 1
-_TABLES = ["importance", "segments", "interactions", "clusters"]
+_TABLES = ["importance", "segments", "interactions", "clusters", "findings"]
 
 
 @with_config(ConfigDict(ser_json_inf_nan="constants"))

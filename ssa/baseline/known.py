@@ -32,6 +32,8 @@ class Known:
     frame: pd.DataFrame
     outcomes: "pd.Series[Any] | None"
     days: Array | None
+    ids: Array | None
+    """Hashed."""
 
     def scored(self, score: Score, output: Output) -> Rows:
         forecasts = score(self.frame)
@@ -45,12 +47,18 @@ def read(table: Table, columns: Sequence[Column], target: Column | None, recipe:
     wanted = [*columns, *([replace(target, name=IfPresent(target.name))] if target else [])]
     time = IfPresent(recipe.time) if recipe.time else None
     chunks = list(
-        tables.read_chunks(table, wanted, recipe.reading, time=time, zone=recipe.timezone, rows=1 << 62)
+        tables.read_chunks(
+            table, wanted, recipe.reading, key=recipe.id, time=time, zone=recipe.timezone, rows=1 << 62
+        )
     )
     frame = concatenate([chunk.frame for chunk in chunks])
     outcomes = frame.pop(target.name) if target and target.name in frame else None
     days = [chunk.days for chunk in chunks if chunk.days is not None]
-    return Known(frame, outcomes, np.concatenate(days) if days else None)
+    keys = [chunk.key_text().drop_null().to_numpy(False) for chunk in chunks if chunk.keys is not None]
+    ids = pd.util.hash_array(np.concatenate(keys), categorize=False) if keys else None
+    return Known(
+        frame, outcomes, np.concatenate(days) if days else None, ids if ids is not None and len(ids) else None
+    )
 
 
 def trial_rows(rows: Rows, order: Ints, most: int) -> Rows:

@@ -47,5 +47,6 @@ class Snapshot:
     segments: pd.DataFrame
     interactions: pd.DataFrame
     clusters: pd.DataFrame
+    findings: pd.DataFrame
     suite: dict[str, Any]
     """A Great Expectations suite, in its JSON form."""

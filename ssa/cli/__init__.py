@@ -2,7 +2,7 @@
 
 import click
 
-from ssa.cli import explaining, inspecting, running, starting
+from ssa.cli import evaluating, explaining, inspecting, running, starting
 from ssa.cli.shared import Commands
 
 
@@ -29,6 +29,8 @@ for command in [
     starting.init,
     running.baseline,
     running.run,
+    evaluating.evaluate,
+    evaluating.challenge,
     explaining.explain,
     explaining.ranking,
     inspecting.alerts,

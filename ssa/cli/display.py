@@ -14,6 +14,8 @@ from rich.text import Text
 from ssa.core.text import counted, number, percent
 
 if TYPE_CHECKING:
+    from ssa.pipeline.challenge import ChallengeReport
+    from ssa.pipeline.evaluation import EvaluationReport
     from ssa.pipeline.monitor import RunReport
     from ssa.pipeline.snapshot import BaselineReport
 
@@ -103,10 +105,44 @@ def reasons(title: str, rows: Sequence[Row]) -> None:
     )
 
 
+def evaluation(report: "EvaluationReport") -> None:
+    for entry in report.files:
+        if entry["message"]:
+            say(f"{entry['file']} was rejected: {entry['message']}.", "bold red")
+    counts = report.matching
+    if counts is None:
+        say("No scored records are kept yet. `ssa run` keeps those that have an id or an outcome.")
+    elif counts["outcomes"]:
+        say(f"{counts['matched']:,} of {counted(counts['outcomes'], 'outcome')} found their record.")
+        examples = ", ".join(map(str, counts["unmatched_examples"]))
+        notes = {
+            "unmatched": f"have no scored record, such as {examples}",
+            "ambiguous": "are unused: their id was scored on several days, and they have no date",
+            "repeated": "were given more than once; the latest counts",
+        }
+        for name, note in notes.items():
+            if counts[name]:
+                say(f"{counts[name]:,} {note}.")
+    _outcome(report)
+
+
+def challenge(report: "ChallengeReport") -> None:
+    columns = ["champion", "challenger", "difference", "low", "high"]
+    table(
+        ["Metric", *map(str.capitalize, columns)],
+        ([r["metric"], *(number(r[c], 3) for c in columns)] for r in report.metrics),
+    )
+    say(f"\n{report.summary}")
+
+
 def run(report: "RunReport") -> None:
     for entry in report.files:
         if entry["message"] and entry["state"] != "rejected":
             say(f"{entry['file']} {entry['message']}.")
+    _outcome(report)
+
+
+def _outcome(report: "RunReport | EvaluationReport") -> None:
     if report.batches:
         batches(report.batches)
     else:

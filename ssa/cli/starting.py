@@ -32,11 +32,13 @@ def demo(folder: Path, as_json: bool) -> None:
     """
     from ssa import flows
     from ssa.cli import display
+    from ssa.config import Config
     from ssa.flows import server
 
     with progress():
         log.info("Generating loans and training a model")
         from ssa.demo import loans, project
+        from ssa.pipeline.challenge import challenge
         from ssa.store import published
 
         configured = through_prefect()
@@ -45,23 +47,37 @@ def demo(folder: Path, as_json: bool) -> None:
         with nullcontext() if configured else server.temporary_server():
             baseline = flows.baseline(config, "The demo's first baseline")
             days, months = flows.daily_drift(config), flows.monthly_review(config)
+            outcomes = flows.evaluate(config)
+            log.info("Retraining")
+            model, training = map(str, project.retrain(Path(config)))
+            contest = challenge(Config.load(config), model, training=training, since=project.LAST_WEEK)
+            project.promote(Path(config))
+            refreshed = flows.baseline(config, "The challenger won")
     if as_json:
-        print_json(
-            {"config": config, "baseline": asdict(baseline), "daily": asdict(days), "monthly": asdict(months)}
-        )
+        steps = {"baseline": baseline, "daily": days, "monthly": months, "evaluation": outcomes}
+        steps |= {"challenge": contest, "refreshed": refreshed}
+        print_json({"config": config, **{name: asdict(report) for name, report in steps.items()}})  # type: ignore[call-overload]
         return
     display.say("Three months of generated home-equity loans. None of the applicants exist.", "bold")
     display.say("".join(f"  {when:>6}  {what}\n" for when, what in loans.STORY))
     display.baseline(baseline)
+    display.say("\nDrift, before any outcome is known", "bold")
+    display.batches(days.batches)
     display.say()
-    display.batches(days.batches + months.batches)
-    display.say()
-    display.alerts(sorted({a["id"]: a for a in days.alerts + months.alerts}.values(), key=lambda a: a["id"]))
-    display.say()
-    latest = published.query(folder / "ssa-data", project.HIGHEST).to_pylist()
-    display.reasons("Why the last day's highest forecasts are so high", latest)
+    display.reasons(
+        "Why the last day's highest forecasts are so high",
+        published.query(folder / "ssa-data", project.HIGHEST).to_pylist(),
+    )
+    display.say("\nThe outcomes", "bold")
+    display.batches([batch for batch in outcomes.batches if batch["cadence"] == "monthly"])
+    display.say("\nThe retrained model against the old", "bold")
+    display.challenge(contest)
+    display.say(f"\nThe alerts, after baseline {refreshed.baseline}", "bold")
+    display.alerts(published.query(folder / "ssa-data", "FROM alerts ORDER BY id").to_pylist())
     quoted = shlex.quote(config)
-    display.say(f'\nTry:\n  ssa alerts {quoted}\n  ssa sql {quoted} "SELECT batch, summary FROM reports"')
+    display.say(
+        f'\nTry:\n  ssa alerts {quoted} --all\n  ssa sql {quoted} "SELECT batch, summary FROM reports"'
+    )
 
 
 @click.command()

@@ -33,6 +33,7 @@ def inspect(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:
         yield from _range(drift, limits, alpha)
     else:
         yield from _new_levels(drift, limits, alpha)
+    yield from _constant(drift, alpha)
 
 
 def vanished_blanks(suspects: Sequence[Drift], drifts: Sequence[Drift], alpha: float) -> list[Drift]:
@@ -62,6 +63,14 @@ def _blanks(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:
         fault = rose and (blanks.rose(SPIKE, alpha) or not drift.ks >= limits.ks_warning)
         message = f"{drift.name}: Missing {moved(blanks.before, blanks.after)}"
         yield Finding("blanks", drift.name, blanks.count, blanks.after, message, fault)
+
+
+def _constant(drift: Drift, alpha: float) -> Iterator[Finding]:
+    grid, cell = drift.variable.grid, int(drift.cell_counts.argmax())
+    one_value = cell % 2 or len(drift.novel) == 1
+    others = drift.rate(drift.variable.counts.sum() - grid.counts[cell], drift.rows - drift.cell_counts[cell])
+    if one_value and cell < grid.size - 1 and not others.count and others.fell(0.05, alpha):
+        yield Finding("constant", drift.name, drift.rows, 1.0, f"{drift.name}: every row has the same value")
 
 
 def _spike(drift: Drift, alpha: float) -> Iterator[Finding]:

@@ -19,6 +19,7 @@ Cause: TypeAlias = tuple[str, str | None, str | None]
 """An alert's kind, variable and slice."""
 
 REFRESH: Cause = ("refresh", None, None)
+RETRAIN = "Retrain the model on recent data, then take a new baseline."
 CALM_BATCHES = 7  # in a row, before a refresh alert resolves by itself
 
 
@@ -46,6 +47,8 @@ class Moment:
     month: str
     monthly: bool
     signals: tuple[Signal, ...]
+    fall: str | None = None
+    """What its outcomes show: a fall in performance, "" for none, or None if they cannot be judged yet."""
 
 
 @dataclass(frozen=True)
@@ -107,8 +110,8 @@ def _signal(call: Call, key: Slice | None, confined: str) -> Signal:
 
 
 def with_refresh(timeline: Sequence[Moment]) -> Iterator[Moment]:
-    """Add the refresh signal: critical drift in two batches running, or in a month."""
-    was_critical, calm = False, 0
+    """Add the refresh signal: a measured fall, or critical drift in two batches running or in a month."""
+    was_critical, calm, sound, month_fell = False, 0, CALM_BATCHES, False
     for moment in timeline:
         drift = [signal for signal in moment.signals if signal.kind == "drift" and signal.slice is None]
         critical = next((signal for signal in drift if signal.severity == "critical"), None)
@@ -117,13 +120,22 @@ def with_refresh(timeline: Sequence[Moment]) -> Iterator[Moment]:
         if critical and (moment.monthly or was_critical):
             when = f"in the rows of {moment.batch}" if moment.monthly else "in two or more batches running"
             evidence = critical.message.removesuffix(wording.REFRESH).removesuffix(wording.CHECK)
-            message = (
-                f"Critical drift {when}. {evidence}"
-                "Retrain the model on recent data, then take a new baseline."
-            )
-            refresh = Signal(*REFRESH, "critical", message)
+            refresh = Signal(*REFRESH, "critical", f"Critical drift {when}. {evidence}{RETRAIN}")
+        # A fall that a broken feed alone explains is no reason to retrain.
+        broken = not drifting and any(s.kind == "feed" and s.severity == "critical" for s in moment.signals)
+        if moment.fall and not broken:
+            refresh, sound = Signal(*REFRESH, "critical", f"{moment.batch}: {moment.fall} {RETRAIN}"), 0
+            month_fell |= moment.monthly
+        elif moment.fall == "":
+            sound += CALM_BATCHES if moment.monthly else 1
+            month_fell &= not moment.monthly
+        # Outcomes come late, so quiet inputs since then do not show that a measured fall is over.
+        drifting = drifting or sound < CALM_BATCHES or month_fell
         if not moment.monthly:
-            was_critical, calm = critical is not None, 0 if drifting else calm + 1
+            was_critical, calm = (
+                critical is not None,
+                0 if any(s.severity != "ok" for s in drift) else calm + 1,
+            )
         if not refresh and (drifting or (not moment.monthly and calm < CALM_BATCHES)):
             refresh = Signal(*REFRESH, "ok")
         yield replace(moment, signals=(*moment.signals, refresh)) if refresh else moment
@@ -144,7 +156,11 @@ def track(timeline: Sequence[Moment], closed: Collection[tuple[Cause, str]] = ()
             if signal.severity == "ok":
                 continue
             # A month speaks only of what its days were too small to show.
-            if moment.monthly and (cause, moment.month) in seen_by_days:
+            if (
+                moment.monthly
+                and (cause, moment.month) in seen_by_days
+                and not (moment.fall and cause == REFRESH)
+            ):
                 continue
             if not moment.monthly:
                 seen_by_days.add((cause, moment.month))

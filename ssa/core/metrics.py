@@ -7,7 +7,6 @@ import numpy as np
 from ssa.core.arrays import Array, Floats
 
 Task: TypeAlias = Literal["binary", "multiclass", "regression"]
-SURE = 1e-4  # no probability counts as nearer to 0 or 1
 
 
 def auc_of_groups(events: Array, others: Array) -> Floats:
@@ -19,20 +18,27 @@ def auc_of_groups(events: Array, others: Array) -> Floats:
 
 def auc(scores: Floats, outcomes: Floats, weights: Floats) -> Floats:
     """For each row of weights."""
+    return auc_of_groups(*by_score(scores, outcomes, weights))
+
+
+def by_score(scores: Floats, outcomes: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The weight of events and of non-events at each distinct score, rising, for each row of weights."""
     order = np.argsort(scores)
     ordered, weights = scores[order], np.atleast_2d(weights)[:, order]
     starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-    events = np.add.reduceat(weights * outcomes[order], starts, axis=1)
-    return auc_of_groups(events, np.add.reduceat(weights, starts, axis=1) - events)
+    events, others = (
+        np.add.reduceat(weights * own[order], starts, axis=1) for own in (outcomes, 1 - outcomes)
+    )
+    return events, others
 
 
-def losses(task: Task, forecasts: Floats, outcomes: Floats) -> Floats:
-    """Each row's log loss, or absolute error."""
+def losses(task: Task, forecasts: Floats, outcomes: Floats, sure: float = 1e-4) -> Floats:
+    """Each row's absolute error or log loss. No probability counts as nearer than `sure` to 0 or 1."""
     if task == "regression":
         return np.abs(forecasts - outcomes)[:, 0]
     if task == "binary":
         forecasts, outcomes = np.hstack([forecasts, 1 - forecasts]), np.hstack([outcomes, 1 - outcomes])
-    return np.asarray(-(outcomes * np.log(forecasts.clip(SURE, 1 - SURE))).sum(1))
+    return np.asarray(-(outcomes * np.log(forecasts.clip(sure, 1 - sure))).sum(1))
 
 
 def are_probabilities(forecasts: Floats) -> bool:

@@ -40,7 +40,7 @@ class Estimator:
         else:  # every row counts, by its place on the fine grid
             counts = profile.tallies[-1].dense(grid.size)[:-1]
             scores, rows = grid.middles[counts > 0], counts[counts > 0]
-        found = estimates.for_events(self._curve, scores, rows, threshold)
+        found = estimates.for_events(self.curve, scores, rows, threshold)
         if trial.outcomes is None:
             return found, {}
         known, events, counts_known = self._outcomes_by_score
@@ -50,7 +50,7 @@ class Estimator:
         """The event is that the likeliest class is the right one."""
         confidence = profile.sample.forecasts.max(1)
         scores, rows = np.unique(confidence[~np.isnan(confidence)], return_counts=True)
-        found = {"accuracy": estimates.for_events(self._curve, scores, rows, 0)["event_rate"]}
+        found = {"accuracy": estimates.for_events(self.curve, scores, rows, 0)["event_rate"]}
         return found, {} if self._events is None else {"accuracy": self._events.mean()}
 
     def _regression(self, profile: Profile, _: float) -> tuple[dict[str, Floats], dict[str, Floats]]:
@@ -74,7 +74,7 @@ class Estimator:
         return scores, np.bincount(groups, self._events).astype(float), np.bincount(groups).astype(float)
 
     @cached_property
-    def _curve(self) -> Calibration:
+    def curve(self) -> Calibration:
         return Calibration.fit(self.reference.trial.forecasts.max(1), self._events)
 
     @cached_property

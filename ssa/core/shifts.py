@@ -123,7 +123,7 @@ def inspect(reference: Reference, calls: Sequence[Call], alpha: float) -> list[C
         own = list(findings.inspect(call.drift, call.limits, level))
         outside = call.drift.outside.rose(call.limits.outside, level) or any(f.kind == "empty" for f in own)
         if not (_may_be_odd(call) or outside):
-            own = [finding for finding in own if not finding.feed_fault]
+            own = [finding for finding in own if not finding.feed_fault and finding.kind != "constant"]
         fault = next((finding for finding in own if finding.feed_fault), None)
         if shared and call.judged in vanished:
             own.append(shared)

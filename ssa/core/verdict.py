@@ -133,12 +133,11 @@ def _with_statuses(calls: Sequence[Call]) -> list[Call]:
     inputs, forecasts = [c for c in calls if not c.is_forecast], [c for c in calls if c.is_forecast]
     costly = _weight(forecasts[0]) >= 1
     # Harm that is material only in sum falls to the input that gives most of it.
-    alone = any(_weight(call) >= 1 for call in inputs)
     leader = max((call for call in inputs if call.shifted or call.cause), key=_weight, default=None)
-    inputs = [
-        replace(call, status=_status(call, costly, costly and not alone and call is leader))
-        for call in inputs
-    ]
+    total = forecasts[0].harm
+    if not (leader and total and total.weight(leader.limits) >= 1) or _weight(leader) >= 1:
+        leader = None
+    inputs = [replace(call, status=_status(call, costly, call is leader)) for call in inputs]
 
     # The forecast moves for the same reason as the gravest alerting input.
     alerting = [call for call in inputs if call.alerting]

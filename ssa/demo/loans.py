@@ -29,7 +29,7 @@ class Conditions:
     lost_ratios: float = 0.0
     """The share of debt-to-income ratios that the feed drops."""
     stress: float = 0.0
-    """From 0 to 1: applicants carry more debt, and fall behind more often."""
+    """From 0 to 1: applicants carry more debt and fall behind more often, and new jobs are less safe."""
 
 
 def applications(rng: np.random.Generator, size: int, now: Conditions) -> pd.DataFrame:
@@ -61,6 +61,7 @@ def applications(rng: np.random.Generator, size: int, now: Conditions) -> pd.Dat
         + 0.3 * (book["DEBTINC"] - 40).clip(lower=0)
         + 0.5 * book["JOB"].isin(["Sales", "Self"])
         - 0.6
+        + now.stress * 1.2 * (book["YOJ"] < 4)
     )
     bad = rng.random(size) < 1 / (1 + np.exp(-log_odds))
     # As in HMEQ, applicants who give no ratio are far more likely to default.
@@ -85,4 +86,5 @@ STORY = [
     ("26 Oct", "a promotion brings larger loans for twelve days, which the model hardly minds"),
     ("17 Nov", "the feed loses debt-to-income ratios for one day"),
     ("1 Dec", "applicants start to carry more debt, and it lasts"),
+    ("Later", "the outcomes confirm it; a retrained model wins, and gets a new baseline"),
 ]

@@ -1,4 +1,4 @@
-"""The Prefect flows: `from ssa.flows import baseline, daily_drift, monthly_review`."""
+"""The Prefect flows: `from ssa.flows import baseline, daily_drift, evaluate, monthly_review`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from ssa import telemetry
 
 if TYPE_CHECKING:
-    from ssa.flows.monitoring import baseline, daily_drift, monthly_review
+    from ssa.flows.monitoring import baseline, daily_drift, evaluate, monthly_review
 
-__all__ = ["baseline", "daily_drift", "monthly_review"]
+__all__ = ["baseline", "daily_drift", "evaluate", "monthly_review"]
 
 telemetry.switch_off()
 

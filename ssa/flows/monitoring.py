@@ -1,11 +1,16 @@
 """The flows. They take paths, never tables, since Prefect stores a flow's parameters."""
 
+from pathlib import Path
+
 from prefect import flow
 
 from ssa.config import Config
+from ssa.pipeline import evaluation
+from ssa.pipeline.evaluation import EvaluationReport
 from ssa.pipeline.monitor import RunReport, monitor
 from ssa.pipeline.snapshot import BaselineReport, take_baseline
 from ssa.tasks import artifacts
+from ssa.tasks.refreshing import announce_refresh
 from ssa.tasks.running import as_task
 
 
@@ -22,6 +27,7 @@ def daily_drift(config: str, files: list[str] | None = None, why: str | None = N
     """Process every pending file, and judge the batches that changed."""
     report = monitor(Config.load(config), files or (), why=why, run=as_task)
     artifacts.publish_run(report, "daily drift")
+    _announce(config)
     return report
 
 
@@ -30,4 +36,18 @@ def monthly_review(config: str, files: list[str] | None = None, why: str | None 
     """Do the same, and judge the months too."""
     report = monitor(Config.load(config), files or (), monthly=True, why=why, run=as_task)
     artifacts.publish_run(report, "monthly review")
+    _announce(config)
     return report
+
+
+@flow(name="ssa-evaluate", persist_result=False)
+def evaluate(config: str, files: list[str] | None = None) -> EvaluationReport:
+    """Join the outcomes that have arrived, and measure performance and ROI."""
+    report = evaluation.evaluate(Config.load(config), files or (), run=as_task)
+    artifacts.publish_run(report, "evaluation")
+    _announce(config)
+    return report
+
+
+def _announce(config: str) -> None:
+    as_task(announce_refresh, Config.load(config), str(Path(config).absolute()))

@@ -11,7 +11,7 @@ from ssa.config import Label
 from ssa.core.arrays import Array, Floats
 from ssa.core.metrics import Task
 from ssa.core.text import listing
-from ssa.errors import ConfigError, ModelError
+from ssa.errors import ConfigError, DataError, ModelError
 from ssa.sources.values import label
 
 _EVENTS = [("0", "1"), ("false", "true"), ("no", "yes")]
@@ -83,16 +83,44 @@ class Output:
 
     def encode(self, outcomes: "pd.Series[Any]") -> Floats | None:
         """Outcomes in the shape of the forecasts. A blank or unknown one is NaN."""
+        known = outcomes.dtype == float if self.task == "regression" else bool(self.outcomes)
+        return self.shaped(self.numbered(outcomes)) if known else None
+
+    def numbered(self, outcomes: "pd.Series[Any]", strictly_as: str | None = None) -> Floats:
+        """Each outcome as one number: the quantity, 1 for the event and else 0, or its class's place."""
         if self.task == "regression":
-            return outcomes.to_numpy()[:, None] if outcomes.dtype == float else None
-        labels = np.asarray(outcomes.astype("category").cat.rename_categories(label), object)[:, None]
-        if self.task == "multiclass":
-            return _spread(labels, self.outcomes)
-        return (
-            _spread(labels, self.outcomes)[:, [self.outcomes.index(self.positive)]]
-            if self.positive in self.outcomes
-            else None
+            return np.where(np.isfinite(outcomes.to_numpy(float)), outcomes.to_numpy(float), np.nan)
+        labels, numbers = outcomes.astype("category").cat, list[float]()
+        for outcome in labels.categories:
+            try:
+                name = _find(outcome, self.outcomes)
+                numbers.append(name == self.positive if self.task == "binary" else self.outcomes.index(name))
+            except ConfigError:
+                if strictly_as:
+                    known = listing(list(map(repr, self.outcomes)))
+                    message = (
+                        f"column {strictly_as!r}: {label(outcome)!r} is not an outcome; those are {known}"
+                    )
+                    raise DataError(message, strictly_as) from None
+                numbers.append(np.nan)
+        return np.array([*numbers, np.nan], float)[labels.codes]
+
+    def shaped(self, numbers: Floats) -> Floats:
+        if self.task != "multiclass":
+            return numbers[:, None]
+        return np.where(np.isnan(numbers[:, None]), np.nan, numbers[:, None] == np.arange(self.width))
+
+    def spelled(self, numbers: Floats, numeric: bool) -> "pd.Series[Any]":
+        """The inverse of `numbered`."""
+        if self.task == "regression":
+            return pd.Series(numbers)
+        names = (
+            sorted(self.outcomes, key=lambda name: name == self.positive)
+            if self.task == "binary"
+            else self.outcomes
         )
+        labels = pd.Series(pd.Categorical.from_codes(numbers.astype(int), pd.Index(names)))
+        return labels.astype(float) if numeric else labels
 
     def forecasts(self, raw: Array, model: str) -> Floats:
         """An array of (records, 1), or of (records, classes) for a multiclass model."""

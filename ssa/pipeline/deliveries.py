@@ -28,13 +28,17 @@ class Delivery:
 
 
 def pending(
-    config: Config, named: Sequence[str | Path], ledger: Mapping[str, Row], settings: str
+    config: Config,
+    patterns: Sequence[str],
+    named: Sequence[str | Path],
+    ledger: Mapping[str, Row],
+    settings: str,
 ) -> tuple[list[Delivery], list[Row]]:
     """The files to read, and the ledger entries of those that were merely touched."""
     due, touched = [], []
-    found = set(_named(config, named) if named else _matching(config))
+    found = set(_named(config, named) if named else _matching(config, patterns))
     if not found:
-        log.warning("No file matches `batches`: %s", ", ".join(config.batches))
+        log.warning("No file matches %s", ", ".join(patterns))
     for file in sorted(found, key=_natural):
         status, entry = config.path(file).stat(), ledger.get(file)
         stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
@@ -66,7 +70,11 @@ def in_groups(deliveries: Sequence[Delivery]) -> Iterator[list[Delivery]]:
 
 def settings_digest(config: Config, version: int) -> str:
     """Covers what could turn a rejected file into a good one."""
-    return hashlib.sha256(repr((version, config.time, config.reading)).encode()).hexdigest()[:16]
+    return digest_of(version, config.time, config.reading, config.outcomes.acted, config.costs)
+
+
+def digest_of(*settings: object) -> str:
+    return hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
 
 
 def _named(config: Config, files: Sequence[str | Path]) -> Iterator[str]:
@@ -76,12 +84,12 @@ def _named(config: Config, files: Sequence[str | Path]) -> Iterator[str]:
         yield _name(config, Path(file).absolute())
 
 
-def _matching(config: Config) -> Iterator[str]:
-    if not config.batches:
+def _matching(config: Config, patterns: Sequence[str]) -> Iterator[str]:
+    if not patterns:
         raise ConfigError("Set `batches` in the config, such as `incoming/*.csv`, or name the files to run.")
     own = {_name(config, config.path(table)) for table in [config.training, config.holdout] if table}
     store = config.path(config.store).resolve()
-    for pattern in config.batches:
+    for pattern in patterns:
         pattern = str(
             Path(pattern).expanduser() / "**" if config.path(pattern).is_dir() else Path(pattern).expanduser()
         )

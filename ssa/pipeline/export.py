@@ -12,9 +12,11 @@ from ssa.config import Config, parse
 from ssa.core.reasons import ReasonSettings
 from ssa.core.text import counted
 from ssa.errors import ConfigError
+from ssa.pipeline.evaluation import reviewer_of
 from ssa.pipeline.monitor import load_baseline
 from ssa.pipeline.reasons import as_text
 from ssa.sources import tables, writing
+from ssa.sources.columns import Column
 
 CHUNK_CELLS = 1_000_000
 log = logging.getLogger(__name__)
@@ -37,10 +39,18 @@ def export(config: Config, file: Path, output: Path, *, nudges: bool, overrides:
     explainer = baseline.explainer(parse(ReasonSettings, given, "reasons"))
     columns, done = baseline.snapshot.facts.columns, Export(str(output))
 
+    costs, reviewer = config.costs, reviewer_of(config, baseline)
+    priced = [Column(name, "number", "float64") for name in (costs.columns if costs else [])]
+    read = [*columns, *(column for column in priced if column.name not in {own.name for own in columns})]
+
     def parts() -> Iterator[pa.Table]:
         rows = max(CHUNK_CELLS // len(columns), 1)
-        for chunk in tables.read_chunks(file, columns, config.reading, key=config.id, rows=rows):
+        for chunk in tables.read_chunks(file, read, config.reading, key=config.id, rows=rows):
             found = explainer.nudges(chunk.frame) if nudges else explainer.explain(chunk.frame)
+            if costs and not nudges:
+                gains, prices = costs.of(len(chunk.frame), dict(chunk.frame))
+                chances = reviewer.chances(explainer.get_score()(chunk.frame))
+                found["expected_value"] = (chances * gains - prices)[found["row"]]
             done.records += len(chunk.frame)
             done.rows += len(found)
             done.without_reasons += len(chunk.frame) - found["row"].nunique()

@@ -1,7 +1,7 @@
 """Read, validate, score and profile files."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -10,12 +10,15 @@ import numpy as np
 from ssa import quality
 from ssa.baseline import Baseline
 from ssa.config import Config
+from ssa.core.arrays import Floats
 from ssa.core.profile import Profile
 from ssa.core.text import counted
 from ssa.errors import DataError, ModelError
+from ssa.pipeline import records
 from ssa.pipeline.deliveries import Delivery
 from ssa.pipeline.reasons import Leaders
 from ssa.sources import tables
+from ssa.sources.tables import Chunk
 from ssa.store.database import Row
 
 log = logging.getLogger(__name__)
@@ -32,7 +35,9 @@ class Contents:
 Outcome = Contents | DataError | ModelError
 
 
-def read_files(config: Config, baseline: Baseline, deliveries: Sequence[Delivery]) -> dict[Delivery, Outcome]:
+def read_files(
+    config: Config, version: int, baseline: Baseline, deliveries: Sequence[Delivery]
+) -> dict[Delivery, Outcome]:
     validator = quality.Validator(quality.checks(baseline.snapshot.suite, config.expectations))
     leaders = Leaders(config, baseline)
     outcomes: dict[Delivery, Outcome] = {}
@@ -41,7 +46,11 @@ def read_files(config: Config, baseline: Baseline, deliveries: Sequence[Delivery
         try:
             if not delivery.size:  # a failed export, which must not wipe out what the file gave before
                 raise DataError("it is empty, without even a header")
-            outcomes[delivery] = Contents(_profile(config, baseline, delivery.file, validator, leaders), {})
+            path = records.folder(config, version) / f"{delivery.digest}.parquet"
+            with records.writer(config, baseline.snapshot.facts, path) as keep:
+                outcomes[delivery] = Contents(
+                    _profile(config, baseline, delivery.file, validator, leaders, keep), {}
+                )
         except (DataError, ModelError) as error:
             outcomes[delivery] = error
     log.debug("Validating and explaining")
@@ -57,14 +66,27 @@ def read_files(config: Config, baseline: Baseline, deliveries: Sequence[Delivery
 
 
 def _profile(
-    config: Config, baseline: Baseline, file: str, validator: quality.Validator, leaders: Leaders
+    config: Config,
+    baseline: Baseline,
+    file: str,
+    validator: quality.Validator,
+    leaders: Leaders,
+    keep: Callable[[Chunk, Floats], None],
 ) -> dict[date | None, Profile]:
     columns, reference = baseline.snapshot.facts.batch_columns, baseline.snapshot.reference
+    extra = records.extra_columns(config, baseline.snapshot.facts, columns)
     found: dict[date | None, Profile] = {}
     for chunk in tables.read_chunks(
-        config.path(file), columns, config.reading, key=config.id, time=config.time, zone=config.timezone
+        config.path(file),
+        [*columns, *extra],
+        config.reading,
+        key=config.id,
+        time=config.time,
+        zone=config.timezone,
     ):
-        frame, forecasts = chunk.frame, baseline.forecasts(chunk.frame)
+        frame = chunk.frame[[column.name for column in columns]]
+        forecasts = baseline.forecasts(frame)
+        keep(chunk, forecasts)
         days, day_of_row = [None], np.zeros(len(frame), np.int64)
         if chunk.days is not None and len(frame):
             distinct, day_of_row = np.unique(chunk.days, return_inverse=True)

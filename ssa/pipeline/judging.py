@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
 from itertools import groupby
 from zoneinfo import ZoneInfo
@@ -19,7 +19,7 @@ from ssa.core.text import counted
 from ssa.core.verdict import Judge
 from ssa.pipeline import reasons
 from ssa.pipeline.steps import baseline_path, thresholds_in_force
-from ssa.store import alerts, baselines, history, ledger, results
+from ssa.store import alerts, baselines, evaluations, history, ledger, outcomes, results
 from ssa.store.database import Row, Store
 from ssa.store.results import Result
 
@@ -54,6 +54,7 @@ def judge_pending(
         fresh -= {(current, name) for name in {batch.cadence: batch.name for batch in judged}.values()}
 
     results.remove(store, stored.keys() - fresh)
+    evaluations.forget(store, stored.keys() - evidence.keys())
     reported: list[Row] = []
     for version, timeline in timelines.items():
         if due := [batch for batch in timeline if (version, batch.name) not in fresh]:
@@ -64,9 +65,11 @@ def judge_pending(
     results.add(store, rejections)
     reported += map(_reported, rejections)
 
+    baselines.note_unavailable_inputs(store, current)
     closed = alerts.closed_by_hand(store, current)
     moments = list(_moments(store, config, current, timelines.get(current, [])))
     found = incidents.track(list(incidents.with_refresh(moments)), closed)
+    rejected += [entry for entry in outcomes.entries(store).values() if entry["state"] == "rejected"]
     present = [entry for entry in rejected if config.path(entry["file"]).exists()]
     return reported, alerts.reconcile(store, current, [*found, *_schema_incidents(present, closed)])
 
@@ -157,12 +160,18 @@ def _moments(store: Store, config: Config, version: int, timeline: Sequence[Batc
     signals, stored = results.signals(store, version), results.batches(store)
     today = store.now.astimezone(ZoneInfo(config.timezone)).date()
     horizon = max([today, *(batch.day + timedelta(1) for batch in timeline[-1:])])
+    verdicts = evaluations.verdicts(store, version)
     for batch in timeline:
         monthly = batch.cadence == "monthly"
         # Where days are judged too, a few days of a month must not pass for the whole of it.
         unfinished = monthly and config.cadence == "daily" and batch.name >= month_of(horizon)
         if stored[version, batch.name]["status"] != "insufficient" and not unfinished:
-            yield Moment(batch.name, batch.evidence, month_of(batch.day), monthly, tuple(signals[batch.name]))
+            moment = Moment(
+                batch.name, batch.evidence, month_of(batch.day), monthly, tuple(signals[batch.name])
+            )
+            if verdict := verdicts.get(batch.name):
+                moment = replace(moment, fall=verdict["summary"] if verdict["status"] == "critical" else "")
+            yield moment
 
 
 def _schema_incidents(

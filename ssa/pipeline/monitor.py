@@ -43,7 +43,7 @@ def monitor(
     entries = []
     for group in deliveries.in_groups(due):
         entries += run(
-            recording.record_files, config, version, run(ingest.read_files, config, baseline, group)
+            recording.record_files, config, version, run(ingest.read_files, config, version, baseline, group)
         )
     return RunReport(config.name, entries, *run(judge_batches, config, {version: baseline}, monthly, why))
 
@@ -63,7 +63,9 @@ def load_baseline(config: Config) -> tuple[int, Baseline]:
 def find_files(config: Config, version: int, named: Sequence[str | Path]) -> list[Delivery]:
     with open_store(config) as store:
         known = ledger.entries(store)
-    due, touched = deliveries.pending(config, named, known, deliveries.settings_digest(config, version))
+    due, touched = deliveries.pending(
+        config, config.batches, named, known, deliveries.settings_digest(config, version)
+    )
     if touched:
         with open_store(config) as store:
             ledger.restamp(store, touched)

@@ -11,6 +11,7 @@ from ssa.config import Config
 from ssa.core.batches import Piece
 from ssa.core.profile import Profile
 from ssa.core.text import counted
+from ssa.pipeline import records
 from ssa.pipeline.deliveries import Delivery, settings_digest
 from ssa.pipeline.ingest import Contents, Outcome
 from ssa.pipeline.steps import open_store
@@ -81,6 +82,12 @@ def record_files(config: Config, version: int, outcomes: Mapping[Delivery, Outco
         for original, file in moves:
             ledger.move(store, original, file)
         ledger.write(store, entries)
+        used = {(own, piece.digest) for own, pieces in ledger.pieces(store).items() for piece in pieces}
+    touched = {
+        *(delivery.digest for delivery in outcomes),
+        *(p.digest for own in replaced.values() for p in own),
+    }
+    records.discard(config, touched, used)
     return [{key: entry[key] for key in ["file", "state", "rows", "message"]} for entry in entries]
 
 

@@ -23,11 +23,12 @@ class BaselineReport:
     importance: list[Row]
     interaction: Row | None
     clusters: list[Row]
+    findings: list[Row]
 
     @property
     def notes(self) -> list[str]:
-        """What limits this baseline."""
-        notes = []
+        """What is suspect about this baseline, and what limits it."""
+        notes = [f"{row['grade'].capitalize()}: {row['message']}" for row in self.findings]
         if (r2 := self.facts["surrogate_r2"]) is not None:
             doubt = "" if r2 >= 0.8 else " That is poor: a column that the model uses may be missing."
             fit = f"{max(r2, 0):.0%} of the forecasts' variance"
@@ -50,6 +51,8 @@ def fit_baseline(config: Config) -> Baseline:
     )
     config.alerts.check_names([variable.name for variable in baseline.snapshot.reference.variables])
     baseline.explainer(config.reasons)
+    if config.costs and baseline.task != "binary":
+        raise ConfigError(f"`costs` needs a binary model, and this one is {baseline.task}.")
     return baseline
 
 
@@ -66,7 +69,7 @@ def store_baseline(config: Config, baseline: Baseline, why: str | None) -> Basel
     }
     tables = {
         name: getattr(baseline, name)
-        for name in ["importance", "segments", "interactions", "clusters", "forecast_bins"]
+        for name in ["importance", "segments", "interactions", "clusters", "forecast_bins", "findings"]
     }
     with open_store(config) as store:
         # A folder with no rows is left by a run that was cut short, or by a store that was removed.
@@ -84,6 +87,7 @@ def store_baseline(config: Config, baseline: Baseline, why: str | None) -> Basel
         _rows(baseline.importance),
         next(iter(pairs), None),
         _rows(baseline.clusters),
+        _rows(baseline.findings),
     )
 
 

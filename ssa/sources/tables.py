@@ -32,11 +32,23 @@ class Chunk:
     days: Array | None = None
     keys: pa.Array | None = None
 
+    def key_text(self) -> pa.Array:
+        return pa.nulls(len(self.frame), pa.string()) if self.keys is None else key_text(self.keys)
+
     def ids(self, rows: Array) -> Any:
-        """Some rows' ids, as the file spells them."""
-        if self.keys is None:
-            return pd.array([None] * len(rows), dtype="str")
-        return values.labels(self.keys.take(rows), lambda text: text.strip() or None).astype("str")
+        keys = pa.nulls(len(rows), pa.string()) if self.keys is None else key_text(self.keys.take(rows))
+        return pd.array(keys, dtype="str")
+
+
+def key_text(keys: pa.Array) -> pa.Array:
+    """Ids as the file spells them. One that a blank turned into 7.0 is 7 again."""
+    keys = values.decoded(keys.combine_chunks() if isinstance(keys, pa.ChunkedArray) else keys)
+    if pa.types.is_floating(keys.type):
+        return pa.array(values.labels(keys, str)).cast(pa.string())
+    text = pc.utf8_trim_whitespace(keys.cast(pa.string()))
+    if pc.any(pc.ends_with(text, ".0")).as_py():
+        text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
+    return pc.if_else(pc.equal(text, ""), None, text)
 
 
 @contextmanager

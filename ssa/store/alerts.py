@@ -66,6 +66,17 @@ def resolve_all(store: Store, why: str) -> None:
     _write(store, [row | _resolved(store, why) for row in rows])
 
 
+def unannounced(store: Store) -> list[Row]:
+    return store.select(
+        "FROM alerts WHERE monitor = $monitor AND kind = 'refresh' "
+        "AND state <> 'resolved' AND announced_at IS NULL"
+    )
+
+
+def mark_announced(store: Store, alert: int) -> None:
+    store.change("UPDATE alerts SET announced_at = $now WHERE id = $id", id=alert, now=store.now)
+
+
 def act(store: Store, alert: int, state: str, why: str | None) -> Row:
     """A person acknowledges or resolves an alert."""
     rows = store.select("FROM alerts WHERE monitor = $monitor AND id = $id", id=alert)
@@ -107,6 +118,7 @@ def _opened(store: Store, alert: int) -> Row:
         "state": "open",
         "opened_at": store.now,
         "resolved_by": None,
+        "announced_at": None,
     }
 
 

@@ -32,6 +32,32 @@ def min_rows(store: Store) -> dict[int, int]:
     return {row["baseline"]: row["min_rows"] for row in rows}
 
 
+def note_unavailable_inputs(store: Store, version: int) -> None:
+    """A watched input that production has never had was probably known only afterwards in training."""
+    rows = store.select(
+        """WITH judged AS (
+            FROM batches WHERE monitor = $monitor AND baseline = $version
+            AND status IN ('ok', 'warning', 'critical')
+        )
+        SELECT variable, min(kind) AS kind FROM data_findings JOIN judged USING (monitor, baseline, batch)
+        JOIN importance USING (monitor, baseline, variable) WHERE watched AND kind IN ('empty', 'constant')
+        GROUP BY variable HAVING count(DISTINCT batch) = (SELECT count(*) FROM judged) ORDER BY variable""",
+        version=version,
+    )
+    found = [
+        {
+            "variable": row["variable"],
+            "message": f"{row['variable']} has been {row['kind']} in every batch since the baseline. "
+            "It is probably not known yet when a record is scored.",
+        }
+        for row in rows
+    ]
+    own = "findings WHERE monitor = $monitor AND baseline = $version AND kind = 'unavailable'"
+    if found != store.select(f"SELECT variable, message FROM {own} ORDER BY variable", version=version):
+        store.change(f"DELETE FROM {own}", version=version)
+        store.insert("findings", found, baseline=version, grade="leak", kind="unavailable")
+
+
 def add(
     store: Store, version: int, facts: Row, tables: Mapping[str, pd.DataFrame], thresholds: Mapping[str, Any]
 ) -> None:

@@ -49,21 +49,29 @@ class Store:
         return self._connection.sql(sql, params=self._bound(sql, values)).to_arrow_table()
 
     def change(self, sql: str, **values: Any) -> None:
-        self._connection.execute(sql, self._bound(sql, values))
+        self.prepare(sql, **values)
         self._connection.execute("UPDATE private.state SET unpublished = true WHERE NOT unpublished")
 
     def insert(self, table: str, rows: Sequence[Mapping[Any, Any]], **shared: Any) -> None:
         """Add rows. `shared` values go into every one, and NaN becomes NULL."""
         if not rows:
             return
-        shared["monitor"] = self.monitor
         types = self.table(f"FROM {table} LIMIT 0").schema
         columns = {name: [row[name] for row in rows] for name in rows[0]}
-        columns |= {name: [value] * len(rows) for name, value in shared.items()}
         arrays = {name: pa.array(v, types.field(name).type, from_pandas=True) for name, v in columns.items()}
-        self._connection.register("arriving", pa.table(arrays))
-        self.change(f"INSERT INTO {table} BY NAME FROM arriving")
+        self.append(table, pa.table(arrays), **shared)
+
+    def append(self, table: str, rows: pa.Table, **shared: Any) -> None:
+        shared["monitor"] = self.monitor
+        own = rows.drop_columns([name for name in shared if name in rows.column_names])
+        self._connection.register("arriving", own)
+        constants = ", ".join(f'${name} AS "{name}"' for name in shared)
+        self.change(f"INSERT INTO {table} BY NAME SELECT *, {constants} FROM arriving", **shared)
         self._connection.unregister("arriving")
+
+    def prepare(self, sql: str, **values: Any) -> None:
+        """Make a temporary table, which leaves nothing to publish."""
+        self._connection.execute(sql, self._bound(sql, values))
 
     def _bound(self, sql: str, values: Row) -> Row:
         return values | {"monitor": self.monitor} if "$monitor" in sql else values
@@ -75,7 +83,9 @@ class Store:
             return
         for leftover in draft, draft.with_name(f"{draft.name}.wal"):
             leftover.unlink(missing_ok=True)
-        tables = self.select("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main'")
+        tables = self.select(
+            "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main' AND NOT temporary"
+        )
         copies = [f"INSERT INTO copy.{name} FROM store.{name};" for name in (t["table_name"] for t in tables)]
         location = os.fspath(draft).replace("'", "''")
         # The older format is for BI drivers, which lag behind.

@@ -41,10 +41,10 @@ def batches(store: Store) -> dict[Key, Row]:
     }
 
 
-def remove(store: Store, keys: Collection[Key]) -> None:
+def remove(store: Store, keys: Collection[Key], tables: Sequence[str] = _TABLES) -> None:
     for version in {version for version, _ in keys}:
         names = [name for own, name in keys if own == version]
-        for table in _TABLES:
+        for table in tables:
             sql = f"DELETE FROM {table} WHERE monitor = $monitor AND baseline = $version AND batch IN $names"
             store.change(sql, version=version, names=names)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from prefect.artifacts import create_markdown_artifact
 
+from ssa.pipeline.evaluation import EvaluationReport
 from ssa.pipeline.monitor import RunReport
 from ssa.pipeline.snapshot import BaselineReport
 from ssa.store.database import Row
@@ -14,15 +15,18 @@ MOST_ROWS = 100
 
 def publish_baseline(report: BaselineReport) -> None:
     ranking = _table(report.importance[:MOST_ROWS], ["rank", "variable", "importance", "watched"])
-    _publish(report.monitor, "baseline", [f"Version {report.baseline}.", *report.notes, ranking])
+    _publish(report.monitor, "baseline", [f"Version {report.baseline}.", *map(_text, report.notes), ranking])
 
 
-def publish_run(report: RunReport, kind: str) -> None:
+def publish_run(report: RunReport | EvaluationReport, kind: str) -> None:
     parts = [
         "## Alerts",
         _table(report.alerts[-MOST_ROWS:], ["id", "state", "severity", "kind", "message"]),
         "## Batches",
-        _table(report.batches[-MOST_ROWS:], ["batch", "rows", "status", "summary"]),
+        _table(
+            report.batches[-MOST_ROWS:],
+            ["batch", "rows" if isinstance(report, RunReport) else "labelled", "status", "summary"],
+        ),
     ]
     _publish(report.monitor, kind, parts)
 

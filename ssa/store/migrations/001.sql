@@ -90,6 +90,7 @@ CREATE TABLE findings ( -- One row per leakage or overfit finding.
     baseline INTEGER, -- The baseline version.
     variable VARCHAR, -- The input concerned, if there is one.
     grade VARCHAR, -- leak or review.
+    kind VARCHAR, -- alone, collapse, key, overlap, order, gap, trivial or unavailable.
     message VARCHAR -- The finding, in words.
 );
 
@@ -245,7 +246,7 @@ CREATE TABLE data_findings ( -- One row per batch and fault in its data.
     monitor VARCHAR, -- The monitor's name.
     baseline INTEGER, -- The baseline version.
     batch VARCHAR, -- The batch.
-    kind VARCHAR, -- blanks, empty, vanished_blanks, spike, range, new_levels, relationship, within_segment, thin_pockets, unscored or rule.
+    kind VARCHAR, -- blanks, empty, constant, vanished_blanks, spike, range, new_levels, relationship, within_segment, thin_pockets, unscored or rule.
     variable VARCHAR, -- The input; NULL if it concerns several.
     rows BIGINT, -- The rows affected.
     share DOUBLE, -- Their share of the tested rows.
@@ -282,12 +283,87 @@ CREATE TABLE reason_mix ( -- One row per batch and first reason, among forecasts
     baseline_share DOUBLE -- The same share in the baseline.
 );
 
-CREATE TABLE performance ( -- One row per batch and metric.
+CREATE TABLE outcome_files ( -- One row per file of outcomes seen.
+    monitor VARCHAR, -- The monitor's name.
+    file VARCHAR, -- Its path from the config's folder.
+    state VARCHAR, -- processed or rejected.
+    rows BIGINT, -- The outcomes that it holds; NULL if rejected.
+    message VARCHAR, -- Why it was rejected.
+    variable VARCHAR, -- The column that it was rejected for, if there is one.
+    arrival INTEGER, -- The order in which files were first seen.
+    processed_at TIMESTAMPTZ, -- When its contents arrived. Later ones correct earlier ones.
+    digest VARCHAR, -- The SHA-256 of its bytes.
+    stamp VARCHAR, -- Its size and change times, which spare hashing it again.
+    settings VARCHAR -- A digest of the settings that it was read with.
+);
+
+CREATE TABLE evaluations ( -- One row per batch whose records are kept: the state of its outcomes.
     monitor VARCHAR, -- The monitor's name.
     baseline INTEGER, -- The baseline version.
     batch VARCHAR, -- The batch.
+    cadence VARCHAR, -- daily, monthly or file.
+    day DATE, -- Its last day with rows.
+    labelled BIGINT, -- Its records that have an outcome and were not acted on.
+    acted BIGINT, -- Those that were acted on.
+    coverage DOUBLE, -- The labelled share of those not acted on.
+    status VARCHAR, -- pending, partial, insufficient, ok or critical.
+    summary VARCHAR, -- What the outcomes show.
+    evidence VARCHAR -- A digest of the outcomes and settings behind it.
+);
+
+CREATE TABLE performance ( -- One row per batch and metric, once its outcomes are in.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    batch VARCHAR, -- The batch.
+    metric VARCHAR, -- The metric's name. One class's is named like recall: A.
+    value DOUBLE, -- Its value; NULL where it is undefined.
+    low DOUBLE, -- The low end of its 95% interval.
+    high DOUBLE, -- The high end.
+    baseline_value DOUBLE, -- The same on the hold-out, for equally selected records.
+    fell BOOLEAN, -- Whether it is materially and significantly worse.
+    estimated BOOLEAN -- Whether it rests on expected outcomes rather than real ones.
+);
+
+CREATE TABLE slice_performance ( -- One row per batch, slice and metric.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    batch VARCHAR, -- The batch.
+    slice VARCHAR, -- The column that cuts the groups.
+    level VARCHAR, -- The group.
+    metric VARCHAR, -- The metric's name. One class's is named like recall: A.
+    value DOUBLE, -- Its value; NULL where it is undefined.
+    low DOUBLE, -- The low end of its 95% interval.
+    high DOUBLE, -- The high end.
+    baseline_value DOUBLE, -- The same on the hold-out, for equally selected records.
+    fell BOOLEAN, -- Whether it is materially and significantly worse.
+    estimated BOOLEAN -- Whether it rests on expected outcomes rather than real ones.
+);
+
+CREATE TABLE calibration ( -- One row per batch and forecast bin, once its outcomes are in.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    batch VARCHAR, -- The batch.
+    position INTEGER, -- The bin's place in order, from 1.
+    bin VARCHAR, -- The forecast bin.
+    rows BIGINT, -- Its labelled records.
+    forecast DOUBLE, -- Their mean forecast.
+    outcome DOUBLE, -- Their mean outcome.
+    lift DOUBLE -- That mean, over the whole batch's.
+);
+
+CREATE TABLE challenges ( -- One row per challenge and metric.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    challenged_at TIMESTAMPTZ, -- When the two models were compared.
+    model VARCHAR, -- The challenger.
+    records BIGINT, -- The labelled records that both scored.
+    winner VARCHAR, -- champion or challenger; NULL if the records cannot tell.
     metric VARCHAR, -- The metric's name.
-    value DOUBLE -- Its value; NULL where it is undefined.
+    champion DOUBLE, -- The current model's value.
+    challenger DOUBLE, -- The challenger's.
+    difference DOUBLE, -- The challenger's minus the champion's.
+    low DOUBLE, -- The low end of that difference's 95% interval.
+    high DOUBLE -- The high end.
 );
 
 CREATE TABLE alerts ( -- One row per incident.
@@ -306,6 +382,7 @@ CREATE TABLE alerts ( -- One row per incident.
     batches VARCHAR[], -- Every batch that showed it.
     evidence VARCHAR[], -- A digest of the data behind each of those.
     opened_at TIMESTAMPTZ, -- When it was first stored.
+    announced_at TIMESTAMPTZ, -- When Prefect was told of a refresh alert.
     resolved_at TIMESTAMPTZ, -- When it was resolved.
     resolved_by VARCHAR, -- Who resolved it; NULL if it resolved by itself.
     resolution VARCHAR -- Why it was resolved.
@@ -352,4 +429,15 @@ CREATE TABLE private.signals ( -- What each batch says about each cause; alerts 
     slice VARCHAR,
     severity VARCHAR,
     message VARCHAR
+);
+
+CREATE TABLE private.outcomes ( -- Outcomes as they were delivered, each as one number.
+    monitor VARCHAR,
+    file VARCHAR,
+    row BIGINT,
+    id VARCHAR,
+    scored_on DATE,
+    known_on DATE,
+    outcome DOUBLE,
+    acted BOOLEAN
 );

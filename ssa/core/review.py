@@ -1,0 +1,191 @@
+"""Judge a batch by its outcomes: has performance fallen, materially and beyond chance?"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from ssa.core.arrays import Floats, values_of
+from ssa.core.outlook import Estimator
+from ssa.core.performance import Cohort, Measure
+from ssa.core.reference import FORECAST, Reference, forecast_columns
+from ssa.core.text import listing, number, percent
+from ssa.core.thresholds import Limits, Settings
+
+SURE = 3  # standard errors: a monitor looks every day
+MEASURED = 2  # times the harm thresholds, which are set low since a replay is only a guess
+ROI_FALL = 0.2  # of the money that comes back
+NAMES = {"roc_auc": "AUC", "log_loss": "log loss", "mae": "mean error", "roi": "ROI"}
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Costs(Settings):
+    """Each is a number, or the name of a column."""
+
+    event: Amount | str
+    action: Amount | str
+    prevention: Annotated[float, Field(ge=0, le=1)] | str = 1
+
+    model_config = Settings.model_config | {"coerce_numbers_to_str": False}
+
+    @property
+    def columns(self) -> list[str]:
+        return [value for value in dict.fromkeys(dict(self).values()) if isinstance(value, str)]
+
+    def of(self, rows: int, columns: Mapping[str, Any]) -> tuple[Floats, Floats]:
+        """What acting on each record prevents if it is an event, and what it costs."""
+        event, action, prevention = (
+            np.asarray(columns[value], float) if isinstance(value, str) else np.full(rows, float(value))
+            for value in (self.event, self.action, self.prevention)
+        )
+        return event * prevention, action
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    cohort: Cohort
+    usual: Mapping[str, Measure]
+    """The baseline's figures for equally selected records."""
+    extras: Mapping[str, float]
+    falls: list[str]
+    looks_worse: bool
+    """Some metric is materially worse, if perhaps by chance."""
+
+    @property
+    def sentences(self) -> str:
+        found = self.cohort.measures
+        if self.falls:
+            return listing([_describe(name, self.usual[name], found[name]) for name in self.falls]) + "."
+        known = [name for name in NAMES if name in found and not math.isnan(found[name].value)]
+        return listing([f"{NAMES[name]} is {_shown(name, found[name].value)}" for name in known]) + "."
+
+
+@dataclass(frozen=True, eq=False)
+class Reviewer:
+    reference: Reference
+    threshold: float
+    costs: Costs | None
+
+    def cohort(self, forecasts: Floats, outcomes: Floats, acted: Any, columns: Mapping[str, Any]) -> Cohort:
+        """An acted-on record's outcome is the expected one, and counts only as money."""
+        reference, weights = self.reference, np.ones(len(forecasts))
+        cohort = Cohort(reference.task, reference.classes, self.threshold, forecasts, outcomes, weights)
+        if acted is not None and acted.any():
+            expected = self.chances(forecasts)[:, None] if reference.task == "binary" else 0
+            outcomes = np.where(acted[:, None], expected, outcomes)
+            cohort = replace(cohort, outcomes=outcomes, weights=1.0 - acted, acted=acted)
+        if self.costs and reference.task == "binary" and all(name in columns for name in self.costs.columns):
+            # A blank cost counts as the others' mean.
+            gains, prices = (
+                pd.Series(own).fillna(pd.Series(own).mean()) for own in self.costs.of(len(cohort), columns)
+            )
+            cohort = replace(cohort, gains=np.asarray(gains), prices=np.asarray(prices))
+        return cohort
+
+    def chances(self, forecasts: Floats) -> Floats:
+        return np.asarray(self._estimator.curve.chances(forecasts[:, 0], 1)[0])
+
+    def review(self, cohort: Cohort, limits: Limits) -> Review:
+        usual, found = self._usual(cohort), cohort.measures
+        extras = cohort.hindsight()
+        if extras:
+            expected = replace(cohort, outcomes=self.chances(cohort.forecasts)[:, None])
+            extras["roi_expected"] = float(expected.metrics(np.ones((1, len(cohort))))["roi"][0])
+        sizes = {
+            name: self._fall(name, usual[name], found[name], limits)
+            for name in NAMES
+            if name in found and name in usual
+        }
+        falls = [name for name, (size, least) in sizes.items() if size >= 1 and least > 0.5]
+        return Review(cohort, usual, extras, falls, any(size >= 1 for size, _ in sizes.values()))
+
+    def by_forecast_bin(self, cohort: Cohort) -> list[dict[str, Any]]:
+        """Calibration and lift."""
+        if self.reference.classes:
+            return []
+        variable, kept = self.reference.forecasts[0], cohort.take(np.flatnonzero(cohort.weights))
+        table = pd.DataFrame({"forecast": kept.forecasts[:, 0], "outcome": kept.outcomes[:, 0]})
+        bins = table.groupby(variable.locate(forecast_columns(kept.forecasts, ())[FORECAST]))
+        means, overall = bins.mean(), table["outcome"].mean() or math.nan
+        return [
+            {
+                "position": i + 1,
+                "bin": variable.bins[i].name,
+                "rows": rows,
+                "forecast": f,
+                "outcome": o,
+                "lift": o / overall,
+            }
+            for i, rows, f, o in zip(
+                means.index, bins.size(), means["forecast"], means["outcome"], strict=True
+            )
+        ]
+
+    def _fall(self, name: str, usual: Measure, found: Measure, limits: Limits) -> tuple[float, float]:
+        """The fall, and the least that it surely is, where 1 is material."""
+        fall = (found.value - usual.value) * (1 if name in {"log_loss", "mae"} else -1)
+        material = {"roc_auc": MEASURED * limits.harm_auc, "roi": ROI_FALL * (1 + usual.value)}.get(
+            name, MEASURED * limits.harm_loss * usual.value
+        )
+        if not self.reference.measured:  # the baseline's figure is itself a guess
+            material *= 2.5
+        material = max(material, 1e-12)
+        return fall / material, (fall - SURE * math.hypot(usual.error, found.error)) / material
+
+    def _usual(self, cohort: Cohort) -> Mapping[str, Measure]:
+        trial = self.reference.trial
+        if trial.outcomes is None or len(trial) < 2:
+            return {}
+        if cohort.acted is None and not (self.costs and self.costs.columns):
+            return self._known.measures
+        known = self._known
+        if cohort.gains is not None and cohort.prices is not None and known.gains is None:
+            # The hold-out has no such columns, so it is given the costs of the batch's records at its scores.
+            order = np.argsort(cohort.forecasts[:, 0])
+            near = order[
+                np.searchsorted(cohort.forecasts[order, 0], trial.forecasts[:, 0]).clip(max=len(order) - 1)
+            ]
+            known = replace(known, gains=cohort.gains[near], prices=cohort.prices[near])
+        if cohort.acted is not None:
+            from sklearn.isotonic import IsotonicRegression
+
+            selection = IsotonicRegression(increasing=_rises(cohort), out_of_bounds="clip")
+            acted = selection.fit(cohort.forecasts.max(1), cohort.acted).predict(trial.forecasts.max(1))
+            known = replace(
+                known, weights=1 - acted, gains=None, prices=None
+            )  # an estimated ROI proves nothing
+        return known.measures
+
+    @cached_property
+    def _known(self) -> Cohort:
+        trial = self.reference.trial
+        assert trial.outcomes is not None
+        columns = {
+            str(name): values_of(column) for name, column in trial.frame.items() if column.dtype == float
+        }
+        return self.cohort(trial.forecasts, trial.outcomes, None, columns)
+
+    @cached_property
+    def _estimator(self) -> Estimator:
+        return Estimator(self.reference.whole or self.reference)
+
+
+def _rises(cohort: Cohort) -> bool:
+    scores = cohort.forecasts.max(1)
+    return bool((scores - scores.mean()) @ np.asarray(cohort.acted) >= 0)
+
+
+def _describe(name: str, usual: Measure, found: Measure) -> str:
+    direction = "rose" if found.value > usual.value else "fell"
+    interval = f"{_shown(name, found.low)} to {_shown(name, found.high)}"
+    before, after = _shown(name, usual.value), _shown(name, found.value)
+    return f"{NAMES[name]} {direction} from {before} to {after} (95% interval: {interval})"
+
+
+def _shown(name: str, value: float) -> str:
+    return ("-" * (value < 0) + percent(abs(value))) if name == "roi" else number(value, 3)

@@ -1,0 +1,185 @@
+"""Champion against challenger, on records whose outcomes are known."""
+
+import hashlib
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ssa.baseline import Baseline
+from ssa.config import Config
+from ssa.core import performance
+from ssa.core.batches import Piece
+from ssa.core.review import NAMES
+from ssa.core.rows import concatenate
+from ssa.core.text import counted, listing
+from ssa.errors import ConfigError, ModelError
+from ssa.models.loading import resolve
+from ssa.pipeline import evaluation, labels
+from ssa.pipeline.steps import baseline_path, open_store
+from ssa.sources import tables
+from ssa.sources.columns import Column
+from ssa.store import baselines, evaluations, ledger, outcomes
+from ssa.store.database import Row
+
+LOWER_IS_BETTER = {"log_loss", "mae"}
+DECIDING = ["roc_auc", "log_loss", "mae", "net_value_per_record"]
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ChallengeReport:
+    monitor: str
+    challenger: str
+    records: int
+    winner: str | None
+    """champion, challenger, or None if the records cannot tell."""
+    summary: str
+    metrics: list[Row]
+
+
+def challenge(
+    config: Config, model: str, *, training: str | None = None, since: date | None = None
+) -> ChallengeReport:
+    """`training` is the challenger's own table, which gives its types and the ids to leave out."""
+    version, baseline, rows = _labelled(config, since)
+    table = tables.read_training(training or config.path(config.training), config.reading, config.types)
+    if training and config.id in table:
+        rows = rows.filter(pc.invert(pc.is_in(rows["id"], tables.key_text(pa.array(table[config.id])))))
+    log.info("Measuring the challenger")
+    recipe = config.recipe | {"forecast": None, "slices": (), "sensitivity": {"rows": 10}}
+    if config.forecast in table:
+        table = table.drop(columns=config.forecast)
+    rival = Baseline.fit(table, model=resolve(model), **recipe)
+    if (rival.task, rival.snapshot.reference.classes) != (baseline.task, baseline.snapshot.reference.classes):
+        raise ModelError(f"Model {model} does not forecast the same thing as the champion.")
+    rows, frame = _reread(config, rows, rival.snapshot.facts.columns)
+    forecasts = rival.forecasts(frame)
+    scored = ~np.isnan(forecasts[:, 0])
+    reviewer = evaluation.reviewer_of(config, baseline)
+    champion, kept = evaluation.cohort_of(
+        config, baseline, reviewer, rows.append_column("at", [np.arange(len(rows))]).filter(scored)
+    )
+    # Money compares whom each model would act on, among the records that were left alone.
+    alone = np.flatnonzero(champion.weights)
+    champion = replace(champion.take(alone), acted=None)
+    challenger = replace(champion, forecasts=forecasts[kept["at"].to_numpy()[alone]])
+
+    differences = performance.paired(champion, challenger)
+    metrics = [
+        {
+            "metric": name,
+            "champion": champion.measures[name].value,
+            "challenger": challenger.measures[name].value,
+        }
+        | {"difference": gap.value, "low": gap.low, "high": gap.high}
+        for name, gap in differences.items()
+        if name not in {"trivial_accuracy", "event_rate"}
+    ]
+    winner, summary = _decide(differences, len(champion), int((~scored).sum()))
+    with open_store(config) as store:
+        facts = {"model": model, "records": len(champion), "winner": winner}
+        store.insert("challenges", metrics, baseline=version, challenged_at=store.now, **facts)
+    return ChallengeReport(config.name, model, len(champion), winner, summary, metrics)
+
+
+def labelled_table(config: Config, since: date | None = None) -> pd.DataFrame:
+    """The inputs, id, day and outcome of the records that can be judged: a table to retrain on."""
+    _, baseline, rows = _labelled(config, since)
+    facts = baseline.snapshot.facts
+    assert facts.target
+    settled = pc.is_valid(rows["outcome"]) if not config.outcomes.only_events else pa.scalar(True)
+    rows, frame = _reread(
+        config, rows.filter(pc.and_not(settled, rows["acted"])), [*facts.columns, *facts.extra]
+    )
+    table = {column.name: column.for_model(frame[column.name]) for column in [*facts.columns, *facts.extra]}
+    for name, column in (config.id, "id"), (config.time, "day"):
+        if name and name not in table:
+            table[name] = rows[column].to_pandas()
+    spelled = facts.output.spelled(np.nan_to_num(rows["outcome"].to_numpy()), facts.target.kind == "number")
+    return pd.DataFrame(table).assign(**{facts.target.name: facts.target.for_model(spelled)})
+
+
+def _labelled(config: Config, since: date | None) -> tuple[int, Baseline, pa.Table]:
+    with open_store(config) as store:
+        version = baselines.current(store)
+        baseline = Baseline.load(baseline_path(config, version))
+        complete, today = (
+            evaluations.complete(store, version),
+            store.now.astimezone(ZoneInfo(config.timezone)).date(),
+        )
+        pieces = [
+            piece
+            for piece in ledger.pieces(store).get(version, [])
+            if _names(config, piece) in complete
+            and piece.day >= (since or date.min)
+            and evaluation.is_mature(config, piece.day, today)
+        ]
+        if not pieces or not labels.join(store, config, baseline.snapshot.facts):
+            raise ConfigError(
+                "No batch has all its outcomes"
+                + (f" since {since}" if since else "")
+                + ". Run `ssa evaluate` first."
+            )
+        digests = {piece.file: piece.digest for piece in pieces}
+        rows = outcomes.labelled(store, pieces).sort_by([("file", "ascending"), ("row", "ascending")])
+    return version, baseline, rows.append_column("digest", [list(map(digests.get, rows["file"].to_pylist()))])
+
+
+def _names(config: Config, piece: Piece) -> str:
+    """The smallest batch that a piece is judged in."""
+    return (
+        piece.file if not piece.dated else piece.day.isoformat()[: 7 if config.cadence == "monthly" else None]
+    )
+
+
+def _reread(config: Config, rows: pa.Table, columns: Sequence[Column]) -> tuple[pa.Table, pd.DataFrame]:
+    """The store keeps no inputs, so they come from the files, where those are as they were."""
+
+    def parts() -> Iterator[tuple[pa.Table, pd.DataFrame]]:
+        for file in rows["file"].unique().to_pylist():
+            own, path = rows.filter(pc.field("file") == file), config.path(file)
+            if (
+                not path.is_file()
+                or hashlib.sha256(path.read_bytes()).hexdigest() != own["digest"][0].as_py()
+            ):
+                log.warning("%s is left out: it is gone, or has changed since it was scored", file)
+                continue
+            with tables.naming(file, ""):
+                yield own, tables.read_frame(path, columns, config.reading).take(own["row"].to_numpy())
+
+    found = list(parts())
+    if not found:
+        raise ConfigError("No labelled records are left to use.")
+    return pa.concat_tables(own for own, _ in found), concatenate([frame for _, frame in found]).reset_index(
+        drop=True
+    )
+
+
+def _decide(
+    differences: dict[str, performance.Measure], records: int, unscored: int
+) -> tuple[str | None, str]:
+    gaps = {name: differences[name] for name in DECIDING if name in differences}
+    names = {name: NAMES.get(name, "money") for name in gaps}
+    better = [names[n] for n, gap in gaps.items() if (gap.high < 0 if n in LOWER_IS_BETTER else gap.low > 0)]
+    worse = [names[n] for n, gap in gaps.items() if (gap.low > 0 if n in LOWER_IS_BETTER else gap.high < 0)]
+    over = f"Over {counted(records, 'record')}" + f", leaving out {unscored:,} that it cannot score" * bool(
+        unscored
+    )
+    if better and not worse:
+        promote = "To promote it, put it and its training table in the config, and run `ssa baseline`."
+        return "challenger", f"{over}, the challenger is better in {listing(better)}. {promote}"
+    if worse and not better:
+        return "champion", f"{over}, the challenger is worse in {listing(worse)}. Keep the champion."
+    mixed = (
+        f"is better in {listing(better)} and worse in {listing(worse)}"
+        if better
+        else "is neither better nor worse"
+    )
+    return None, f"{over}, the challenger {mixed}."

@@ -1,0 +1,205 @@
+"""Measure performance on the batches whose outcomes have arrived."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pyarrow as pa
+
+from ssa.baseline import Baseline
+from ssa.config import Config
+from ssa.core import batches
+from ssa.core.batches import Batch
+from ssa.core.performance import Cohort, Measure
+from ssa.core.reference import FORECAST
+from ssa.core.review import Review, Reviewer
+from ssa.core.text import counted, percent
+from ssa.errors import ConfigError
+from ssa.pipeline import deliveries, labels, records
+from ssa.pipeline.monitor import judge_batches, load_baseline
+from ssa.pipeline.steps import Runner, baseline_path, directly, open_store
+from ssa.store import evaluations, ledger, outcomes
+from ssa.store.database import Row, Store
+
+MONEY = {"roi", "net_value", "net_value_per_record", "best_threshold", "left_on_table"}
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class EvaluationReport:
+    monitor: str
+    files: list[Row]
+    matching: Row | None
+    """What became of the outcomes in files of their own."""
+    batches: list[Row]
+    """Those whose outcomes changed."""
+    alerts: list[Row]
+
+
+def evaluate(config: Config, files: Sequence[str | Path] = (), *, run: Runner = directly) -> EvaluationReport:
+    version, baseline = run(load_baseline, config)
+    if not baseline.snapshot.facts.target:
+        raise ConfigError("The baseline has no outcome column. Set `target`, and run `ssa baseline` again.")
+    entries = run(labels.take_outcomes, config, baseline.snapshot.facts, files)
+    matching, reviewed = run(review_batches, config, version, baseline)
+    _, alerts = run(judge_batches, config, {version: baseline}, True, None)
+    return EvaluationReport(config.name, entries, matching, reviewed, alerts)
+
+
+def review_batches(config: Config, current: int, baseline: Baseline) -> tuple[Row | None, list[Row]]:
+    with open_store(config) as store:
+        matching = labels.join(store, config, baseline.snapshot.facts)
+        tallies = outcomes.tallies(store) if matching else {}
+        stored, kept, reviewed = evaluations.evidence(store), set(), []
+        today = store.now.astimezone(ZoneInfo(config.timezone)).date()
+        for version, pieces in ledger.pieces(store).items():
+            own, due = [piece for piece in pieces if (piece.file, piece.day) in tallies], []
+            for batch in batches.timeline(own, 0):
+                if batch.cadence == "daily" and config.cadence == "monthly":
+                    continue
+                parts = [tallies[piece.file, piece.day] for piece in batch.pieces]
+                row = _coverage(config, batch, parts, today)
+                settings = (
+                    config.outcomes,
+                    config.costs,
+                    config.threshold,
+                    config.alerts.of(FORECAST).harm_auc,
+                    config.alerts.of(FORECAST).harm_loss,
+                )
+                row["evidence"] = deliveries.digest_of(
+                    batch.evidence, sorted(p["digest"] for p in parts), row["status"], settings
+                )
+                if stored.get((version, batch.name)) == row["evidence"]:
+                    kept.add((version, batch.name))
+                else:
+                    due.append((batch, row))
+            if due:
+                log.info("Evaluating %s", counted(len(due), "batch"))
+                known = baseline if version == current else Baseline.load(baseline_path(config, version))
+                reviewed += _reviewed(store, config, version, known, due)
+        evaluations.replace(store, stored.keys() - kept, reviewed)
+    shown = ["batch", "baseline", "cadence", "labelled", "coverage", "status", "summary"]
+    return matching, [{key: tables["evaluations"][0][key] for key in shown} for tables in reviewed]
+
+
+def is_mature(config: Config, day: date, today: date) -> bool:
+    return config.outcomes.horizon is None or day + timedelta(config.outcomes.horizon) <= today
+
+
+def _coverage(config: Config, batch: Batch, parts: Sequence[Row], today: date) -> Row:
+    """The status is None if the batch can be judged."""
+    awaited, labelled, acted = (
+        sum(part[name] for part in parts) for name in ["awaited", "labelled", "acted"]
+    )
+    mature, settings = is_mature(config, batch.day, today), config.outcomes
+    labelled = awaited if mature and settings.only_events else labelled
+    coverage = labelled / awaited if awaited else 0.0
+    status, summary = None, ""
+    if not mature:
+        status, summary = (
+            "pending",
+            f"Its outcomes are not complete until {batch.day + timedelta(settings.horizon or 0)}.",
+        )
+    elif not labelled:
+        status, summary = "pending", "No outcomes have arrived."
+    elif coverage < settings.coverage:
+        status = "partial"
+        summary = f"It has {percent(coverage)} of its outcomes, and needs {percent(settings.coverage)}."
+    counts = {"labelled": labelled, "acted": acted, "coverage": coverage}
+    return {"cadence": batch.cadence, "day": batch.day, **counts, "status": status, "summary": summary}
+
+
+def reviewer_of(config: Config, baseline: Baseline) -> Reviewer:
+    threshold = 0.5 if config.threshold is None else config.threshold
+    return Reviewer(baseline.snapshot.reference, threshold, config.costs)
+
+
+def cohort_of(
+    config: Config, baseline: Baseline, reviewer: Reviewer, rows: pa.Table
+) -> tuple[Cohort, pa.Table]:
+    """The records that are settled, or were acted on."""
+    numbers, acted = rows["outcome"].to_numpy(), rows["acted"].to_numpy()
+    numbers = np.nan_to_num(numbers) if config.outcomes.only_events else numbers
+    kept = ~np.isnan(numbers) | acted
+    rows = rows.filter(kept)
+    forecasts = rows["forecasts"].combine_chunks().flatten().to_numpy().reshape(len(rows), -1)
+    costs = {
+        name.removeprefix(records.COST): rows[name].to_numpy()
+        for name in rows.column_names
+        if name.startswith(records.COST) and rows[name].null_count < len(rows)
+    }
+    known = baseline.snapshot.facts.output.shaped(numbers[kept])
+    return reviewer.cohort(forecasts, known, acted[kept], costs), rows
+
+
+def _reviewed(
+    store: Store, config: Config, version: int, baseline: Baseline, due: Sequence[tuple[Batch, Row]]
+) -> list[dict[str, list[Row]]]:
+    whole, limits, found = reviewer_of(config, baseline), config.alerts.of(FORECAST), []
+    slices = {
+        key: Reviewer(own, whole.threshold, whole.costs) for key, own in whole.reference.by_slice.items()
+    }
+    for batch, row in due:
+        log.debug("Evaluating %s", batch.name)
+        tables: dict[str, list[Row]] = {"evaluations": [row], "performance": [], "slice_performance": []}
+        if row["status"] is None:
+            cohort, rows = cohort_of(config, baseline, whole, outcomes.labelled(store, batch.pieces))
+            review = whole.review(cohort, limits)
+            row |= _verdict(review, row["labelled"] >= baseline.judge.min_rows(config.alerts))
+            tables |= {"performance": _metric_rows(review), "calibration": whole.by_forecast_bin(cohort)}
+            for (column, level), reviewer in slices.items():
+                levels = (
+                    rows[records.SLICE + column].to_numpy()
+                    if records.SLICE + column in rows.column_names
+                    else []
+                )
+                if (own := np.flatnonzero(np.asarray(levels, object) == level)).size:
+                    metrics = _metric_rows(reviewer.review(cohort.take(own), limits))
+                    tables["slice_performance"] += [
+                        metric | {"slice": column, "level": level} for metric in metrics
+                    ]
+        key = {"baseline": version, "batch": batch.name}
+        found.append({name: [own | key for own in added] for name, added in tables.items()})
+    return found
+
+
+def _verdict(review: Review, enough: bool) -> Row:
+    estimated = " ROI is estimated, since acting on a record hides its outcome." * (
+        review.cohort.acted is not None and bool(review.extras)
+    )
+    if not enough:
+        return {"status": "insufficient", "summary": "Too few outcomes to judge; the month will have more."}
+    if not review.usual:
+        return {
+            "status": "insufficient",
+            "summary": f"{review.sentences} The baseline has no outcomes to compare with.",
+        }
+    if review.looks_worse and not review.falls:
+        return {
+            "status": "insufficient",
+            "summary": f"Worse, but too few outcomes to be sure: {review.sentences}",
+        }
+    opening = "On its outcomes, " if review.falls else "No material fall: "
+    return {"status": "critical" if review.falls else "ok", "summary": opening + review.sentences + estimated}
+
+
+def _metric_rows(review: Review) -> list[Row]:
+    measures = review.cohort.measures | {name: Measure(value) for name, value in review.extras.items()}
+    return [
+        {
+            "metric": name,
+            "value": measure.value,
+            "low": measure.low,
+            "high": measure.high,
+            "baseline_value": review.usual[name].value
+            if name in review.usual and not np.isnan(measure.low)
+            else None,
+            "fell": name in review.falls,
+            "estimated": name == "roi_expected" or (name in MONEY and review.cohort.acted is not None),
+        }
+        for name, measure in measures.items()
+    ]

@@ -1,0 +1,91 @@
+"""Read files of outcomes, and join them to the records that were scored."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ssa.baseline.snapshot import Facts
+from ssa.config import Config
+from ssa.errors import ConfigError, DataError
+from ssa.pipeline import deliveries, records
+from ssa.pipeline.steps import open_store
+from ssa.sources import tables
+from ssa.sources.columns import Column
+from ssa.sources.header import IfPresent
+from ssa.store import ledger, outcomes
+from ssa.store.database import Row, Store
+
+
+def take_outcomes(config: Config, facts: Facts, named: Sequence[str | Path]) -> list[Row]:
+    if not (named or config.labels):
+        return []  # the outcomes come inside the batches
+    if not config.id:
+        raise ConfigError("Set `id` in the config: it joins outcomes to the records that were scored.")
+    with open_store(config) as store:
+        known = outcomes.entries(store)
+    settings = deliveries.digest_of(config.id, config.time, config.reading, config.outcomes, facts.target)
+    # Every file is read again if the settings change, since they say what its columns mean.
+    current = {file: entry for file, entry in known.items() if entry["settings"] == settings}
+    due, _ = deliveries.pending(config, config.labels, named, current, settings)
+    entries = []
+    for group in deliveries.in_groups(due):
+        read = [_read(config, facts, delivery.file) for delivery in group]
+        with open_store(config) as store:
+            arrivals = {file: entry["arrival"] for file, entry in outcomes.entries(store).items()}
+            for delivery, rows in zip(group, read, strict=True):
+                error = rows if isinstance(rows, DataError) else None
+                earlier = known.get(delivery.file, {})
+                unchanged = earlier.get("digest") == delivery.digest
+                entry = {
+                    "file": delivery.file,
+                    "state": "rejected" if error else "processed",
+                    "rows": None if error else len(rows),  # type: ignore[arg-type]
+                    "message": error and str(error).rstrip("."),
+                    "variable": error and error.column,
+                    "arrival": arrivals.setdefault(delivery.file, len(arrivals) + 1),
+                    "processed_at": earlier["processed_at"] if unchanged else store.now,
+                    "digest": delivery.digest,
+                    "stamp": delivery.stamp,
+                    "settings": settings,
+                }
+                outcomes.record(store, entry, None if error else rows)
+                entries.append({key: entry[key] for key in ["file", "state", "rows", "message"]})
+    return entries
+
+
+def _read(config: Config, facts: Facts, file: str) -> pa.Table | DataError:
+    assert facts.target
+    acted, dated = config.outcomes.acted, config.outcomes.time
+    columns = [facts.target, *([Column(IfPresent(acted), "boolean", "bool")] if acted else [])]
+    time = dated or (IfPresent(config.time) if config.time else None)
+    parts = []
+    try:
+        if not config.path(file).stat().st_size:
+            raise DataError("it is empty, without even a header")
+        for chunk in tables.read_chunks(
+            config.path(file), columns, config.reading, key=config.id, time=time, zone=config.timezone
+        ):
+            if chunk.keys is None:
+                raise DataError(f"column {config.id!r} is missing", config.id)
+            days = pa.nulls(len(chunk.frame), pa.date32()) if chunk.days is None else pa.array(chunk.days)
+            own = {"row": chunk.start + np.arange(len(days)), "known_on" if dated else "scored_on": days}
+            parts.append(pa.table(own | records.outcome_columns(config, facts, chunk)))
+    except DataError as error:
+        return error
+    # A row with no outcome yet must not wipe out one that is known.
+    return pa.concat_tables(parts).filter(pc.field("outcome").is_valid() | pc.field("acted").is_valid())
+
+
+def join(store: Store, config: Config, facts: Facts) -> Row | None:
+    """None if no records are kept."""
+    paths = {
+        (version, piece.digest): records.folder(config, version) / f"{piece.digest}.parquet"
+        for version, pieces in ledger.pieces(store).items()
+        for piece in pieces
+    }
+    kept = {key: path for key, path in paths.items() if path.exists()}
+    horizon = config.outcomes.horizon if facts.output.task == "binary" else None
+    return outcomes.join(store, kept, horizon) if kept else None

@@ -1,0 +1,104 @@
+"""Keep each scored record's id and forecast until its outcome arrives: a Parquet file for each delivery."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ssa.baseline.snapshot import Facts
+from ssa.config import Config
+from ssa.core.arrays import Floats
+from ssa.errors import DataError
+from ssa.sources import values
+from ssa.sources.columns import Column
+from ssa.sources.header import IfPresent
+from ssa.sources.tables import Chunk
+
+COST, SLICE = "cost:", "slice:"
+
+
+def folder(config: Config, version: int) -> Path:
+    return config.path(config.store) / "records" / config.name / str(version)
+
+
+def discard(config: Config, digests: Collection[str], used: Collection[tuple[int, str]]) -> None:
+    """Remove the records of these deliveries, if they were replaced or are repeats."""
+    for path in folder(config, 0).parent.glob("*/*.parquet"):
+        if path.stem in digests and (int(path.parent.name), path.stem) not in used:
+            path.unlink(missing_ok=True)
+
+
+def extra_columns(config: Config, facts: Facts, read: Sequence[Column]) -> list[Column]:
+    """What a batch may say of its records' outcomes and costs, beyond the columns that are read anyway."""
+    wanted = [Column(name, "number", "float64") for name in (config.costs.columns if config.costs else [])]
+    wanted += [Column(config.outcomes.acted, "boolean", "bool")] if config.outcomes.acted else []
+    wanted += [facts.target] if facts.target else []
+    known = {column.name for column in read}
+    return [replace(column, name=IfPresent(column.name)) for column in wanted if column.name not in known]
+
+
+def outcome_columns(config: Config, facts: Facts, chunk: Chunk) -> dict[str, pa.Array]:
+    """The id, outcome and action of each row, as far as the chunk has them."""
+    frame, target, acted = chunk.frame, facts.target, config.outcomes.acted
+    outcomes = pa.nulls(len(frame), pa.float64())
+    if target and target.name in frame:
+        outcomes = pa.array(facts.output.numbered(frame[target.name], target.name), from_pandas=True)
+    return {
+        "id": chunk.key_text(),
+        "outcome": outcomes,
+        "acted": _truths(frame[acted]) if acted and acted in frame else pa.nulls(len(frame), pa.bool_()),
+    }
+
+
+@contextmanager
+def writer(config: Config, facts: Facts, path: Path) -> Iterator[Callable[[Chunk, Floats], None]]:
+    """Gives a function that adds a scored chunk. The file appears only if every chunk was added."""
+    draft = path.with_name(f".{uuid4().hex}.part")
+    opened: list[pq.ParquetWriter] = []
+
+    def add(chunk: Chunk, forecasts: Floats) -> None:
+        if not facts.target or (chunk.keys is None and facts.target.name not in chunk.frame):
+            return  # no outcome could ever find these records
+        table = _table(config, facts, chunk, forecasts)
+        if not opened:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            opened.append(stack.enter_context(pq.ParquetWriter(draft, table.schema, use_dictionary=False)))
+        opened[0].write_table(table)
+
+    try:
+        with ExitStack() as stack:
+            yield add
+        if opened:
+            draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _table(config: Config, facts: Facts, chunk: Chunk, forecasts: Floats) -> pa.Table:
+    frame = chunk.frame
+    columns = {
+        "row": chunk.start + np.arange(len(frame)),
+        "day": pa.nulls(len(frame), pa.date32()) if chunk.days is None else pa.array(chunk.days),
+        **outcome_columns(config, facts, chunk),
+        "forecasts": pa.FixedSizeListArray.from_arrays(forecasts.ravel(), forecasts.shape[1]),
+    }
+    costs = config.costs.columns if config.costs else []
+    columns |= {COST + name: pa.array(frame[name].astype(float)) for name in costs if name in frame}
+    for name in (name for name in config.slices if name in frame):
+        columns[SLICE + name] = pa.array(values.labels(pa.array(frame[name]), str)).cast(pa.string())
+    return pa.table(columns)
+
+
+def _truths(column: "pd.Series[Any]") -> pa.Array:
+    try:
+        labels = values.labels(pa.array(column), values.truth)
+    except values.Unreadable as fault:
+        raise DataError(f"column {column.name!r}: {fault.value!r} {fault.reason}", str(column.name)) from None
+    return pa.array(np.asarray(labels == "True"), mask=labels.isna())
