@@ -1,7 +1,3 @@
-# /// script
-# requires-python = ">=3.11,<3.13"
-# dependencies = ["evidently==0.7.23", "pandas<3", "pyarrow"]
-# ///
 """Evidently's calls, at its defaults, on a folder of cases."""
 
 import json

@@ -1,7 +1,3 @@
-# /// script
-# requires-python = ">=3.11,<3.13"
-# dependencies = ["nannyml==0.13.1", "pandas<3", "numpy<2", "scipy<1.14", "pyarrow<18", "statsmodels"]
-# ///
 """NannyML's calls and estimates, at its default methods and thresholds, on a folder of cases."""
 
 import json

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ssa.baseline.snapshot import Snapshot
-from ssa.core import reasons, sensitivity
+from ssa.core import metrics, reasons, sensitivity
 from ssa.core.arrays import Floats, Ints, Score, values_of
 from ssa.core.grid import Grid
 from ssa.core.reasons import Reasons, ReasonSettings
@@ -71,6 +71,10 @@ class Explainer:
         if local:
             names = [variable.name for variable in reference.inputs]
             bounds = reasons.bounds(frame, names, self._sampled, self.snapshot.importance["reach"].to_numpy())
+            if reference.task != "regression" and metrics.are_probabilities(reference.training.forecasts):
+                # A probability cannot fall below 0, nor rise above 1.
+                own = forecasts[np.arange(len(frame)), outputs, None]
+                bounds = np.fmin(bounds, own if sign > 0 else 1 - own)
             pushes = self._reasons.local_pushes(self.get_score(), frame, forecasts, outputs, sign, bounds)
         else:
             pushes = sign * self._segment_effects[located, outputs[:, None]]

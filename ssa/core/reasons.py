@@ -21,7 +21,7 @@ from ssa.core.thresholds import Settings
 from ssa.errors import ConfigError, suggestion
 
 MARGIN = 2  # times the most that an input moved any sampled forecast
-FIRST_ROUND = 6  # inputs for each reason asked for
+FIRST_ROUND, FIRST_SHARE = 6, 0.75  # inputs for each reason asked for, and the share of each
 
 
 class Wording(Settings):
@@ -79,20 +79,34 @@ class Reasons:
     def local_pushes(
         self, score: Score, frame: pd.DataFrame, forecasts: Floats, outputs: Ints, sign: int, bounds: Floats
     ) -> Floats:
-        """Probe the leading inputs, then the rest where their bound beats the last reason so far."""
-        pushes = np.zeros(bounds.shape)
-        grouped = np.isin(np.arange(len(self.inputs)), [j for members in self._groups for j in members])
-        leading = grouped | (np.arange(len(self.inputs)) < FIRST_ROUND * self.settings.top)
-        for due in leading, ~leading:
-            merged, _ = self._merged(pushes)
-            last = np.sort(merged, axis=1)[:, -min(self.settings.top, len(self.inputs)), None].clip(min=0)
-            wanted = due & (bounds > last) & ~np.isnan(forecasts[:, :1])
-            if wanted.any():
-                departures = self._probes.departures(score, frame, forecasts, wanted)
-                pushes += sign * np.nan_to_num(
-                    sensitivity.of_output(self._probes.effects(departures), outputs)
-                )
-        return np.where(np.abs(pushes) > NOISE * np.abs(forecasts).max(1, keepdims=True), pushes, 0)
+        """Each push that can be among the reasons, exactly; 0 for the rest.
+
+        The leading inputs' large segments give a first guess. The best guesses are completed, and then only
+        those inputs that would beat the last reason if all their other segments pushed as far as `bounds`.
+        """
+        probes, top = self._probes, min(self.settings.top, len(self.inputs))
+        waiting = probes.needed(frame) & ~np.isnan(forecasts[:, :1])
+        departures = np.zeros((*waiting.shape, 1))
+
+        def probe(wanted: Array) -> tuple[Floats, Floats]:
+            """The pushes so far, and the share of each input that is still to probe."""
+            wanted = wanted & waiting
+            found = sensitivity.of_output(probes.departures(score, frame, forecasts, wanted), outputs)
+            departures[:, :, 0] += sign * np.nan_to_num(found)
+            waiting[wanted] = False
+            return probes.effects(departures)[:, :, 0], probes.effects(waiting[:, :, None].astype(float))[
+                :, :, 0
+            ]
+
+        grouped = np.isin(probes.owners, [j for members in self._groups for j in members])
+        pushes, left = probe(grouped | (probes.largest(FIRST_SHARE) & (probes.owners < FIRST_ROUND * top)))
+        guesses = pushes / np.maximum(1 - left, 1e-9)
+        best = (guesses >= np.sort(guesses, axis=1)[:, -top, None]) & (guesses > 0)
+        pushes, left = probe(best[:, probes.owners])
+        last = np.sort(self._merged(pushes * (left == 0))[0], axis=1)[:, -top, None].clip(min=0)
+        pushes, left = probe((pushes + left * bounds.clip(max=1e300) > last)[:, probes.owners])
+        real = np.abs(pushes) > NOISE * np.abs(forecasts).max(1, keepdims=True)
+        return np.where(real & (left == 0), pushes, 0)
 
     def pick(self, pushes: Floats, top: int) -> tuple[Ints, Ints, Ints, Floats]:
         """The record, rank, input and push of each reason. A group speaks through its strongest input."""

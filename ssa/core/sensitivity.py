@@ -33,19 +33,29 @@ class Probes:
             np.array([variable.shares[i] for _, variable, i in found]),
         )
 
-    def departures(
-        self, score: Score, frame: pd.DataFrame, forecasts: Floats, wanted: Array | None = None
-    ) -> Floats:
-        """Each forecast minus that with each typical value. `wanted` picks the (record, variable) pairs."""
+    def needed(self, frame: pd.DataFrame) -> Array:
+        """As (records, probes). A record that already holds the typical value needs no call."""
         columns = {name: column.array for name, column in frame.items()}
-        # A record that already holds the typical value needs no call.
         differs = [
             ~columns[name].isna() if value is None else np.asarray(columns[name] != value, bool)
             for variant in self.variants
             for name, value in variant.items()
         ]
-        needed = np.column_stack(differs) & (True if wanted is None else wanted[:, self.owners])
-        return rescoring.departures(score, frame, forecasts, self.variants, needed)
+        return np.column_stack(differs)
+
+    def departures(
+        self, score: Score, frame: pd.DataFrame, forecasts: Floats, wanted: Array | None = None
+    ) -> Floats:
+        """Each forecast minus that with each typical value; 0 where it is not wanted."""
+        wanted = self.needed(frame) if wanted is None else wanted
+        return rescoring.departures(score, frame, forecasts, self.variants, wanted)
+
+    def largest(self, share: float) -> Array:
+        """Which probes are of the largest segments, that together hold this share of their variable."""
+        order = np.lexsort([-self.shares, self.owners])
+        before = np.empty(len(order))
+        before[order] = self.shares[order].cumsum() - self.shares[order] - self.owners[order]
+        return np.asarray(before < share)
 
     def effects(self, departures: Floats) -> Floats:
         """A forecast minus the share-weighted mean of its forecasts over a variable's segments."""
