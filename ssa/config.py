@@ -31,6 +31,12 @@ def _known_zone(name: str) -> str:
     return name
 
 
+def _variable_name(name: str) -> str:
+    if not name.isidentifier():
+        raise ValueError("give the name of an environment variable that holds the URL, and not the URL")
+    return name
+
+
 def _as_member(given: Any) -> Any:
     return {"model": given} if isinstance(given, str) else given
 
@@ -95,6 +101,11 @@ class Outcomes(Settings):
         return self
 
 
+class Channel(Settings):
+    env: Annotated[str, AfterValidator(_variable_name)]
+    severity: Literal["warning", "critical"] = "warning"
+
+
 class StoredReasons(ReasonSettings):
     records: int = Field(default=100, ge=0)
     """How many of each batch's highest forecasts a run explains."""
@@ -119,6 +130,7 @@ class Config(Recipe):
     reasons: StoredReasons = Field(default_factory=StoredReasons)
     outcomes: Outcomes = Field(default_factory=Outcomes)
     costs: Costs | None = None
+    notify: Annotated[tuple[Channel, ...], BeforeValidator(_as_list)] = ()
     retrain: str | None = None
     expectations: tuple[Expectation, ...] = ()
     store: str = "ssa-data"

@@ -81,6 +81,37 @@ def test_a_commit_that_fails_leaves_nothing_and_a_rerun_completes_it(tmp_path, m
     assert disturbed.results() == undisturbed.results()
 
 
+def test_runs_that_are_killed_or_overlap_end_like_an_undisturbed_one(tmp_path):
+    undisturbed, disturbed = (Project(tmp_path / name).start(time="at") for name in "ab")
+    for project in undisturbed, disturbed:
+        for day in range(1, 7):
+            project.deliver(f"{day}.csv", (drifted if day > 3 else loans)(300, day, f"2026-03-0{day}"))
+    undisturbed.run()
+    # Each run dies at its nth statement, so the kills fall all through the writing.
+    code = """
+import os, sys
+from ssa.cli import main
+from ssa.store.database import Store
+left = [int(sys.argv[1])]
+def dying(call):
+    def counted(*arguments, **values):
+        left[0] -= 1
+        return call(*arguments, **values) if left[0] else os.kill(os.getpid(), 9)
+    return counted
+Store.prepare, Store._publish = dying(Store.prepare), dying(Store._publish)
+main(["run", sys.argv[2]])
+"""
+
+    def start(statement):
+        return subprocess.Popen(
+            [sys.executable, "-c", code, str(statement), disturbed.config], stdout=subprocess.DEVNULL
+        )
+
+    assert [start(statement).wait() for statement in (5, 9, 8, 12)] == [-9] * 4
+    assert [run.wait() for run in (start(-1), start(-1))] == [0, 0]
+    assert disturbed.results() == undisturbed.results()
+
+
 def test_a_lost_published_copy_comes_back(project):
     project.start()
     (project.folder / "ssa-data/monitoring.duckdb").unlink()

@@ -9,10 +9,10 @@ from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.core.text import counted
 from ssa.errors import ConfigError
-from ssa.pipeline import deliveries, ingest, judging, recording
+from ssa.pipeline import deliveries, ingest, judging, notifying, recording
 from ssa.pipeline.deliveries import Delivery
 from ssa.pipeline.steps import Runner, baseline_path, directly, load_model, open_store
-from ssa.store import alerts, baselines, ledger
+from ssa.store import alerts, baselines, ledger, outbox
 from ssa.store.database import Row
 
 log = logging.getLogger(__name__)
@@ -77,5 +77,7 @@ def judge_batches(
 ) -> tuple[list[Row], list[Row]]:
     with open_store(config) as store:
         judged, changed = judging.judge_pending(store, config, loaded, monthly, why)
+        outbox.fill(store, {channel.env: channel.severity for channel in config.notify})
         listed = store.select(alerts.LISTING, everything=True)
+    notifying.send_notifications(config)
     return judged, [alert for alert in listed if alert["state"] != "resolved" or alert["id"] in changed]

@@ -119,6 +119,7 @@ def _opened(store: Store, alert: int) -> Row:
         "opened_at": store.now,
         "resolved_by": None,
         "announced_at": None,
+        "notified": None,
     }
 
 

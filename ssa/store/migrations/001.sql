@@ -382,10 +382,24 @@ CREATE TABLE alerts ( -- One row per incident.
     batches VARCHAR[], -- Every batch that showed it.
     evidence VARCHAR[], -- A digest of the data behind each of those.
     opened_at TIMESTAMPTZ, -- When it was first stored.
+    notified VARCHAR, -- The severity at which it was last put in the outbox.
     announced_at TIMESTAMPTZ, -- When Prefect was told of a refresh alert.
     resolved_at TIMESTAMPTZ, -- When it was resolved.
     resolved_by VARCHAR, -- Who resolved it; NULL if it resolved by itself.
     resolution VARCHAR -- Why it was resolved.
+);
+
+CREATE TABLE notifications ( -- The outbox: one row per message and channel.
+    monitor VARCHAR, -- The monitor's name.
+    id INTEGER, -- Unique within the store.
+    channel VARCHAR, -- The environment variable that holds its address.
+    severity VARCHAR, -- warning or critical.
+    title VARCHAR, -- The message's title.
+    body VARCHAR, -- Its text.
+    created_at TIMESTAMPTZ, -- When its alerts were stored.
+    attempts INTEGER, -- How often it has been tried.
+    failure VARCHAR, -- Why the last attempt failed, if it did.
+    delivered_at TIMESTAMPTZ -- When it was delivered; NULL while it waits.
 );
 
 CREATE TABLE history ( -- One row per decision, only ever appended to.

@@ -1,0 +1,34 @@
+"""Deliver the outbox. A message is marked only once it is sent, so a crash may repeat one and loses none."""
+
+import logging
+
+from filelock import FileLock
+
+from ssa import notify
+from ssa.config import Config
+from ssa.pipeline.steps import open_store
+from ssa.store import outbox
+
+log = logging.getLogger(__name__)
+
+
+def send_notifications(config: Config) -> None:
+    if not config.notify:
+        return
+    # The store is not held while a service is waited for, so two runs need a lock of their own.
+    with FileLock(config.path(config.store) / "outbox.lock"):
+        with open_store(config) as store:
+            waiting = outbox.waiting(store)
+        working = {channel.env for channel in config.notify}
+        for message in waiting:
+            if (channel := message["channel"]) in working:
+                failure = notify.send(channel, message["severity"], message["title"], message["body"])
+                with open_store(config) as store:
+                    outbox.note_attempt(store, message["id"], failure)
+                if failure:
+                    working.remove(channel)  # its later messages wait their turn
+                    log.warning(
+                        "A notification to %s was not delivered: %s. The next run tries again.",
+                        channel,
+                        failure,
+                    )
