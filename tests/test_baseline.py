@@ -86,6 +86,7 @@ def test_an_unwatched_input_alerts_only_by_leaving_training(baseline):
         (lambda frame: frame.assign(debt=frame["debt"] * 100), "range"),
         (lambda frame: frame.assign(debt=frame["debt"] / 100), "range"),
         (lambda frame: with_blanks(frame).fillna(-999), "spike"),
+        (lambda frame: with_blanks(frame).fillna(35.00001), "spike"),
         (lambda frame: frame.assign(job=frame["job"].str.upper()), "new_levels"),
     ],
 )
@@ -164,6 +165,15 @@ def test_the_event_is_found_when_the_outcomes_were_recoded_for_fitting():
     training["bad"] = training["bad"].map({0: "good", 1: "bad"})
     segments = Baseline.fit(training, model=model, target="bad", positive="bad").segments
     assert segments.query("variable == 'debt'")["effect"].is_monotonic_increasing
+
+
+def test_a_score_that_is_high_for_good_outcomes_needs_positive_to_say_so():
+    points = loans(2000).assign(score=lambda frame: 800 - 400 * risk(frame))
+    with pytest.raises(ConfigError, match="Set `positive` to '0'"):
+        Baseline.fit(points, forecast="score", target="bad")
+    baseline = Baseline.fit(points, forecast="score", target="bad", positive=0)
+    assert baseline.compare(points.assign(score=600)).status == "critical"
+    assert 0.7 < baseline.compare(points).estimates.set_index("metric")["value"]["recall"] < 0.9
 
 
 def test_the_model_gets_trainings_columns_order_and_dtypes(tmp_path):

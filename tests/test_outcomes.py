@@ -170,6 +170,50 @@ def test_a_bad_file_of_outcomes_is_rejected_and_loses_nothing(dated):
     assert (state(dated), dated.alerts()) == (("ok", 1), [("schema", "bad", "open")])
 
 
+def test_old_bytes_under_a_new_name_undo_no_correction_and_a_reused_name_loses_nothing(dated):
+    first, second = scored(dated), scored(dated, day="2026-03-02", seed=6)
+    for name, rows in (
+        ("wrong.csv", first.assign(bad=1 - first["bad"])),
+        ("latest.csv", first),
+        ("latest.csv", second),
+    ):
+        dated.tell(name, rows[["ref", "bad"]])
+        dated.ssa("evaluate")
+    (dated.folder / "outcomes/wrong.csv").rename(dated.folder / "outcomes/old.csv")
+    dated.ssa("evaluate")
+    assert state(dated) == state(dated, "2026-03-02") == ("ok", 1)
+
+
+def test_outcomes_stay_with_their_scoring_and_baseline(dated):
+    book = scored(dated)
+    dated.tell("1.csv", book[["ref", "bad"]][:500])
+    dated.ssa("evaluate")
+    (dated.folder / "safe.py").write_text(
+        "from tests.loans import risk\ndef score(rows):\n    return 1 - risk(rows)\n"
+    )
+    dated.configure(model="safe:score", positive=0).ssa("baseline")
+    dated.tell("2.csv", book[["ref", "bad"]][500:])
+    dated.ssa("evaluate")
+    scored(dated, day="2026-04-01")
+    dated.ssa("evaluate")
+    assert (state(dated), state(dated, "2026-04-01")) == (("ok", 1), ("pending", 0))
+    assert dated.metrics("2026-03-01")["event_rate"] == pytest.approx(book["bad"].mean())
+
+
+def test_what_cannot_be_known_opens_no_refresh(dated):
+    book = loans(1000, 5, "2026-03-01").assign(ref=np.arange(1000) // 2, declined=False)
+    dated.configure(outcomes={"horizon": 1, "only_events": True}).deliver("a.csv", book.drop(columns="bad"))
+    dated.run()
+    dated.ssa("evaluate")
+    assert state(dated) == ("pending", 0)
+    dated.configure(outcomes={}).tell("1.csv", book[["ref", "bad"]])
+    assert (dated.json("evaluate")["matching"]["ambiguous"] > 100, state(dated)[0]) == (True, "partial")
+    for column, status in ("refused", "pending"), ("declined", "partial"):
+        dated.configure(outcomes={"acted": column}).run()
+        dated.ssa("evaluate")
+        assert (state(dated)[0], dated.alerts()) == (status, [])
+
+
 def test_only_matured_cohorts_are_judged(dated):
     young = str(date.today() - timedelta(5))
     dated.configure(outcomes={"horizon": 30, "only_events": True})

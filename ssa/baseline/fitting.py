@@ -76,6 +76,9 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
         score = surrogate = Surrogate.fit(sample[tested], sample_forecasts)
         r2 = surrogate.r2
 
+    labelled = None if fitted.outcomes is None else output.encode(fitted.outcomes.take(picked))
+    known.require_rising(output, sample_forecasts, labelled)
+
     log.info("Measuring the sensitivity of %d inputs", len(inputs))
     settings = recipe.sensitivity
     analysis = importance.analyse(
@@ -141,7 +144,6 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
     )
     reference = replace(reference, slices=known.slices(reference, recipe.slices, fitted.frame, binned))
     log.info("Auditing")
-    labelled = None if fitted.outcomes is None else output.encode(fitted.outcomes.take(picked))
     lenient = BatchScorer(scorer, inputs, sample[:1]) if model else score
     findings = auditing.findings(reference, lenient, recipe, table, (picked, labelled), (fitted, unseen))
     return Snapshot(

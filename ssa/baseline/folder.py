@@ -65,6 +65,10 @@ def load(path: Path) -> Snapshot:
         ) from None
 
 
+def facts(path: Path) -> Facts:
+    return _read_manifest(path).facts
+
+
 def _write(snapshot: Snapshot, path: Path) -> None:
     reference = snapshot.reference
     manifest = _Manifest(
@@ -101,11 +105,15 @@ def _write(snapshot: Snapshot, path: Path) -> None:
         )
 
 
-def _read(path: Path) -> Snapshot:
+def _read_manifest(path: Path) -> _Manifest:
     given = json.loads((path / "baseline.json").read_bytes())
     if given["format"] > FORMAT:
         raise StoreError(f"The baseline at {path} was saved by a newer version. Upgrade ssa-monitor.")
-    manifest = _manifest().validate_python(given)
+    return _manifest().validate_python(given)
+
+
+def _read(path: Path) -> Snapshot:
+    manifest = _read_manifest(path)
     grids = _table(path / "grids.parquet")
     rows = {name: i for i, name in enumerate(grids["variable"].to_pylist())}
 

@@ -1,5 +1,6 @@
 """The rows that a baseline knows: training's and the hold-out's, with their outcomes, days and slices."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ssa.config import Recipe
-from ssa.core import relations
+from ssa.core import metrics, relations
 from ssa.core.arrays import Array, Floats, Ints, Score, values_of
 from ssa.core.bins import Variable
 from ssa.core.grid import Tally
@@ -128,6 +129,21 @@ def slices(
                 columns += forecast_columns(forecasts, reference.classes).values()
                 found[key] = tuple(v.grid.count(c) for v, c in zip(reference.variables, columns, strict=True))
     return found
+
+
+def require_rising(output: Output, forecasts: Floats, outcomes: Floats | None) -> None:
+    """A score that is high for the other outcome, as a credit score is, would be judged upside down."""
+    if output.task == "binary" and outcomes is not None:
+        rows = ~np.isnan(outcomes[:, 0])
+        auc = (
+            metrics.auc(forecasts[rows, 0], outcomes[rows, 0], np.ones(rows.sum()))[0] if rows.any() else 0.5
+        )
+        if auc < 0.45 - 1 / math.sqrt(min(outcomes[rows].sum(), (1 - outcomes[rows]).sum()) + 1):
+            other, event = output.by_number
+            raise ConfigError(
+                f"The forecast is high for {other!r} and low for {event!r} (AUC {auc:.2f}). "
+                f"Set `positive` to {other!r}, or give a forecast that rises with the chance of {event!r}."
+            )
 
 
 def require_rows(count: int, what: str) -> None:

@@ -117,7 +117,7 @@ def evaluation(report: "EvaluationReport") -> None:
         examples = ", ".join(map(str, counts["unmatched_examples"]))
         notes = {
             "unmatched": f"have no scored record, such as {examples}",
-            "ambiguous": "are unused: their id was scored on several days, and they have no date",
+            "ambiguous": "are unused: their id has several records, and nothing says which is meant",
             "repeated": "were given more than once; the latest counts",
         }
         for name, note in notes.items():

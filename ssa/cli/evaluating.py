@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ssa.cli.shared import config_argument, json_option, print_json, progress, through_prefect
+from ssa.cli.shared import FAILING, config_argument, json_option, print_json, progress, through_prefect
 
 
 @click.command()
@@ -43,7 +43,7 @@ def evaluate(config: Path, files: tuple[str, ...], fail_on: str | None, as_json:
     else:
         display.evaluation(report)
     rejected = any(entry["state"] == "rejected" for entry in report.files)
-    fallen = fail_on and any(batch["status"] == "critical" for batch in report.batches)
+    fallen = any(batch["status"] in FAILING[fail_on] for batch in report.batches)
     click.get_current_context().exit(1 if rejected else 3 if fallen else 0)
 
 

@@ -5,9 +5,7 @@ from pathlib import Path
 
 import click
 
-from ssa.cli.shared import config_argument, json_option, print_json, progress, through_prefect
-
-_FAILING = {None: set(), "warning": {"warning", "critical"}, "critical": {"critical"}}
+from ssa.cli.shared import FAILING, config_argument, json_option, print_json, progress, through_prefect
 
 
 @click.command()
@@ -84,6 +82,4 @@ def run(
     else:
         display.run(report)
     statuses = {batch["status"] for batch in report.batches}
-    click.get_current_context().exit(
-        1 if "rejected" in statuses else 3 if statuses & _FAILING[fail_on] else 0
-    )
+    click.get_current_context().exit(1 if "rejected" in statuses else 3 if statuses & FAILING[fail_on] else 0)

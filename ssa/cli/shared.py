@@ -16,6 +16,7 @@ import click
 
 from ssa.errors import ConfigError, SsaError
 
+FAILING = {None: set(), "warning": {"warning", "critical"}, "critical": {"critical"}}
 config_argument = click.argument("config", type=click.Path(path_type=Path))
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 

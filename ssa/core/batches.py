@@ -38,7 +38,7 @@ class Batch:
     @cached_property
     def evidence(self) -> str:
         """A digest that changes whenever the rows behind this batch do."""
-        sources = sorted(f"{piece.day} {piece.digest}" for piece in self.pieces)
+        sources = sorted(f"{piece.day} {piece.digest} {piece.content}" for piece in self.pieces)
         return hashlib.sha256(repr([self.name, sources]).encode()).hexdigest()[:16]
 
 

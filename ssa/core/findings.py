@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
+from ssa.core.arrays import Values
 from ssa.core.drift import Drift
 from ssa.core.text import counted, listing, moved, number, percent
 from ssa.core.thresholds import Limits
@@ -25,15 +27,15 @@ class Finding:
     feed_fault: bool = False
 
 
-def inspect(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:
+def inspect(drift: Drift, sample: Values, limits: Limits, alpha: float) -> Iterator[Finding]:
     """One variable's findings, the gravest first."""
     yield from _blanks(drift, limits, alpha)
     if drift.variable.grid.numeric:
-        yield from _spike(drift, alpha)
+        yield from _spike(drift, _between_knots(drift, sample), alpha)
         yield from _range(drift, limits, alpha)
     else:
         yield from _new_levels(drift, limits, alpha)
-    yield from _constant(drift, alpha)
+    yield from _constant(drift, sample, alpha)
 
 
 def vanished_blanks(suspects: Sequence[Drift], drifts: Sequence[Drift], alpha: float) -> list[Drift]:
@@ -65,24 +67,34 @@ def _blanks(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:
         yield Finding("blanks", drift.name, blanks.count, blanks.after, message, fault)
 
 
-def _constant(drift: Drift, alpha: float) -> Iterator[Finding]:
+def _constant(drift: Drift, sample: Values, alpha: float) -> Iterator[Finding]:
     grid, cell = drift.variable.grid, int(drift.cell_counts.argmax())
-    one_value = cell % 2 or len(drift.novel) == 1
     others = drift.rate(drift.variable.counts.sum() - grid.counts[cell], drift.rows - drift.cell_counts[cell])
-    if one_value and cell < grid.size - 1 and not others.count and others.fell(0.05, alpha):
+    if cell < grid.size - 1 and not others.count and len(pd.unique(sample)) == 1 and others.fell(0.05, alpha):
         yield Finding("constant", drift.name, drift.rows, 1.0, f"{drift.name}: every row has the same value")
 
 
-def _spike(drift: Drift, alpha: float) -> Iterator[Finding]:
+def _between_knots(drift: Drift, sample: Values) -> dict[float, int]:
+    """The grid cannot tell apart values between two knots, so the sample names one that crowds a cell."""
+    if drift.cell_counts[:-1:2].max() < SPIKE * drift.rows:
+        return {}
+    values, counts = np.unique(np.asarray(sample)[~pd.isna(sample)], return_counts=True)
+    return (
+        {float(values[counts.argmax()]): round(counts.max() / len(sample) * drift.rows)}
+        if len(values)
+        else {}
+    )
+
+
+def _spike(drift: Drift, crowding: dict[float, int], alpha: float) -> Iterator[Finding]:
     """One value that takes over a continuous column is most often a default standing in for real data."""
     grid = drift.variable.grid
     if len(grid.knots) < CONTINUOUS_FROM:
         return
     knot = int(drift.cell_counts[1:-1:2].argmax())
     candidates = {grid.knots[knot]: drift.rate(grid.counts[2 * knot + 1], drift.cell_counts[2 * knot + 1])}
-    if drift.novel:
-        value = max(drift.novel, key=drift.novel.__getitem__)
-        candidates[value] = drift.rate(0, drift.novel[value])
+    for value, count in crowding.items():
+        candidates.setdefault(value, drift.rate(grid.counts[grid.locate(np.array([value]))[0]], count))
     for value, rate in candidates.items():
         # A value that already filled most rows is just growing more common.
         if rate.before < 0.5 and rate.rose(SPIKE, alpha):

@@ -51,8 +51,8 @@ class Investigation:
         # The rest moved with it, so what looked like a fault is a change in who is being scored.
         findings = tuple(replace(finding, feed_fault=False) for finding in call.findings)
         call = replace(call, cause="population", fault=None, findings=findings)
-        if call.outside:
-            return call  # no known row stands for these, so their harm is unknown
+        if call.outside or self._unmatched:
+            return call  # no known rows stand for these, so their harm is unknown
         variable = call.drift.variable.recut(10)
         known, batch = (variable.locate(values_of(rows.frame[name])) for rows in (self._known, self._batch))
         return replace(call, harm=self._replay.of_population(raked(self._weights, known, batch)))
@@ -64,11 +64,18 @@ class Investigation:
         return Finding("relationship", name, round(share * self.profile.rows), round(share, 4), message, True)
 
     @cached_property
+    def _unmatched(self) -> bool:
+        """Whether the population is so new that reweighting leaves only a handful of known rows."""
+        return self._worth(self._diagnosis.weights) < min(LEAST_TRIAL_ROWS, self._worth(self._weights) / 10)
+
+    @cached_property
     def _total(self) -> Harm | None:
         weights, forecast = (
             self._diagnosis.weights,
             next(call for call in self.calls if call.name == FORECAST),
         )
+        if self._unmatched:
+            return None
         if self._diagnosis.reweighted:
             if not self._damage and self.reference.held_out:
                 # The forecast sums up all the inputs, so it corrects what reweighting them one by one missed.

@@ -12,7 +12,7 @@ from ssa.core.arrays import Floats, Ints, Values, values_of
 from ssa.core.bins import Variable
 from ssa.core.grid import Tally
 from ssa.core.joint import Pockets
-from ssa.core.metrics import Task
+from ssa.core.metrics import Task, are_probabilities
 from ssa.core.periods import Periods
 from ssa.core.relations import MOST_RELATED, Binning, Relations
 from ssa.core.rows import Rows
@@ -54,6 +54,13 @@ class Reference:
     @property
     def variables(self) -> tuple[Variable, ...]:
         return self.inputs + self.forecasts
+
+    def threshold(self, given: float | None) -> float:
+        """One half, or for a score in points that which flags as many rows as there are events."""
+        scores, outcomes = self.trial.forecasts, self.trial.outcomes
+        if given is not None or self.task != "binary" or are_probabilities(scores):
+            return 0.5 if given is None else given
+        return float(np.quantile(scores, 0.5 if outcomes is None else 1 - outcomes.mean()))
 
     def columns(self, frame: pd.DataFrame, forecasts: Floats) -> dict[str, Values]:
         """Each variable's values."""

@@ -109,7 +109,7 @@ def measure(reference: Reference, profile: Profile, thresholds: Thresholds) -> l
     return sorted(inputs, key=lambda call: (not call.watched, -call.judged.shift)) + forecasts
 
 
-def inspect(reference: Reference, calls: Sequence[Call], alpha: float) -> list[Call]:
+def inspect(reference: Reference, profile: Profile, calls: Sequence[Call], alpha: float) -> list[Call]:
     """Add each variable's findings, and the feed fault that they point to."""
     tests = len(calls)
     inputs = [call.judged for call in calls if not call.is_forecast]
@@ -117,10 +117,10 @@ def inspect(reference: Reference, calls: Sequence[Call], alpha: float) -> list[C
         [call.judged for call in calls if not call.is_forecast and _may_be_odd(call)], inputs, alpha / tests
     )
     shared = findings.describe_vanished(vanished) if vanished else None
-    inspected = []
+    inspected, sample = [], reference.columns(profile.sample.frame, profile.sample.forecasts)
     for call in calls:
         level = call.limits.alpha / tests
-        own = list(findings.inspect(call.drift, call.limits, level))
+        own = list(findings.inspect(call.drift, sample[call.name], call.limits, level))
         outside = call.drift.outside.rose(call.limits.outside, level) or any(f.kind == "empty" for f in own)
         if not (_may_be_odd(call) or outside):
             own = [finding for finding in own if not finding.feed_fault and finding.kind != "constant"]

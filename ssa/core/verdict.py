@@ -86,8 +86,8 @@ class Judge:
             verdict,
             status=worst([verdict.status, *statuses, "warning" if broken else "ok"]),
             findings=(*verdict.findings, *broken),
-            estimates=tuple(self._estimator.estimate(profile, 0.5 if threshold is None else threshold)),
-            doubt=self._doubt(verdict.calls),
+            estimates=tuple(self._estimator.estimate(profile, self.reference.threshold(threshold))),
+            doubt=self._doubt(verdict),
             slices=slices,
         )
 
@@ -97,7 +97,7 @@ class Judge:
             return Verdict(
                 "insufficient", profile.rows, needed, tuple(replace(c, believed=False) for c in calls)
             )
-        calls = shifts.inspect(reference, calls, thresholds.alpha)
+        calls = shifts.inspect(reference, profile, calls, thresholds.alpha)
         found: list[Finding] = []
         investigation = Investigation(reference, profile, calls, thresholds, self.score)
         replayable = len(reference.trial) >= LEAST_TRIAL_ROWS
@@ -116,12 +116,16 @@ class Judge:
         status = worst([*(call.status for call in calls), "warning" if found else "ok"])
         return Verdict(status, profile.rows, needed, tuple(calls), (*own, *found), thin_share)
 
-    def _doubt(self, calls: Sequence[Call]) -> str | None:
-        for call in calls:
+    def _doubt(self, verdict: Verdict) -> str | None:
+        for call in verdict.calls:
             if call.alerting and (call.fault or call.cause == "values"):
                 return f"{call.fault.variable or 'The feed' if call.fault else call.name} looks broken"
             if call.watched and call.outside:
                 return f"{call.name} has left training's range"
+            if call.alerting and call.cause == "population" and call.harm is None:
+                return "the hold-out has too few rows like these"
+        if any(finding.kind in ALERTING_FINDINGS for finding in verdict.findings):
+            return "the inputs or the forecast no longer go together as they did"
         return None if self.reference.measured else "there is no hold-out with outcomes"
 
     @cached_property

@@ -118,7 +118,7 @@ def summary(verdict: Verdict, threshold: float | None = None) -> str:
             f"No material change in the watched inputs or the forecast, over {verdict.rows:,} rows"
         )
     if quiet := [call.name for call in verdict.calls if call.drifted and not call.alerting]:
-        sentences.append(f"{listing(quiet)} shifted, at little cost")
+        sentences.append(f"{listing(quiet)} shifted" + (" too" if alerting else ", at little cost"))
     notes = [finding for finding in verdict.findings if finding.message not in sentences]
     notes.sort(key=lambda finding: finding.kind not in {VANISHED, "unscored", "new_levels"})
     sentences += [finding.message for finding in notes[:2]]

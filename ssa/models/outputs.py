@@ -86,6 +86,11 @@ class Output:
         known = outcomes.dtype == float if self.task == "regression" else bool(self.outcomes)
         return self.shaped(self.numbered(outcomes)) if known else None
 
+    @property
+    def by_number(self) -> list[str]:
+        """A classifier's outcomes, in the order that `numbered` gives them."""
+        return sorted(self.outcomes, key=lambda name: self.task == "binary" and name == self.positive)
+
     def numbered(self, outcomes: "pd.Series[Any]", strictly_as: str | None = None) -> Floats:
         """Each outcome as one number: the quantity, 1 for the event and else 0, or its class's place."""
         if self.task == "regression":
@@ -93,8 +98,7 @@ class Output:
         labels, numbers = outcomes.astype("category").cat, list[float]()
         for outcome in labels.categories:
             try:
-                name = _find(outcome, self.outcomes)
-                numbers.append(name == self.positive if self.task == "binary" else self.outcomes.index(name))
+                numbers.append(self.by_number.index(_find(outcome, self.outcomes)))
             except ConfigError:
                 if strictly_as:
                     known = listing(list(map(repr, self.outcomes)))
@@ -114,12 +118,7 @@ class Output:
         """The inverse of `numbered`."""
         if self.task == "regression":
             return pd.Series(numbers)
-        names = (
-            sorted(self.outcomes, key=lambda name: name == self.positive)
-            if self.task == "binary"
-            else self.outcomes
-        )
-        labels = pd.Series(pd.Categorical.from_codes(numbers.astype(int), pd.Index(names)))
+        labels = pd.Series(pd.Categorical.from_codes(numbers.astype(int), pd.Index(self.by_number)))
         return labels.astype(float) if numeric else labels
 
     def forecasts(self, raw: Array, model: str) -> Floats:

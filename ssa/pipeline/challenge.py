@@ -1,6 +1,5 @@
 """Champion against challenger, on records whose outcomes are known."""
 
-import hashlib
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,12 +15,14 @@ from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.core import performance
 from ssa.core.batches import Piece
+from ssa.core.metrics import are_probabilities
 from ssa.core.review import NAMES
 from ssa.core.rows import concatenate
 from ssa.core.text import counted, listing
 from ssa.errors import ConfigError, ModelError
 from ssa.models.loading import resolve
 from ssa.pipeline import evaluation, labels
+from ssa.pipeline.deliveries import digest_of_file
 from ssa.pipeline.steps import baseline_path, open_store
 from ssa.sources import tables
 from ssa.sources.columns import Column
@@ -52,6 +53,10 @@ def challenge(
     table = tables.read_training(training or config.path(config.training), config.reading, config.types)
     if training and config.id in table:
         rows = rows.filter(pc.invert(pc.is_in(rows["id"], tables.key_text(pa.array(table[config.id])))))
+    elif training and not since:
+        raise ConfigError(
+            f"{training} has no id to leave its rows out by. Give --since: the day after it ends."
+        )
     log.info("Measuring the challenger")
     recipe = config.recipe | {"forecast": None, "slices": (), "sensitivity": {"rows": 10}}
     if config.forecast in table:
@@ -71,6 +76,10 @@ def challenge(
     champion = replace(champion.take(alone), acted=None)
     challenger = replace(champion, forecasts=forecasts[kept["at"].to_numpy()[alone]])
 
+    if are_probabilities(champion.forecasts) != are_probabilities(challenger.forecasts):
+        # One threshold cannot serve two scales, so the challenger acts on as many records as the champion.
+        flagged = float(np.mean(champion.forecasts >= champion.threshold))
+        challenger = replace(challenger, threshold=float(np.quantile(challenger.forecasts, 1 - flagged)))
     differences = performance.paired(champion, challenger)
     metrics = [
         {
@@ -127,9 +136,8 @@ def _labelled(config: Config, since: date | None) -> tuple[int, Baseline, pa.Tab
                 + (f" since {since}" if since else "")
                 + ". Run `ssa evaluate` first."
             )
-        digests = {piece.file: piece.digest for piece in pieces}
         rows = outcomes.labelled(store, pieces).sort_by([("file", "ascending"), ("row", "ascending")])
-    return version, baseline, rows.append_column("digest", [list(map(digests.get, rows["file"].to_pylist()))])
+    return version, baseline, rows
 
 
 def _names(config: Config, piece: Piece) -> str:
@@ -141,16 +149,20 @@ def _names(config: Config, piece: Piece) -> str:
 
 def _reread(config: Config, rows: pa.Table, columns: Sequence[Column]) -> tuple[pa.Table, pd.DataFrame]:
     """The store keeps no inputs, so they come from the files, where those are as they were."""
+    with open_store(config) as store:
+        digests = {piece.file: piece.digest for own in ledger.pieces(store).values() for piece in own}
+        entries = ledger.entries(store).values()
 
     def parts() -> Iterator[tuple[pa.Table, pd.DataFrame]]:
         for file in rows["file"].unique().to_pylist():
-            own, path = rows.filter(pc.field("file") == file), config.path(file)
-            if (
-                not path.is_file()
-                or hashlib.sha256(path.read_bytes()).hexdigest() != own["digest"][0].as_py()
-            ):
+            copies = (config.path(entry["file"]) for entry in entries if entry["digest"] == digests[file])
+            path = next(
+                (path for path in copies if path.is_file() and digest_of_file(path) == digests[file]), None
+            )
+            if path is None:
                 log.warning("%s is left out: it is gone, or has changed since it was scored", file)
                 continue
+            own = rows.filter(pc.field("file") == file)
             with tables.naming(file, ""):
                 yield own, tables.read_frame(path, columns, config.reading).take(own["row"].to_numpy())
 

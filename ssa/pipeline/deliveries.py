@@ -33,6 +33,7 @@ def pending(
     named: Sequence[str | Path],
     ledger: Mapping[str, Row],
     settings: str,
+    version: int | None = None,
 ) -> tuple[list[Delivery], list[Row]]:
     """The files to read, and the ledger entries of those that were merely touched."""
     due, touched = [], []
@@ -42,16 +43,24 @@ def pending(
     for file in sorted(found, key=_natural):
         status, entry = config.path(file).stat(), ledger.get(file)
         stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-        retry = entry and entry["state"] == "rejected" and (named or entry["settings"] != settings)
+        retry = entry and _is_due_again(entry, settings, version, bool(named))
         if entry and entry["stamp"] == stamp and not retry:
             continue
-        with config.path(file).open("rb") as stream:
-            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        digest = digest_of_file(config.path(file))
         if entry and entry["digest"] == digest and not retry:
             touched.append(entry | {"stamp": stamp})
         else:
             due.append(Delivery(file, digest, stamp, status.st_size))
     return due, touched
+
+
+def _is_due_again(entry: Row, settings: str, version: int | None, named: bool) -> bool:
+    if entry["state"] == "rejected":
+        return named or entry["settings"] != settings
+    # What an earlier baseline read stays with it.
+    return bool(
+        entry["state"] == "processed" and entry["settings"] != settings and entry.get("baseline") == version
+    )
 
 
 def in_groups(deliveries: Sequence[Delivery]) -> Iterator[list[Delivery]]:
@@ -69,8 +78,21 @@ def in_groups(deliveries: Sequence[Delivery]) -> Iterator[list[Delivery]]:
 
 
 def settings_digest(config: Config, version: int) -> str:
-    """Covers what could turn a rejected file into a good one."""
-    return digest_of(version, config.time, config.reading, config.outcomes.acted, config.costs)
+    """Covers what changes how a file is read."""
+    return digest_of(
+        version,
+        config.id,
+        config.time,
+        config.timezone,
+        config.reading,
+        config.outcomes.acted,
+        config.costs and config.costs.columns,
+    )
+
+
+def digest_of_file(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def digest_of(*settings: object) -> str:

@@ -17,7 +17,7 @@ from ssa.core.batches import Batch
 from ssa.core.performance import Cohort, Measure
 from ssa.core.reference import FORECAST
 from ssa.core.review import Review, Reviewer
-from ssa.core.text import counted, percent
+from ssa.core.text import counted, listing, percent
 from ssa.errors import ConfigError
 from ssa.pipeline import deliveries, labels, records
 from ssa.pipeline.monitor import judge_batches, load_baseline
@@ -56,13 +56,14 @@ def review_batches(config: Config, current: int, baseline: Baseline) -> tuple[Ro
         tallies = outcomes.tallies(store) if matching else {}
         stored, kept, reviewed = evaluations.evidence(store), set(), []
         today = store.now.astimezone(ZoneInfo(config.timezone)).date()
+        reported = max((day for (_, day), tally in tallies.items() if tally["labelled"]), default=date.min)
         for version, pieces in ledger.pieces(store).items():
             own, due = [piece for piece in pieces if (piece.file, piece.day) in tallies], []
             for batch in batches.timeline(own, 0):
                 if batch.cadence == "daily" and config.cadence == "monthly":
                     continue
                 parts = [tallies[piece.file, piece.day] for piece in batch.pieces]
-                row = _coverage(config, batch, parts, today)
+                row = _coverage(config, batch, parts, today, reported)
                 settings = (
                     config.outcomes,
                     config.costs,
@@ -90,13 +91,14 @@ def is_mature(config: Config, day: date, today: date) -> bool:
     return config.outcomes.horizon is None or day + timedelta(config.outcomes.horizon) <= today
 
 
-def _coverage(config: Config, batch: Batch, parts: Sequence[Row], today: date) -> Row:
+def _coverage(config: Config, batch: Batch, parts: Sequence[Row], today: date, reported: date) -> Row:
     """The status is None if the batch can be judged."""
     awaited, labelled, acted = (
         sum(part[name] for part in parts) for name in ["awaited", "labelled", "acted"]
     )
     mature, settings = is_mature(config, batch.day, today), config.outcomes
-    labelled = awaited if mature and settings.only_events else labelled
+    if mature and settings.only_events:  # silence counts only as far as the reports of events reach
+        labelled = sum(part["awaited"] for part in parts if part["day"] <= reported)
     coverage = labelled / awaited if awaited else 0.0
     status, summary = None, ""
     if not mature:
@@ -104,8 +106,10 @@ def _coverage(config: Config, batch: Batch, parts: Sequence[Row], today: date) -
             "pending",
             f"Its outcomes are not complete until {batch.day + timedelta(settings.horizon or 0)}.",
         )
+    elif settings.acted and not any(part["marked"] for part in parts):
+        status, summary = "pending", f"Neither its files nor its outcomes have the column {settings.acted!r}."
     elif not labelled:
-        status, summary = "pending", "No outcomes have arrived."
+        status, summary = "pending", "No outcome has found its records."
     elif coverage < settings.coverage:
         status = "partial"
         summary = f"It has {percent(coverage)} of its outcomes, and needs {percent(settings.coverage)}."
@@ -114,8 +118,8 @@ def _coverage(config: Config, batch: Batch, parts: Sequence[Row], today: date) -
 
 
 def reviewer_of(config: Config, baseline: Baseline) -> Reviewer:
-    threshold = 0.5 if config.threshold is None else config.threshold
-    return Reviewer(baseline.snapshot.reference, threshold, config.costs)
+    reference = baseline.snapshot.reference
+    return Reviewer(reference, reference.threshold(config.threshold), config.costs)
 
 
 def cohort_of(
@@ -143,13 +147,16 @@ def _reviewed(
     slices = {
         key: Reviewer(own, whole.threshold, whole.costs) for key, own in whole.reference.by_slice.items()
     }
+    needed = baseline.judge.min_rows(config.alerts)
     for batch, row in due:
         log.debug("Evaluating %s", batch.name)
         tables: dict[str, list[Row]] = {"evaluations": [row], "performance": [], "slice_performance": []}
         if row["status"] is None:
             cohort, rows = cohort_of(config, baseline, whole, outcomes.labelled(store, batch.pieces))
             review = whole.review(cohort, limits)
-            row |= _verdict(review, row["labelled"] >= baseline.judge.min_rows(config.alerts))
+            row |= _verdict(review, row["labelled"] >= needed)
+            if config.costs and not review.extras:
+                row["summary"] += f" There is no ROI, since its files lack {listing(config.costs.columns)}."
             tables |= {"performance": _metric_rows(review), "calibration": whole.by_forecast_bin(cohort)}
             for (column, level), reviewer in slices.items():
                 levels = (
@@ -158,7 +165,13 @@ def _reviewed(
                     else []
                 )
                 if (own := np.flatnonzero(np.asarray(levels, object) == level)).size:
-                    metrics = _metric_rows(reviewer.review(cohort.take(own), limits))
+                    part = reviewer.review(cohort.take(own), limits)
+                    if part.falls and not review.falls and len(own) >= needed:
+                        row |= {
+                            "status": "warning",
+                            "summary": f"{row['summary']} Where {column} is {level}, {part.sentences}",
+                        }
+                    metrics = _metric_rows(part)
                     tables["slice_performance"] += [
                         metric | {"slice": column, "level": level} for metric in metrics
                     ]

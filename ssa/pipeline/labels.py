@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ssa.baseline import folder
 from ssa.baseline.snapshot import Facts
 from ssa.config import Config
 from ssa.errors import ConfigError, DataError
 from ssa.pipeline import deliveries, records
-from ssa.pipeline.steps import open_store
+from ssa.pipeline.steps import baseline_path, open_store
 from ssa.sources import tables
 from ssa.sources.columns import Column
 from ssa.sources.header import IfPresent
@@ -27,9 +28,7 @@ def take_outcomes(config: Config, facts: Facts, named: Sequence[str | Path]) -> 
     with open_store(config) as store:
         known = outcomes.entries(store)
     settings = deliveries.digest_of(config.id, config.time, config.reading, config.outcomes, facts.target)
-    # Every file is read again if the settings change, since they say what its columns mean.
-    current = {file: entry for file, entry in known.items() if entry["settings"] == settings}
-    due, _ = deliveries.pending(config, config.labels, named, current, settings)
+    due, _ = deliveries.pending(config, config.labels, named, known, settings)
     entries = []
     for group in deliveries.in_groups(due):
         read = [_read(config, facts, delivery.file) for delivery in group]
@@ -37,8 +36,6 @@ def take_outcomes(config: Config, facts: Facts, named: Sequence[str | Path]) -> 
             arrivals = {file: entry["arrival"] for file, entry in outcomes.entries(store).items()}
             for delivery, rows in zip(group, read, strict=True):
                 error = rows if isinstance(rows, DataError) else None
-                earlier = known.get(delivery.file, {})
-                unchanged = earlier.get("digest") == delivery.digest
                 entry = {
                     "file": delivery.file,
                     "state": "rejected" if error else "processed",
@@ -46,7 +43,7 @@ def take_outcomes(config: Config, facts: Facts, named: Sequence[str | Path]) -> 
                     "message": error and str(error).rstrip("."),
                     "variable": error and error.column,
                     "arrival": arrivals.setdefault(delivery.file, len(arrivals) + 1),
-                    "processed_at": earlier["processed_at"] if unchanged else store.now,
+                    "processed_at": store.now,
                     "digest": delivery.digest,
                     "stamp": delivery.stamp,
                     "settings": settings,
@@ -72,11 +69,17 @@ def _read(config: Config, facts: Facts, file: str) -> pa.Table | DataError:
                 raise DataError(f"column {config.id!r} is missing", config.id)
             days = pa.nulls(len(chunk.frame), pa.date32()) if chunk.days is None else pa.array(chunk.days)
             own = {"row": chunk.start + np.arange(len(days)), "known_on" if dated else "scored_on": days}
-            parts.append(pa.table(own | records.outcome_columns(config, facts, chunk)))
+            own |= records.outcome_columns(config, facts, chunk, strict=True)
+            if facts.output.task != "regression":  # kept by name, for whichever baseline scored the record
+                names = pa.array(facts.output.by_number).take(own.pop("outcome").cast(pa.int64()))
+                own |= {"label": names, "outcome": pa.nulls(len(names), pa.float64())}
+            parts.append(pa.table({"label": pa.nulls(len(days), pa.string())} | own))
     except DataError as error:
         return error
     # A row with no outcome yet must not wipe out one that is known.
-    return pa.concat_tables(parts).filter(pc.field("outcome").is_valid() | pc.field("acted").is_valid())
+    return pa.concat_tables(parts).filter(
+        pc.field("outcome").is_valid() | pc.field("label").is_valid() | pc.field("acted").is_valid()
+    )
 
 
 def join(store: Store, config: Config, facts: Facts) -> Row | None:
@@ -88,4 +91,9 @@ def join(store: Store, config: Config, facts: Facts) -> Row | None:
     }
     kept = {key: path for key, path in paths.items() if path.exists()}
     horizon = config.outcomes.horizon if facts.output.task == "binary" else None
-    return outcomes.join(store, kept, horizon) if kept else None
+    numbers = {
+        (version, name): number
+        for version in {version for version, _ in kept}
+        for number, name in enumerate(folder.facts(baseline_path(config, version)).output.by_number)
+    }
+    return outcomes.join(store, kept, numbers, horizon) if kept else None

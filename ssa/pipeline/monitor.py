@@ -64,7 +64,7 @@ def find_files(config: Config, version: int, named: Sequence[str | Path]) -> lis
     with open_store(config) as store:
         known = ledger.entries(store)
     due, touched = deliveries.pending(
-        config, config.batches, named, known, deliveries.settings_digest(config, version)
+        config, config.batches, named, known, deliveries.settings_digest(config, version), version
     )
     if touched:
         with open_store(config) as store:

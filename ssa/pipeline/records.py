@@ -44,12 +44,16 @@ def extra_columns(config: Config, facts: Facts, read: Sequence[Column]) -> list[
     return [replace(column, name=IfPresent(column.name)) for column in wanted if column.name not in known]
 
 
-def outcome_columns(config: Config, facts: Facts, chunk: Chunk) -> dict[str, pa.Array]:
+def outcome_columns(
+    config: Config, facts: Facts, chunk: Chunk, *, strict: bool = False
+) -> dict[str, pa.Array]:
     """The id, outcome and action of each row, as far as the chunk has them."""
     frame, target, acted = chunk.frame, facts.target, config.outcomes.acted
     outcomes = pa.nulls(len(frame), pa.float64())
     if target and target.name in frame:
-        outcomes = pa.array(facts.output.numbered(frame[target.name], target.name), from_pandas=True)
+        outcomes = pa.array(
+            facts.output.numbered(frame[target.name], target.name if strict else None), from_pandas=True
+        )
     return {
         "id": chunk.key_text(),
         "outcome": outcomes,

@@ -36,7 +36,7 @@ def verdicts(store: Store, version: int) -> dict[str, Row]:
     """Those of the batches that could be judged."""
     rows = store.select(
         """SELECT batch, status, summary, evidence FROM evaluations
-        WHERE monitor = $monitor AND baseline = $version AND status IN ('ok', 'critical')""",
+        WHERE monitor = $monitor AND baseline = $version AND status IN ('ok', 'warning', 'critical')""",
         version=version,
     )
     return {row["batch"]: row for row in rows}

@@ -9,15 +9,6 @@ import pyarrow as pa
 from ssa.core.batches import Piece
 from ssa.store.database import Row, Store
 
-# `told` is the last word on each id and date: a later file, or a later row, corrects an earlier one.
-_TOLD = """
-CREATE OR REPLACE TEMP TABLE told AS
-SELECT id, scored_on, known_on, count(*) AS times, row_number() OVER () AS telling,
-    arg_max(outcome, (processed_at, arrival, o.row)) AS outcome,
-    arg_max(acted, (processed_at, arrival, o.row)) AS acted
-FROM private.outcomes o JOIN outcome_files USING (monitor, file)
-WHERE monitor = $monitor GROUP BY id, scored_on, known_on"""
-
 _SCORED = """
 CREATE OR REPLACE TEMP TABLE scored AS
 SELECT p.baseline, p.file, p.day, r.* EXCLUDE (filename, day)
@@ -27,36 +18,75 @@ JOIN (SELECT unnest($paths) AS filename, unnest($versions) AS baseline, unnest($
 JOIN private.profiles p ON p.monitor = $monitor AND p.slice IS NULL
     AND (p.baseline, p.digest) = (f.baseline, f.digest) AND p.day = coalesce(r.day, p.day)"""
 
-# An outcome with the day of scoring goes to that scoring; one with no date, to an id's only scoring. One with
-# its own date goes to the latest scoring by then. With a horizon it also settles the earlier ones: an event
-# within a scoring's horizon is its outcome, and any news from beyond the horizon means that none came.
+_SCORINGS = """
+CREATE OR REPLACE TEMP TABLE scorings AS
+SELECT id, day, max(s.baseline) AS baseline, count(*) AS records, min(processed_at) AS seen_at,
+    lead(day) OVER (PARTITION BY id ORDER BY day) AS next_day
+FROM scored s JOIN files f ON f.monitor = $monitor AND f.file = s.file
+WHERE id IS NOT NULL GROUP BY id, day"""
+
+# The last word on each id and date. An outcome with no date is for the only scoring that its id had when it
+# arrived, or for the only one since.
+_TOLD = """
+CREATE OR REPLACE TEMP TABLE told AS
+WITH own AS (FROM private.outcomes WHERE monitor = $monitor), undated AS (
+    SELECT id, told_at, CASE
+        WHEN count(*) = 1 THEN min(day)
+        WHEN count(*) FILTER (seen_at <= told_at) = 1 THEN min(day) FILTER (seen_at <= told_at)
+    END AS day
+    FROM (SELECT DISTINCT id, told_at FROM own WHERE coalesce(scored_on, known_on) IS NULL)
+    JOIN scorings USING (id) GROUP BY id, told_at
+)
+SELECT id, coalesce(scored_on, if(known_on IS NULL, day, NULL)) AS scored_on, known_on, count(*) AS times,
+    arg_max(outcome, (told_at, arrival, row)) AS outcome, arg_max(label, (told_at, arrival, row)) AS label,
+    arg_max(acted, (told_at, arrival, row)) AS acted, count(DISTINCT (outcome, label)) > 1 AS conflicting,
+    row_number() OVER () AS telling
+FROM own LEFT JOIN undated USING (id, told_at) GROUP BY 1, 2, 3"""
+
+# An outcome with its own date goes to the latest scoring by then. With a horizon it also settles the earlier
+# ones: an event within a scoring's horizon is its outcome, and news from beyond means that none came.
+# Each baseline numbers the classes in its own way.
 _CLAIMS = """
 CREATE OR REPLACE TEMP TABLE claims AS
-WITH days AS (
-    SELECT id, day, count(*) OVER (PARTITION BY id) AS scorings,
-        lead(day) OVER (PARTITION BY id ORDER BY day) AS next_day
-    FROM (SELECT DISTINCT id, day FROM scored WHERE id IS NOT NULL)
-), pairs AS (
-    SELECT *, known_on - day AS later, known_on >= day AND coalesce(known_on < next_day, true) AS latest
-    FROM days JOIN told USING (id)
+WITH pairs AS (
+    SELECT * REPLACE (coalesce(number, outcome) AS outcome), known_on - day AS later,
+        known_on >= day AND coalesce(known_on < next_day, true) AS latest
+    FROM scorings JOIN told USING (id)
+    LEFT JOIN (
+        SELECT unnest($versions::INTEGER[]) AS baseline, unnest($labels::VARCHAR[]) AS label,
+            unnest($numbers::DOUBLE[]) AS number
+    ) USING (baseline, label)
 )
-SELECT id, day, telling, acted, known_on,
-    CASE WHEN scored_on IS NULL AND later > $horizon THEN 0 ELSE outcome END AS outcome
+SELECT id, day, telling, acted, known_on, if(later > $horizon, 0, outcome) AS outcome
 FROM pairs
-WHERE CASE
-    WHEN scored_on IS NOT NULL THEN scored_on = day
-    WHEN known_on IS NULL THEN scorings = 1
-    ELSE latest OR later > $horizon OR (later BETWEEN 0 AND $horizon AND outcome = 1)
-END"""
+WHERE NOT (records > 1 AND conflicting) AND if(
+    known_on IS NULL,
+    scored_on = day,
+    latest OR later > $horizon OR (later BETWEEN 0 AND $horizon AND outcome = 1)
+)"""
 
 _JOINED = """
 CREATE OR REPLACE TEMP TABLE joined AS
-SELECT s.* REPLACE (coalesce(c.outcome, s.outcome) AS outcome, coalesce(c.acted, s.acted, false) AS acted)
+SELECT s.* REPLACE (coalesce(c.outcome, s.outcome) AS outcome, coalesce(c.acted, s.acted, false) AS acted),
+    coalesce(c.acted, s.acted) IS NOT NULL AS marked
 FROM scored s LEFT JOIN (
     SELECT id, day, bool_or(acted) AS acted,
         if($horizon IS NULL, arg_max(outcome, (known_on, telling)), max(outcome)) AS outcome
     FROM claims GROUP BY ALL
 ) c USING (id, day)"""
+
+_FATES = """
+WITH fates AS (
+    SELECT id, times, telling IN (SELECT telling FROM claims) AS used,
+        id IS NOT NULL AND id IN (SELECT id FROM scorings)
+            AND (conflicting OR coalesce(scored_on, known_on) IS NULL) AS doubtful
+    FROM told
+)
+SELECT count(*) AS outcomes, count(*) FILTER (used) AS matched,
+    count(*) FILTER (NOT used AND NOT doubtful) AS unmatched,
+    count(*) FILTER (NOT used AND doubtful) AS ambiguous, count(*) FILTER (used AND times > 1) AS repeated,
+    coalesce(min(id, 3) FILTER (NOT used AND NOT doubtful), []) AS unmatched_examples
+FROM fates"""
 
 
 def entries(store: Store) -> dict[str, Row]:
@@ -67,44 +97,57 @@ def entries(store: Store) -> dict[str, Row]:
 
 
 def record(store: Store, entry: Row, rows: pa.Table | None) -> None:
-    """A file's rows replace those that it gave before, unless it was rejected."""
-    store.change("DELETE FROM outcome_files WHERE monitor = $monitor AND file = $file", file=entry["file"])
+    """Store a file's outcomes, unless it was rejected.
+
+    Bytes that are known already keep their place in the order of corrections, whatever their name. A file's
+    last contents are withdrawn if the new ones restate any of them; otherwise the name was merely reused.
+    """
+    file, digest = entry["file"], entry["digest"]
+    store.change("DELETE FROM outcome_files WHERE monitor = $monitor AND file = $file", file=file)
     store.insert("outcome_files", [entry])
-    if rows is not None:
-        store.change(
-            "DELETE FROM private.outcomes WHERE monitor = $monitor AND file = $file", file=entry["file"]
-        )
-        store.append("private.outcomes", rows, file=entry["file"])
+    if rows is None:
+        return
+    own = "private.outcomes WHERE monitor = $monitor"
+    place = {"told_at": store.now, "arrival": entry["arrival"]}
+    [place] = store.select(f"SELECT told_at, arrival FROM {own} AND digest = $d LIMIT 1", d=digest) or [place]
+    last = store.select(f"SELECT digest FROM {own} AND file = $file ORDER BY told_at DESC LIMIT 1", file=file)
+    store.change(f"DELETE FROM {own} AND digest = $digest", digest=digest)
+    store.append("private.outcomes", rows, file=file, digest=digest, **place)
+    if last and last[0]["digest"] != digest:
+        keys = f"SELECT id, scored_on, known_on FROM {own} AND digest = "
+        if not len(rows) or store.select(
+            f"{keys} $old INTERSECT {keys} $new LIMIT 1", old=last[0]["digest"], new=digest
+        ):
+            store.change(f"DELETE FROM {own} AND digest = $old", old=last[0]["digest"])
 
 
-def join(store: Store, records: Mapping[tuple[int, str], Path], event_horizon: int | None) -> Row:
-    """Join for this connection, and count the outcomes that found no record."""
+def join(
+    store: Store,
+    records: Mapping[tuple[int, str], Path],
+    numbers: Mapping[tuple[int, str], float],
+    event_horizon: int | None,
+) -> Row:
+    """Join for this connection, and count what became of the outcomes.
+
+    `records` is by baseline and digest, and `numbers` by baseline and class.
+    """
     versions, digests = map(list, zip(*records, strict=True))
-    store.prepare(_TOLD)
     store.prepare(_SCORED, paths=list(map(str, records.values())), versions=versions, digests=digests)
-    for step in _CLAIMS, _JOINED:
-        store.prepare(step.replace("$horizon", "$horizon::INTEGER"), horizon=event_horizon)
-    [counts] = store.select(
-        """WITH fates AS (
-            SELECT id, times, telling IN (SELECT telling FROM claims) AS used,
-                coalesce(scored_on, known_on) IS NULL AND id IS NOT NULL
-                    AND id IN (SELECT id FROM scored WHERE id IS NOT NULL) AS undated
-            FROM told
-        )
-        SELECT count(*) AS outcomes, count(*) FILTER (used) AS matched,
-            count(*) FILTER (NOT used AND NOT undated) AS unmatched,
-            count(*) FILTER (NOT used AND undated) AS ambiguous, count(*) FILTER (times > 1) AS repeated,
-            coalesce(min(id, 3) FILTER (NOT used AND NOT undated), []) AS unmatched_examples
-        FROM fates"""
-    )
-    return counts
+    store.prepare(_SCORINGS)
+    store.prepare(_TOLD)
+    claims, joined = (step.replace("$horizon", "$horizon::INTEGER") for step in (_CLAIMS, _JOINED))
+    classes = {"versions": [version for version, _ in numbers], "labels": [label for _, label in numbers]}
+    store.prepare(claims, horizon=event_horizon, numbers=list(numbers.values()), **classes)
+    store.prepare(joined, horizon=event_horizon)
+    return store.select(_FATES)[0]
 
 
 def tallies(store: Store) -> dict[tuple[str, date], Row]:
     """For each file and day: its records, how many are settled, and a digest of their outcomes."""
     rows = store.select(
         """SELECT file, day, count(*) FILTER (NOT acted) AS awaited, count(*) FILTER (acted) AS acted,
-            count(outcome) FILTER (NOT acted) AS labelled, sum(hash(row, outcome, acted))::VARCHAR AS digest
+            count(outcome) FILTER (NOT acted) AS labelled, bool_or(marked) AS marked,
+            sum(hash(joined))::VARCHAR AS digest
         FROM joined WHERE NOT isnan(forecasts[1]) GROUP BY ALL"""
     )
     return {(row["file"], row["day"]): row for row in rows}

@@ -291,7 +291,7 @@ CREATE TABLE outcome_files ( -- One row per file of outcomes seen.
     message VARCHAR, -- Why it was rejected.
     variable VARCHAR, -- The column that it was rejected for, if there is one.
     arrival INTEGER, -- The order in which files were first seen.
-    processed_at TIMESTAMPTZ, -- When its contents arrived. Later ones correct earlier ones.
+    processed_at TIMESTAMPTZ, -- When it was last read.
     digest VARCHAR, -- The SHA-256 of its bytes.
     stamp VARCHAR, -- Its size and change times, which spare hashing it again.
     settings VARCHAR -- A digest of the settings that it was read with.
@@ -306,7 +306,7 @@ CREATE TABLE evaluations ( -- One row per batch whose records are kept: the stat
     labelled BIGINT, -- Its records that have an outcome and were not acted on.
     acted BIGINT, -- Those that were acted on.
     coverage DOUBLE, -- The labelled share of those not acted on.
-    status VARCHAR, -- pending, partial, insufficient, ok or critical.
+    status VARCHAR, -- pending, partial, insufficient, ok, warning (a slice fell) or critical.
     summary VARCHAR, -- What the outcomes show.
     evidence VARCHAR -- A digest of the outcomes and settings behind it.
 );
@@ -445,13 +445,17 @@ CREATE TABLE private.signals ( -- What each batch says about each cause; alerts 
     message VARCHAR
 );
 
-CREATE TABLE private.outcomes ( -- Outcomes as they were delivered, each as one number.
+CREATE TABLE private.outcomes ( -- Outcomes as they were delivered, each a quantity or a class.
     monitor VARCHAR,
     file VARCHAR,
+    digest VARCHAR,
+    told_at TIMESTAMPTZ,
+    arrival INTEGER,
     row BIGINT,
     id VARCHAR,
     scored_on DATE,
     known_on DATE,
     outcome DOUBLE,
+    label VARCHAR,
     acted BOOLEAN
 );
