@@ -7,12 +7,22 @@ from ssa.errors import ConfigError, DataError, ModelError, SsaError, StoreError
 
 if TYPE_CHECKING:
     from ssa.baseline import Baseline, Comparison
+    from ssa.detectors.api import detect
 
-__all__ = ["Baseline", "Comparison", "ConfigError", "DataError", "ModelError", "SsaError", "StoreError"]
+__all__ = [
+    "Baseline",
+    "Comparison",
+    "ConfigError",
+    "DataError",
+    "ModelError",
+    "SsaError",
+    "StoreError",
+    "detect",
+]
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on use, so that `ssa --help` does not wait for pandas.
     if name in __all__:
-        return getattr(import_module("ssa.baseline"), name)
+        return getattr(import_module("ssa.detectors.api" if name == "detect" else "ssa.baseline"), name)
     raise AttributeError(f"module 'ssa' has no attribute {name!r}")

@@ -8,18 +8,15 @@ from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, Valida
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from ssa.core.detectors import Detector, Name
 from ssa.core.importance import Sensitivity
 from ssa.core.reasons import ReasonSettings
-from ssa.core.thresholds import Settings, Thresholds
+from ssa.core.thresholds import Names, Settings, Thresholds, as_list
 from ssa.errors import ConfigError
 
 S = TypeVar("S", bound=Settings)
 TypeName = Literal["number", "category", "text"]
 Label = bool | int | float | str
-
-
-def _as_list(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given]
 
 
 def _known_zone(name: str) -> str:
@@ -34,16 +31,13 @@ def _as_member(given: Any) -> Any:
     return {"model": given} if isinstance(given, str) else given
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
-
-
 class Reading(Settings):
     """How files spell their values, where that cannot be seen from the file."""
 
     blanks: Annotated[
         tuple[str, ...],
         # YAML reads a bare NULL as nothing, and that spelling is a blank already.
-        BeforeValidator(lambda given: [word for word in _as_list(given) if word is not None]),
+        BeforeValidator(lambda given: [word for word in as_list(given) if word is not None]),
     ] = ()
     decimal: Literal[".", ","] | None = None
     time_format: str | None = None
@@ -65,6 +59,17 @@ class Recipe(Settings):
     types: dict[str, TypeName] = Field(default_factory=dict)
     reading: Reading = Field(default_factory=Reading)
     sensitivity: Sensitivity = Field(default_factory=Sensitivity)
+    detectors: dict[Name, Detector] = Field(default_factory=dict)
+    side_tables: dict[Name, Any] = Field(default_factory=dict)
+
+    @staticmethod
+    def within(path: Path, overrides: dict[str, Any]) -> "Recipe":
+        """The recipe of a YAML file, which need not be a whole monitor's."""
+        others = Config.model_fields.keys() - Recipe.model_fields.keys()
+        given = {key: value for key, value in _read_yaml(path).items() if key not in others}
+        recipe = parse(Recipe, given, str(path))
+        located = {"side_tables": _located(recipe.side_tables, path.parent)}
+        return parse(Recipe, given | located | overrides, str(path))
 
 
 class Member(Settings):
@@ -90,7 +95,7 @@ class Config(Recipe):
     model: (
         Annotated[
             tuple[Annotated[Member, BeforeValidator(_as_member)], ...],
-            BeforeValidator(_as_list),
+            BeforeValidator(as_list),
             Field(min_length=1),
         ]
         | None
@@ -113,15 +118,7 @@ class Config(Recipe):
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        try:
-            given = YAML(typ="safe", pure=True).load(Path(path))
-        except OSError as error:
-            raise ConfigError(f"Cannot read {path}: {error.strerror}. `ssa init` writes a config.") from None
-        except YAMLError as error:
-            raise ConfigError(f"{path} is not valid YAML: {error}") from None
-        if not isinstance(given, dict):
-            raise ConfigError(f"{path} must hold `key: value` lines. `ssa init` writes a config.")
-        config = parse(cls, {key: value for key, value in given.items() if value is not None}, str(path))
+        config = parse(cls, _read_yaml(path), str(path))
         config._folder = Path(path).absolute().parent.resolve()
         return config
 
@@ -131,10 +128,27 @@ class Config(Recipe):
 
     @property
     def recipe(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in Recipe.model_fields}
+        given = {key: getattr(self, key) for key in Recipe.model_fields}
+        return given | {"side_tables": _located(self.side_tables, self._folder)}
 
     def path(self, relative: str) -> Path:
         return self._folder / Path(relative).expanduser()
+
+
+def _read_yaml(path: str | Path) -> dict[str, Any]:
+    try:
+        given = YAML(typ="safe", pure=True).load(Path(path))
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}. `ssa init` writes a config.") from None
+    except YAMLError as error:
+        raise ConfigError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(given, dict):
+        raise ConfigError(f"{path} must hold `key: value` lines. `ssa init` writes a config.")
+    return {key: value for key, value in given.items() if value is not None}
+
+
+def _located(side_tables: dict[str, Any], folder: Path) -> dict[str, Path]:
+    return {name: folder / Path(str(path)).expanduser() for name, path in side_tables.items()}
 
 
 def parse(kind: type[S], given: Any, source: str) -> S:

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -24,12 +24,15 @@ from ssa.core.reasons import ReasonSettings
 from ssa.core.surrogate import Surrogate
 from ssa.core.thresholds import Thresholds
 from ssa.core.verdict import Judge
+from ssa.detectors import events
+from ssa.detectors.panel import Panel
 from ssa.errors import ConfigError, ModelError
 from ssa.models.loading import resolve
 from ssa.models.model import Model
 from ssa.models.outputs import logged_output
 from ssa.models.scoring import BatchScorer, Scorer
 from ssa.sources import tables
+from ssa.sources.columns import Column
 from ssa.sources.files import Table
 from ssa.sources.header import IfPresent
 
@@ -53,7 +56,8 @@ class Baseline:
         function of a DataFrame, a path, a "module:callable", or a list of (model, weight) pairs. With no
         model, give `forecast`: the column of logged forecasts. `holdout` holds rows that the model was not
         fitted on. The other keywords are the config's: `target`, `positive`, `id`, `time`, `timezone`,
-        `threshold`, `slices`, `inputs`, `ignore`, `types`, `reading` and `sensitivity`.
+        `threshold`, `slices`, `inputs`, `ignore`, `types`, `reading`, `sensitivity`, `detectors` and
+        `side_tables`.
         """
         settings = parse(Recipe, recipe, "Baseline.fit")
         if model is None and settings.forecast is None:
@@ -120,15 +124,21 @@ class Baseline:
         """With no model: the share of the logged forecasts' variance that the surrogate explains."""
         return self.snapshot.facts.surrogate_r2
 
-    def compare(self, batch: Table, *, alerts: Mapping[str, Any] | None = None) -> Comparison:
-        """Test a batch for drift. `alerts` overrides thresholds, as it does in the config."""
+    def compare(
+        self, batch: Table, *, alerts: Mapping[str, Any] | None = None, earlier: Table | None = None
+    ) -> Comparison:
+        """Test a batch for drift. `alerts` overrides thresholds, as it does in the config.
+
+        `earlier` holds the events before the batch, for detectors' windows to look back on.
+        """
         facts, reference = self.snapshot.facts, self.snapshot.reference
         thresholds = parse(Thresholds, dict(alerts or {}), "alerts")
         thresholds.check_names([variable.name for variable in reference.variables])
         time, profiles = IfPresent(facts.time) if facts.time else None, []
+        scored = self._with_scores(batch, "The batch", facts.batch_columns, earlier)
         with tables.naming(batch, "The batch"):
             for chunk in tables.read_chunks(
-                batch, facts.batch_columns, facts.reading, time=time, zone=facts.timezone
+                scored, facts.batch_columns, facts.reading, time=time, zone=facts.timezone
             ):
                 days = frozenset(
                     ()
@@ -149,18 +159,28 @@ class Baseline:
             self.snapshot.reference, lambda frame: (self._scorer if self.model else self._surrogate)(frame)
         )
 
-    def explain(self, records: Table, top: int = 4, method: str = "local", **options: Any) -> pd.DataFrame:
+    def explain(
+        self,
+        records: Table,
+        top: int = 4,
+        method: str = "local",
+        *,
+        earlier: Table | None = None,
+        **options: Any,
+    ) -> pd.DataFrame:
         """Each record's reasons: up to `top` segments that push its forecast up, the strongest first.
 
         "local" uses the record's own effects; "table" looks up each segment's mean effect, with no model
         call. The other keywords are the config's: `direction`, `for_class`, `wording` and `groups`.
         """
         settings = parse(ReasonSettings, {"top": top, "method": method, **options}, "Baseline.explain")
-        return self._for_each_chunk(records, self.explainer(settings).explain)
+        return self._for_each_chunk(records, self.explainer(settings).explain, earlier)
 
-    def nudges(self, records: Table, *, for_class: Any = None) -> pd.DataFrame:
+    def nudges(self, records: Table, *, for_class: Any = None, earlier: Table | None = None) -> pd.DataFrame:
         """A row for each record and input, with its segment, nudge and effect, ready to pivot."""
-        return self._for_each_chunk(records, self.explainer(ReasonSettings(for_class=for_class)).nudges)
+        return self._for_each_chunk(
+            records, self.explainer(ReasonSettings(for_class=for_class)).nudges, earlier
+        )
 
     def compare_ranking(self, earlier: "Baseline") -> pd.DataFrame:
         """What moved between an earlier baseline's ranking and this one's."""
@@ -170,10 +190,31 @@ class Baseline:
         logged_only = self.snapshot.facts.model is None
         return Explainer(self.snapshot, settings, lambda: self._surrogate if logged_only else self._scorer)
 
-    def _for_each_chunk(self, records: Table, work: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
+    @cached_property
+    def input_detectors(self) -> Panel | None:
+        """The detectors whose scores are read as columns, and those that they rest on."""
+        panel, names = self.snapshot.panel, {column.name for column in self.snapshot.facts.batch_columns}
+        return panel.only(names) if panel and names & panel.plan.detectors.keys() else None
+
+    def _with_scores(
+        self, table: Table, role: str, columns: Sequence[Column], earlier: Table | None
+    ) -> Table:
+        """A table, with those of its columns that are detectors worked out."""
+        if not (panel := self.input_detectors):
+            return table
+        with tables.naming(table if earlier is None else earlier, "The earlier events"):
+            before = [] if earlier is None else [events.read(panel.plan, events.load(panel.plan, earlier))]
+        with tables.naming(table, role):
+            loaded = events.load(panel.plan, table, [column.name for column in columns])
+            return panel.add_scores(loaded, events.joined([events.read(panel.plan, loaded), *before]))
+
+    def _for_each_chunk(
+        self, records: Table, work: Callable[[pd.DataFrame], pd.DataFrame], earlier: Table | None
+    ) -> pd.DataFrame:
         facts = self.snapshot.facts
+        scored = self._with_scores(records, "The records", facts.columns, earlier)
         with tables.naming(records, "The records"):
-            chunks = tables.read_chunks(records, facts.columns, facts.reading)
+            chunks = tables.read_chunks(scored, facts.columns, facts.reading)
             found = [(work(chunk.frame), chunk.start) for chunk in chunks]
         return pd.concat(
             [table.assign(row=table["row"] + start) for table, start in found], ignore_index=True

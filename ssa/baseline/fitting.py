@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ssa.baseline import known, roles, suite
+from ssa.baseline import detecting, known, roles, suite
 from ssa.baseline.snapshot import Facts, Snapshot
 from ssa.config import Recipe
 from ssa.core import importance
@@ -33,6 +33,8 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
     with tables.naming(training, "The training table"):
         table = tables.read_training(training, recipe.reading, recipe.types)
         known.require_rows(len(table), "rows")
+    panel, table, with_scores = detecting.prepare(training, table, holdout, model, recipe)
+    with tables.naming(training, "The training table"):
         names = roles.model_columns(list(table.columns), recipe, model)
 
         def column(name: str) -> Column:
@@ -95,7 +97,7 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
     sampled = Rows(sample[kept], sample_forecasts, days=days)
     held_out = holdout is not None and settings.forecast_bins == "holdout"
     with tables.naming(training if holdout is None else holdout, "The hold-out table"):
-        unseen = None if holdout is None else known.read(holdout, read, target, recipe)
+        unseen = None if with_scores is None else known.read(with_scores, read, target, recipe)
         scored = unseen.scored(forecasts, output) if unseen else None
         binned = scored if scored is not None and held_out else fitted.scored(forecasts, output)
     half = len(sampled) // 2
@@ -140,7 +142,9 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
         holdout_rows=None if scored is None else len(scored),
     )
     reference = replace(reference, slices=known.slices(reference, recipe.slices, fitted.frame, binned))
-    return Snapshot(facts, reference, **vars(analysis), suite=suite.derive([c.name for c in read], inputs))
+    return Snapshot(
+        facts, reference, **vars(analysis), suite=suite.derive([c.name for c in read], inputs), panel=panel
+    )
 
 
 def _binned(forecasts: Floats, classes: Sequence[str]) -> tuple[Variable, ...]:

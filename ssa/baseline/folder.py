@@ -17,9 +17,11 @@ from ssa.core.bins import Bin, Variable
 from ssa.core.grid import Grid, Tally
 from ssa.core.reference import Reference, Slice
 from ssa.core.rows import Rows
+from ssa.detectors.panel import Panel
+from ssa.detectors.plan import Plan
 from ssa.errors import StoreError
 
-FORMAT = 1
+FORMAT = 2
 _TABLES = ["importance", "segments", "interactions", "clusters"]
 
 
@@ -35,6 +37,8 @@ class _Manifest:
     held_out: bool
     fitted: int
     slices: list[Slice]
+    plan: Plan | None = None
+    side_tables: tuple[str, ...] = ()
 
 
 @cache
@@ -66,7 +70,8 @@ def load(path: Path) -> Snapshot:
 
 
 def _write(snapshot: Snapshot, path: Path) -> None:
-    reference = snapshot.reference
+    reference, panel = snapshot.reference, snapshot.panel
+    side_tables = panel.side_tables if panel else {}
     manifest = _Manifest(
         FORMAT,
         snapshot.facts,
@@ -77,7 +82,11 @@ def _write(snapshot: Snapshot, path: Path) -> None:
         reference.held_out,
         reference.fitted,
         list(reference.slices),
+        panel.plan if panel else None,
+        tuple(side_tables),
     )
+    for i, table in enumerate(side_tables.values()):
+        pq.write_table(table, path / f"side-{i}.parquet", write_page_checksum=True)
     (path / "baseline.json").write_bytes(_manifest().dump_json(manifest, indent=1))
     (path / "suite.json").write_text(json.dumps(snapshot.suite, indent=1))
     grids = [variable.grid for variable in reference.variables]
@@ -132,7 +141,9 @@ def _read(path: Path) -> Snapshot:
         },
     )
     frames: dict[str, pd.DataFrame] = {name: _table(path / f"{name}.parquet").to_pandas() for name in _TABLES}
+    side_tables = {name: _table(path / f"side-{i}.parquet") for i, name in enumerate(manifest.side_tables)}
     return Snapshot(
+        panel=Panel(manifest.plan, side_tables) if manifest.plan else None,
         facts=manifest.facts,
         reference=reference,
         suite=json.loads((path / "suite.json").read_bytes()),

@@ -8,6 +8,7 @@ import pandas as pd
 from ssa.config import Reading
 from ssa.core.importance import Sensitivity
 from ssa.core.reference import Reference
+from ssa.detectors.panel import Panel
 from ssa.models.outputs import Output
 from ssa.sources.columns import Column
 
@@ -49,3 +50,5 @@ class Snapshot:
     clusters: pd.DataFrame
     suite: dict[str, Any]
     """A Great Expectations suite, in its JSON form."""
+    panel: Panel | None = None
+    """The detectors, with their side tables as they were."""

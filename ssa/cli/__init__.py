@@ -2,7 +2,7 @@
 
 import click
 
-from ssa.cli import explaining, inspecting, running, starting
+from ssa.cli import detecting, explaining, inspecting, running, starting
 from ssa.cli.shared import Commands
 
 
@@ -31,6 +31,7 @@ for command in [
     running.run,
     explaining.explain,
     explaining.ranking,
+    detecting.detect,
     inspecting.alerts,
     inspecting.sql,
 ]:

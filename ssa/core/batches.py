@@ -19,6 +19,8 @@ class Piece:
     dated: bool
     content: str
     """A digest of its counts, which is the same however the rows were saved."""
+    mended: str = ""
+    """A digest of its detectors' scores, if events in other files have changed those that the model takes."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Batch:
     @cached_property
     def evidence(self) -> str:
         """A digest that changes whenever the rows behind this batch do."""
-        sources = sorted(f"{piece.day} {piece.digest}" for piece in self.pieces)
+        sources = sorted(f"{piece.day} {piece.digest}{piece.mended}" for piece in self.pieces)
         return hashlib.sha256(repr([self.name, sources]).encode()).hexdigest()[:16]
 
 

@@ -2,10 +2,16 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from ssa.errors import ConfigError, suggestion
 
+
+def as_list(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Size = Annotated[float, Field(gt=0)]
 

@@ -73,13 +73,13 @@ def _named(config: Config, files: Sequence[str | Path]) -> Iterator[str]:
     for file in files:
         if not Path(file).is_file():
             raise ConfigError(f"There is no file {file}.")
-        yield _name(config, Path(file).absolute())
+        yield name_of(config, Path(file).absolute())
 
 
 def _matching(config: Config) -> Iterator[str]:
     if not config.batches:
         raise ConfigError("Set `batches` in the config, such as `incoming/*.csv`, or name the files to run.")
-    own = {_name(config, config.path(table)) for table in [config.training, config.holdout] if table}
+    own = {name_of(config, config.path(table)) for table in [config.training, config.holdout] if table}
     store = config.path(config.store).resolve()
     for pattern in config.batches:
         pattern = str(
@@ -88,10 +88,10 @@ def _matching(config: Config) -> Iterator[str]:
         for found in glob.iglob(pattern, root_dir=config.folder, recursive=True):  # noqa: PTH207
             path = config.path(found)
             if path.is_file() and not _UNFINISHED.search(path.name) and store not in path.resolve().parents:
-                yield from {_name(config, path)} - own
+                yield from {name_of(config, path)} - own
 
 
-def _name(config: Config, path: Path) -> str:
+def name_of(config: Config, path: Path) -> str:
     """The shorter way from the config's folder, as written or with links followed."""
     ways = (os.path.relpath(way, config.folder) for way in (path, path.parent.resolve() / path.name))
     return Path(min(ways, key=lambda way: way.count(".."))).as_posix()

@@ -12,6 +12,7 @@ from ssa.config import Config, parse
 from ssa.core.reasons import ReasonSettings
 from ssa.core.text import counted
 from ssa.errors import ConfigError
+from ssa.pipeline import detecting
 from ssa.pipeline.monitor import load_baseline
 from ssa.pipeline.reasons import as_text
 from ssa.sources import tables, writing
@@ -39,7 +40,8 @@ def export(config: Config, file: Path, output: Path, *, nudges: bool, overrides:
 
     def parts() -> Iterator[pa.Table]:
         rows = max(CHUNK_CELLS // len(columns), 1)
-        for chunk in tables.read_chunks(file, columns, config.reading, key=config.id, rows=rows):
+        records = detecting.with_history(config, baseline, file)
+        for chunk in tables.read_chunks(records, columns, config.reading, key=config.id, rows=rows):
             found = explainer.nudges(chunk.frame) if nudges else explainer.explain(chunk.frame)
             done.records += len(chunk.frame)
             done.rows += len(found)

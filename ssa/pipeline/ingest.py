@@ -1,7 +1,7 @@
 """Read, validate, score and profile files."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -13,9 +13,12 @@ from ssa.config import Config
 from ssa.core.profile import Profile
 from ssa.core.text import counted
 from ssa.errors import DataError, ModelError
+from ssa.pipeline import detecting
 from ssa.pipeline.deliveries import Delivery
 from ssa.pipeline.reasons import Leaders
 from ssa.sources import tables
+from ssa.sources.files import Table
+from ssa.sources.raw import Loaded
 from ssa.store.database import Row
 
 log = logging.getLogger(__name__)
@@ -27,12 +30,19 @@ class Contents:
 
     profiles: dict[date | None, Profile]
     reasons: dict[date | None, list[Row]]
+    events: detecting.Events | None = None
 
 
 Outcome = Contents | DataError | ModelError
 
 
-def read_files(config: Config, baseline: Baseline, deliveries: Sequence[Delivery]) -> dict[Delivery, Outcome]:
+def read_files(
+    config: Config,
+    baseline: Baseline,
+    deliveries: Sequence[Delivery],
+    held: Mapping[str, Loaded] | None = None,
+) -> dict[Delivery, Outcome]:
+    """`held` has the files' rows, scores and all, when they come from the store."""
     validator = quality.Validator(quality.checks(baseline.snapshot.suite, config.expectations))
     leaders = Leaders(config, baseline)
     outcomes: dict[Delivery, Outcome] = {}
@@ -41,7 +51,11 @@ def read_files(config: Config, baseline: Baseline, deliveries: Sequence[Delivery
         try:
             if not delivery.size:  # a failed export, which must not wipe out what the file gave before
                 raise DataError("it is empty, without even a header")
-            outcomes[delivery] = Contents(_profile(config, baseline, delivery.file, validator, leaders), {})
+            file = delivery.file
+            table, events = (held[file], None) if held else detecting.open_file(config, baseline, file)
+            outcomes[delivery] = Contents(
+                _profile(config, baseline, file, table, validator, leaders), {}, events
+            )
         except (DataError, ModelError) as error:
             outcomes[delivery] = error
     log.debug("Validating and explaining")
@@ -52,17 +66,23 @@ def read_files(config: Config, baseline: Baseline, deliveries: Sequence[Delivery
             outcomes[delivery] = Contents(
                 {day: replace(days[day], failed=failures[file, day]) for day in days},
                 {day: reasons[file, day] for day in days},
+                outcome.events,
             )
     return outcomes
 
 
 def _profile(
-    config: Config, baseline: Baseline, file: str, validator: quality.Validator, leaders: Leaders
+    config: Config,
+    baseline: Baseline,
+    file: str,
+    table: Table,
+    validator: quality.Validator,
+    leaders: Leaders,
 ) -> dict[date | None, Profile]:
     columns, reference = baseline.snapshot.facts.batch_columns, baseline.snapshot.reference
     found: dict[date | None, Profile] = {}
     for chunk in tables.read_chunks(
-        config.path(file), columns, config.reading, key=config.id, time=config.time, zone=config.timezone
+        table, columns, config.reading, key=config.id, time=config.time, zone=config.timezone
     ):
         frame, forecasts = chunk.frame, baseline.forecasts(chunk.frame)
         days, day_of_row = [None], np.zeros(len(frame), np.int64)

@@ -17,7 +17,7 @@ from ssa.core.incidents import Incident, Moment
 from ssa.core.profile import Profile
 from ssa.core.text import counted
 from ssa.core.verdict import Judge
-from ssa.pipeline import reasons
+from ssa.pipeline import detecting, reasons
 from ssa.pipeline.steps import baseline_path, thresholds_in_force
 from ssa.store import alerts, baselines, history, ledger, results
 from ssa.store.database import Row, Store
@@ -67,6 +67,7 @@ def judge_pending(
     closed = alerts.closed_by_hand(store, current)
     moments = list(_moments(store, config, current, timelines.get(current, [])))
     found = incidents.track(list(incidents.with_refresh(moments)), closed)
+    found += detecting.track(store, current, closed)
     present = [entry for entry in rejected if config.path(entry["file"]).exists()]
     return reported, alerts.reconcile(store, current, [*found, *_schema_incidents(present, closed)])
 

@@ -9,7 +9,7 @@ from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.core.text import counted
 from ssa.errors import ConfigError
-from ssa.pipeline import deliveries, ingest, judging, recording
+from ssa.pipeline import deliveries, detecting, ingest, judging, mending, recording
 from ssa.pipeline.deliveries import Delivery
 from ssa.pipeline.steps import Runner, baseline_path, directly, load_model, open_store
 from ssa.store import alerts, baselines, ledger
@@ -45,6 +45,8 @@ def monitor(
         entries += run(
             recording.record_files, config, version, run(ingest.read_files, config, baseline, group)
         )
+    if config.detectors:
+        run(mending.score_events, config, version, baseline)
     return RunReport(config.name, entries, *run(judge_batches, config, {version: baseline}, monthly, why))
 
 
@@ -55,6 +57,7 @@ def load_baseline(config: Config) -> tuple[int, Baseline]:
     logged = baseline.snapshot.facts.logged
     if config.forecast != (logged and logged.name):
         raise ConfigError("`forecast` has changed since the baseline was taken. Run `ssa baseline` again.")
+    detecting.require_unchanged(config, baseline)
     config.alerts.check_names([variable.name for variable in baseline.snapshot.reference.variables])
     baseline.explainer(config.reasons)
     return version, baseline

@@ -11,10 +11,11 @@ from ssa.config import Config
 from ssa.core.batches import Piece
 from ssa.core.profile import Profile
 from ssa.core.text import counted
+from ssa.pipeline import detecting
 from ssa.pipeline.deliveries import Delivery, settings_digest
 from ssa.pipeline.ingest import Contents, Outcome
 from ssa.pipeline.steps import open_store
-from ssa.store import ledger
+from ssa.store import detections, ledger
 from ssa.store.database import Row
 
 ALIKE_FROM = 100  # rows; fewer may have the same counts by chance
@@ -42,6 +43,7 @@ def record_files(config: Config, version: int, outcomes: Mapping[Delivery, Outco
         replaced = {delivery.file: held.pop(delivery.file, []) for delivery in read}
         originals = {mark: file for file, pieces in held.items() for mark in _marks(pieces)}
 
+        detections.forget(store, list(replaced))
         entries, profiles, reasons, moves = [], {}, [], []
         arrivals = {file: entry["arrival"] for file, entry in known.items()}
         for delivery, outcome in outcomes.items():
@@ -59,6 +61,7 @@ def record_files(config: Config, version: int, outcomes: Mapping[Delivery, Outco
             else:
                 state, message = "processed", _replacement(delivery, replaced[file])
                 originals |= dict.fromkeys(_marks(pieces), file)
+                detecting.keep(store, pieces, outcome.events)
                 for piece, (profile, own) in pieces.items():
                     profiles[piece] = profile
                     reasons += [row | {"file": file, "day": piece.day} for row in own]
@@ -88,8 +91,13 @@ def _pieces(
     delivery: Delivery, contents: Contents, first_seen: date
 ) -> dict[Piece, tuple[Profile, list[Row]]]:
     undated = _date_in(delivery.file) or first_seen
+    # Detectors' scores are mostly 0, so their counts alone would let other events pass for a repeat.
+    content = {
+        day: profile.digest + (contents.events.digest(day) if contents.events else "")
+        for day, profile in contents.profiles.items()
+    }
     return {
-        Piece(delivery.file, delivery.digest, day or undated, profile.rows, bool(day), profile.digest): (
+        Piece(delivery.file, delivery.digest, day or undated, profile.rows, bool(day), content[day]): (
             profile,
             contents.reasons[day],
         )

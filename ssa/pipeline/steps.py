@@ -39,4 +39,9 @@ def baseline_path(config: Config, version: int) -> Path:
 
 
 def thresholds_in_force(config: Config) -> dict[str, float | None]:
-    return {**config.alerts.flat(), "threshold": config.threshold}
+    levels = {
+        f"detectors.{name}.{level}": score
+        for name, detector in config.detectors.items()
+        for level, score in detector.alert.model_dump(exclude_none=True).items()
+    }
+    return {**config.alerts.flat(), "threshold": config.threshold, **levels}

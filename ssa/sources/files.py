@@ -21,9 +21,9 @@ import pyarrow.parquet
 from ssa.errors import DataError
 from ssa.sources import delimited, header, values, workbook
 from ssa.sources.compression import DECOMPRESS, open_bytes
-from ssa.sources.raw import Raw, nothing
+from ssa.sources.raw import Loaded, Raw, nothing
 
-Table: TypeAlias = pd.DataFrame | pa.Table | str | os.PathLike[str]
+Table: TypeAlias = pd.DataFrame | pa.Table | Loaded | str | os.PathLike[str]
 CHUNK_CELLS = 10_000_000
 
 
@@ -64,6 +64,10 @@ def _open(table: Table, wanted: Sequence[str] | None, decimal: str | None) -> It
         yield Raw({name: to_arrow(table.iloc[:, i]) for name, i in found.items()})
     elif isinstance(table, pa.Table | pa.RecordBatch):
         yield Raw({name: _whole(table[i]) for name, i in header.match(table.column_names, wanted).items()})
+    elif isinstance(table, Loaded):
+        for raw in table.parts:
+            arrays, found = list(raw.columns.values()), header.match(list(raw.columns), wanted)
+            yield Raw({name: arrays[i] for name, i in found.items()}, raw.spelled, raw.decimal)
     elif isinstance(table, str | os.PathLike):
         path = Path(table)
         with readable():

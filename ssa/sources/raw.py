@@ -1,12 +1,13 @@
 """Rows as a file stores them, before any is converted."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ssa.core.arrays import Array
 from ssa.errors import DataError
 
 _PADDING = " \t\r\n\u00a0\ufeff"
@@ -26,6 +27,21 @@ class Raw:
     @property
     def rows(self) -> int:
         return len(next(iter(self.columns.values())))
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """A whole table in memory, which reads as its file would."""
+
+    parts: tuple[Raw, ...]
+
+    def with_columns(self, columns: Mapping[str, Array]) -> "Loaded":
+        parts, start = [], 0
+        for raw in self.parts:
+            added = {name: pa.array(own[start : start + raw.rows]) for name, own in columns.items()}
+            parts.append(replace(raw, columns=raw.columns | added))
+            start += raw.rows
+        return Loaded(tuple(parts))
 
 
 def nothing(names: Sequence[str] | None) -> Raw:

@@ -66,10 +66,10 @@ def read_chunks(
     for raw in files.chunks(table, wanted, rows=rows, decimal=reading.decimal):
         found, days = {}, None
         for column in (column for column in columns if column.name in raw.columns):
-            with _locating(column.name, start):
+            with locating(column.name, start):
                 found[str(column.name)] = column.read(raw.columns[column.name], reading, raw.decimal)
         if time and time in raw.columns:
-            with _locating(time, start):
+            with locating(time, start):
                 days = times.days(
                     raw.columns[time], zone, reading.time_format, optional=isinstance(time, IfPresent)
                 )
@@ -96,7 +96,7 @@ def read_training(table: Table, reading: Reading, types: Mapping[str, TypeName])
     found = {}
     for name in raws[0].columns:
         array = pa.concat_arrays([raw.columns[name] for raw in raws])
-        with _locating(name, 0):
+        with locating(name, 0):
             decimal = reading.decimal or raws[0].decimal
             spelled = raws[0].spelled
             found[name] = _infer(array, reading, decimal, types.get(name)) if spelled else array.to_pandas()
@@ -127,7 +127,7 @@ def _infer(text: pa.Array, reading: Reading, decimal: str | None, wish: TypeName
 
 
 @contextmanager
-def _locating(column: str, start: int) -> Iterator[None]:
+def locating(column: str, start: int) -> Iterator[None]:
     try:
         yield
     except Unreadable as fault:

@@ -1,6 +1,7 @@
 """Read time stamps, and find the day that each belongs to."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -25,8 +26,25 @@ def days(array: pa.Array, zone: str, form: str | None, *, optional: bool = False
 
 
 def local_times(array: pa.Array, zone: str, form: str | None) -> pd.DatetimeIndex:
+    return _read(array, form, lambda times: _local(times, zone))
+
+
+def instants(array: pa.Array, zone: str, form: str | None) -> pd.DatetimeIndex:
+    """Times in UTC. One with no offset, in an hour that the clocks repeat, is taken as the first."""
+
+    def in_utc(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+        if not times.tz:
+            times = times.tz_localize(zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward")
+        return _local(times, "UTC").as_unit("us")
+
+    return _read(array, form, in_utc)
+
+
+def _read(
+    array: pa.Array, form: str | None, naive: Callable[[pd.DatetimeIndex], pd.DatetimeIndex]
+) -> pd.DatetimeIndex:
     if pa.types.is_timestamp(array.type) or pa.types.is_date(array.type):
-        return _local(pd.DatetimeIndex(array.to_pandas(date_as_object=False)), zone)
+        return naive(pd.DatetimeIndex(array.to_pandas(date_as_object=False)))
     labels = values.labels(array, lambda text: None if text.strip() in values.TEXT_BLANKS else text.strip())
     text = labels.categories
     parsed = np.full(len(text) + 1, np.datetime64("NaT", "us"))
@@ -34,7 +52,7 @@ def local_times(array: pa.Array, zone: str, form: str | None) -> pd.DatetimeInde
     try:
         for part, utc in (aware, True), (~aware, False):
             if part.any():
-                parsed[:-1][part] = _local(_parse(text[part], form, utc), zone)
+                parsed[:-1][part] = naive(_parse(text[part], form, utc))
     except Unreadable as fault:
         raise Unreadable(int((labels == fault.value).argmax()), fault.value, fault.reason) from None
     return pd.DatetimeIndex(parsed[labels.codes])

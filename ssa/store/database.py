@@ -61,7 +61,16 @@ class Store:
         columns = {name: [row[name] for row in rows] for name in rows[0]}
         columns |= {name: [value] * len(rows) for name, value in shared.items()}
         arrays = {name: pa.array(v, types.field(name).type, from_pandas=True) for name, v in columns.items()}
-        self._connection.register("arriving", pa.table(arrays))
+        self._append(table, pa.table(arrays))
+
+    def insert_table(self, table: str, rows: pa.Table, **shared: Any) -> None:
+        """Like `insert`, for rows too many to pass through Python."""
+        for name, value in (shared | {"monitor": self.monitor}).items():
+            rows = rows.append_column(name, pa.repeat(value, len(rows)))
+        self._append(table, rows)
+
+    def _append(self, table: str, rows: pa.Table) -> None:
+        self._connection.register("arriving", rows)
         self.change(f"INSERT INTO {table} BY NAME FROM arriving")
         self._connection.unregister("arriving")
 
@@ -96,6 +105,17 @@ class Store:
             log.warning("%s is in use, and will be brought up to date by the next run", published)
             return
         self._connection.execute("UPDATE private.state SET unpublished = false")
+
+
+def packed(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as stream:
+        stream.write_table(table)
+    return bytes(sink.getvalue())
+
+
+def unpacked(blob: bytes) -> pa.Table:
+    return pa.ipc.open_stream(blob).read_all()
 
 
 def _connect(folder: Path) -> duckdb.DuckDBPyConnection:

@@ -12,7 +12,8 @@ from ssa.core.batches import Piece
 from ssa.core.grid import Tally
 from ssa.core.profile import Profile
 from ssa.core.rows import Rows
-from ssa.store.database import Row, Store
+from ssa.store import detections
+from ssa.store.database import Row, Store, packed, unpacked
 
 _BY_FILE = ["private.profiles", "private.reasons"]
 
@@ -38,7 +39,7 @@ def pieces(store: Store) -> dict[int, list[Piece]]:
     """For each baseline, in order of day and then of arrival."""
     found = defaultdict(list)
     for row in store.select(
-        """SELECT p.baseline, file, p.digest, day, p.rows, dated, content
+        """SELECT p.baseline, file, p.digest, day, p.rows, dated, content, mended
         FROM private.profiles p JOIN files USING (monitor, file)
         WHERE monitor = $monitor AND slice IS NULL ORDER BY day, arrival"""
     ):
@@ -64,7 +65,7 @@ def replace_pieces(
 def move(store: Store, old: str, new: str) -> None:
     """Keep what a file gave under another name."""
     store.change("DELETE FROM files WHERE monitor = $monitor AND file = $old", old=old)
-    for table in [*_BY_FILE, "reasons"]:
+    for table in [*_BY_FILE, "reasons", *detections.BY_FILE]:
         store.change(
             f"UPDATE {table} SET file = $new WHERE monitor = $monitor AND file = $old", old=old, new=new
         )
@@ -94,9 +95,6 @@ def profiles(store: Store, wanted: Collection[Piece]) -> dict[tuple[str, date], 
 
 
 def _packed(profile: Profile) -> Row:
-    sample, sink = profile.sample.to_arrow(), pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, sample.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as stream:
-        stream.write_table(sample)
     return {
         "rows": profile.rows,
         "cells": [tally.cells for tally in profile.tallies],
@@ -104,7 +102,7 @@ def _packed(profile: Profile) -> Row:
         "novel": json.dumps([list(tally.novel.items()) for tally in profile.tallies]),
         "failed": json.dumps(list(profile.failed.items())),
         "reasons": json.dumps(list(profile.reasons.items())),
-        "sample": sink.getvalue().to_pybytes(),
+        "sample": packed(profile.sample.to_arrow()),
     }
 
 
@@ -114,7 +112,7 @@ def _unpacked(row: Row, cells: pa.Array, counts: pa.Array) -> Profile:
     return Profile(
         row["rows"],
         tuple(Tally(c.values.to_numpy(), n.values.to_numpy(), dict(novel)) for c, n, novel in columns),
-        Rows.from_arrow(pa.ipc.open_stream(row["sample"]).read_all()),
+        Rows.from_arrow(unpacked(row["sample"])),
         frozenset([row["day"]] if row["dated"] else []),
         failed,
         reasons,

@@ -294,7 +294,7 @@ CREATE TABLE alerts ( -- One row per incident.
     monitor VARCHAR, -- The monitor's name.
     id INTEGER, -- Unique within the store.
     cause_id INTEGER, -- The first alert of the same cause, which speaks for them all.
-    kind VARCHAR, -- drift, feed, pattern, rule, schema or refresh.
+    kind VARCHAR, -- drift, feed, pattern, rule, detector, schema or refresh.
     variable VARCHAR, -- The variable concerned, if there is just one.
     slice VARCHAR, -- The group that it is confined to, such as region = north.
     severity VARCHAR, -- warning or critical: the worst so far.

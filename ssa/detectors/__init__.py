@@ -1,0 +1,1 @@
+"""Domain rules as graded scores. DuckDB is loaded only once there is an expression to read."""

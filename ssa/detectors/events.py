@@ -1,0 +1,73 @@
+"""Events: the columns that detectors read, in an Arrow table whose types never depend on the file."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ssa.config import Reading
+from ssa.detectors.plan import Plan
+from ssa.sources import files, tables, times
+from ssa.sources.columns import Column
+from ssa.sources.files import Table
+from ssa.sources.header import IfPresent
+from ssa.sources.raw import Loaded
+
+INSTANT = "(instant)"
+"""The time in UTC. Windows are measured on it, so a change of the clocks does not bend them."""
+_TYPES = {"number": pa.float64(), "boolean": pa.bool_(), "time": pa.timestamp("us")}
+
+
+def load(plan: Plan, table: Table, others: Sequence[str] = ()) -> Loaded:
+    """Hold a table's events in memory, with its other wanted columns."""
+    wanted = [column.name for column in plan.columns]
+    if plan.time:
+        wanted.append(plan.time if plan.timed else IfPresent(plan.time))
+    wanted += [name for name in others if name not in plan.detectors]
+    return Loaded(tuple(files.chunks(table, list(dict.fromkeys(wanted)), decimal=plan.reading.decimal)))
+
+
+def read(plan: Plan, loaded: Loaded) -> pa.Table:
+    parts, start = [], 0
+    for raw in loaded.parts:
+        found = {INSTANT: pa.nulls(raw.rows, _TYPES["time"])}
+        for column in plan.columns:
+            with tables.locating(column.name, start):
+                found[column.name] = converted(column, raw.columns[column.name], plan.reading, raw.decimal)
+        if plan.time and plan.time in raw.columns:
+            with tables.locating(plan.time, start):
+                utc = times.instants(raw.columns[plan.time], plan.timezone, plan.reading.time_format)
+            local = utc.tz_localize("UTC").tz_convert(plan.timezone).tz_localize(None)
+            found |= {INSTANT: pa.array(utc), plan.time: pa.array(local)}
+        parts.append(pa.table(found))
+        start += raw.rows
+    return pa.concat_tables(parts)
+
+
+def converted(column: Column, array: pa.Array, reading: Reading, decimal: str | None = None) -> pa.Array:
+    found = pa.array(column.read(array, reading, decimal), from_pandas=True)
+    if pa.types.is_dictionary(found.type):
+        found = found.dictionary.cast(pa.large_string()).take(found.indices)
+    return found.cast(_TYPES.get(column.kind, pa.large_string()), safe=False)
+
+
+def joined(parts: Sequence[pa.Table]) -> pa.Table:
+    """In the first part's columns. One that another part lacks, or has in another type, is blank there."""
+    schema = parts[0].schema
+    fitting = [part.select([field.name for field in part.schema if field in schema]) for part in parts]
+    return pa.concat_tables(fitting, promote_options="default")
+
+
+def after(own: pa.Table, earlier: Sequence[pa.Table]) -> pa.Table:
+    """A table's events, and then the earlier ones that are not those very events again."""
+    both = joined([own, *earlier])
+    marks = pd.util.hash_pandas_object(both.to_pandas(), index=False)
+    ours, theirs = (_numbered(part) for part in (marks[: len(own)], marks[len(own) :]))
+    return both.filter(np.concatenate([np.ones(len(own), bool), ~theirs.isin(ours)]))
+
+
+def _numbered(marks: "pd.Series[Any]") -> pd.MultiIndex:
+    """Identical events are told apart by their turn."""
+    return pd.MultiIndex.from_arrays([marks, marks.groupby(marks).cumcount()])

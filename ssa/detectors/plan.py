@@ -1,0 +1,113 @@
+"""Detectors, the order in which they run, and the types of the columns that they read."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+import pandas as pd
+
+from ssa.config import Reading, Recipe, TypeName
+from ssa.core.detectors import Compound, Detector, Windowed
+from ssa.errors import ConfigError, suggestion
+from ssa.sources.columns import Column
+
+MEASURES = {"count", "distinct_count"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    detectors: dict[str, Detector]
+    uses: dict[str, tuple[str, ...]]
+    """The columns and detectors that each one reads. A detector comes after those that it reads."""
+    columns: tuple[Column, ...]
+    time: str | None
+    timezone: str
+    reading: Reading
+
+    @classmethod
+    def of(cls, recipe: Recipe, table: pd.DataFrame, mentions: Callable[[str], set[str]]) -> "Plan":
+        columns = [name for name in table.columns if name not in {recipe.target, *recipe.detectors}]
+        columns += [recipe.time] if recipe.time else []
+        uses = {}
+        for name, detector in recipe.detectors.items():
+            try:
+                uses[name] = tuple(sorted(set(_uses(detector, recipe, columns, mentions))))
+            except ConfigError as error:
+                raise ConfigError(f"detector {name}: {error}") from None
+        try:
+            order = list(TopologicalSorter(uses).static_order())
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            raise ConfigError(f"detector {cycle[0]} depends on itself: {' -> '.join(cycle)}.") from None
+        read = [name for name in order if name not in uses and name != recipe.time]
+        return cls(
+            recipe.detectors,
+            {name: uses[name] for name in order if name in uses},
+            tuple(typed(name, table[name], recipe.types.get(name)) for name in read),
+            recipe.time,
+            recipe.timezone,
+            recipe.reading,
+        )
+
+    def only(self, wanted: Collection[str]) -> "Plan":
+        """Without what the wanted detectors do not need."""
+        needed = set(wanted) & self.uses.keys()
+        for name in reversed(self.uses):
+            needed.update(self.uses[name] if name in needed else ())
+        return replace(
+            self,
+            detectors={name: own for name, own in self.detectors.items() if name in needed},
+            uses={name: own for name, own in self.uses.items() if name in needed},
+            columns=tuple(column for column in self.columns if column.name in needed),
+        )
+
+    @property
+    def timed(self) -> bool:
+        return any(self.time in used for used in self.uses.values())
+
+    @property
+    def reach(self) -> timedelta:
+        """How far back an event can change a score. Windows over windows add up."""
+        none, found = timedelta(0), dict[str, timedelta]()
+        for name, used in self.uses.items():
+            own = max(rule.within or none for rule in self.detectors[name].as_rules())
+            found[name] = own + max((found.get(other, none) for other in used), default=none)
+        return max(found.values(), default=none)
+
+
+def typed(name: str, column: "pd.Series[Any]", wish: TypeName | None) -> Column:
+    """Whole numbers too long for a float are codes, or two entities could pass for one."""
+    if wish is None and pd.api.types.is_integer_dtype(column) and (column.abs() >= 2**53).any():
+        wish = "category"
+    return Column.of(name, column, wish)
+
+
+def _uses(
+    detector: Detector, recipe: Recipe, columns: list[str], mentions: Callable[[str], set[str]]
+) -> Iterator[str]:
+    rules = list(detector.as_rules())
+    conditions = [detector.when, *(rule.condition for rule in rules)]
+    scored = {name for score in {rule.score for rule in rules} for name in mentions(score)}
+    yield from _known(detector.mitigated_by, recipe.detectors, "detector")
+    if isinstance(detector, Compound):
+        yield from _known([detector.of], recipe.detectors, "detector")
+    if isinstance(detector, Windowed):
+        if not recipe.time:
+            raise ConfigError("its window needs `time`, the column that says when each event happened.")
+        yield recipe.time
+        yield from _known([*detector.per, *filter(None, [detector.distinct])], columns, "column")
+        conditions += [detector.where, detector.unless]
+        scored -= MEASURES
+    mentioned = scored.union(*map(mentions, filter(None, conditions)))
+    if recipe.target and recipe.target.casefold() in mentioned:
+        raise ConfigError(f"it reads {recipe.target}, the target, which is not known when a batch is scored.")
+    yield from (name for name in [*columns, *recipe.detectors] if name.casefold() in mentioned)
+
+
+def _known(names: Collection[str], known: Collection[str], what: str) -> Collection[str]:
+    for name in names:
+        if name not in known:
+            raise ConfigError(f"there is no {what} {name!r}.{suggestion(name, known)}")
+    return names

@@ -1,0 +1,111 @@
+"""Read and evaluate users' SQL expressions in a DuckDB that can reach no file, network or setting."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from ssa.core.arrays import Floats, Ints
+from ssa.errors import ConfigError, DataError, suggestion
+
+_CLOSED: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "temp_directory": "",
+}
+_UNSTEADY = re.compile(
+    r"random|uuid(v\d)?|gen_random_uuid|now|today|(get_)?current_(local)?(date|time(stamp)?)"
+)
+
+
+class Sandbox:
+    def __init__(self, side_tables: Mapping[str, pa.Table]) -> None:
+        self._side_tables = {name.casefold(): table for name, table in side_tables.items()}
+        self._connection = duckdb.connect(config=_CLOSED)
+        self._connection.execute(
+            """SET TimeZone = 'UTC'; SET enable_progress_bar = false;
+            SET enable_external_access = false; SET lock_configuration = true;
+            CREATE MACRO ramp(x, start, stop) AS CASE WHEN x IS NOT NULL
+                THEN least(greatest((x - start) / (stop - start), 0), 1) END"""
+        )
+        for name, table in side_tables.items():
+            self._connection.register(name, table)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def mentions(self, expression: str) -> set[str]:
+        """The names, in lower case, that an expression may take from its event."""
+        try:
+            duckdb.SQLExpression(
+                expression
+            )  # one whole expression, which cannot close the brackets around it
+        except duckdb.Error as error:
+            raise ConfigError(f"`{expression}` is not an SQL expression. {_cause(error)}") from None
+        query = self._connection.execute("SELECT json_serialize_sql(?)", [f"SELECT ({expression}\n)"])
+        tree = json.loads(query.fetchall()[0][0])
+        if tree["error"]:
+            raise ConfigError(f"`{expression}` is not an SQL expression: {tree['error_message']}")
+        for node in _nodes(tree):
+            called = node.get("function_name") or "".join(node.get("column_names", ()))
+            if node.get("class") == "WINDOW" or _UNSTEADY.fullmatch(called.casefold()):
+                raise ConfigError(f"`{expression}` uses {called}, which depends on more than its own event.")
+        return set(self._free_names(tree, set()))
+
+    def _free_names(self, node: Any, taken: set[str]) -> Iterator[str]:
+        """In a subquery, a bare name is the side table's column if it has one."""
+        if isinstance(node, dict):
+            for source in _nodes(node.get("from_table")):
+                if (table := self._side_tables.get(source.get("table_name", "").casefold())) is not None:
+                    taken = taken | {name.casefold() for name in table.column_names}
+            match [name.casefold() for name in node.get("column_names", ())]:
+                case ["event", name]:
+                    yield name
+                case [name] if name not in taken:
+                    yield name
+        for child in _children(node):
+            yield from self._free_names(child, taken)
+
+    def evaluate(
+        self, events: pa.Table, rows: Ints | None, score: str, conditions: list[str], known: Collection[str]
+    ) -> tuple[Ints, Floats]:
+        """Those of some rows (None for all) that meet the conditions, with their scores."""
+        numbers = np.arange(events.num_rows) if rows is None else rows
+        columns = dict(zip(events.column_names, events.columns, strict=True))
+        taken = columns if rows is None else {name: column.take(rows) for name, column in columns.items()}
+        self._connection.register("(events)", pa.table({"(row)": numbers, **taken}))
+        met = " AND ".join(f"({condition}\n)" for condition in conditions) or "true"
+        try:
+            found = self._connection.sql(
+                f'SELECT "(row)", ({score}\n)::DOUBLE FROM "(events)" AS event WHERE {met}'
+            ).to_arrow_table()
+        except (duckdb.Error, pa.ArrowException, OSError) as error:
+            if unknown := re.search(
+                r'(?:Referenced column|"event" does not have a column named) "(.+?)"', str(error)
+            ):
+                raise DataError(
+                    f"there is no column {unknown[1]!r}.{suggestion(unknown[1], known)}"
+                ) from None
+            raise DataError(_cause(error)) from None
+        return found[0].to_numpy(), found[1].to_numpy()
+
+
+def _children(node: Any) -> Collection[Any]:
+    return node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+
+
+def _nodes(node: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(node, dict):
+        yield node
+    for child in _children(node):
+        yield from _nodes(child)
+
+
+def _cause(error: Exception) -> str:
+    """Without the lines that quote the query around the expression."""
+    return str(error).partition("\n")[0]

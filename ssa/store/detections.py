@@ -1,0 +1,97 @@
+"""Detectors' hits, and the events that they were found in."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date
+
+import pyarrow as pa
+
+from ssa.core.batches import Piece
+from ssa.sources.raw import Loaded, Raw
+from ssa.store.database import Row, Store, packed, unpacked
+
+BY_FILE = ["detector_hits", "private.detected", "private.events", "private.held_files"]
+
+
+def forget(store: Store, files: Sequence[str], tables: Sequence[str] = BY_FILE) -> None:
+    for table in tables:
+        store.change(f"DELETE FROM {table} WHERE monitor = $monitor AND file IN $files", files=files)
+
+
+def keep(store: Store, file: str, events: Mapping[date, pa.Table], rows: Loaded | None) -> None:
+    store.insert(
+        "private.events", [{"day": day, "events": packed(own)} for day, own in events.items()], file=file
+    )
+    parts = [
+        {"position": position, "mark": raw.decimal, "part": packed(pa.table(raw.columns))}
+        for position, raw in enumerate(rows.parts if rows else ())
+    ]
+    store.insert("private.held_files", parts, file=file, last_day=max(events))
+
+
+def events(store: Store, pieces: Collection[Piece]) -> dict[tuple[str, date], pa.Table]:
+    """By file and day. A piece that was read under a baseline with no detectors has none."""
+    wanted = {(piece.file, piece.day) for piece in pieces}
+    if not wanted:
+        return {}
+    files, days = map(list, map(set, zip(*wanted, strict=True)))
+    rows = store.select(
+        """SELECT file, day, events FROM private.events
+        WHERE monitor = $monitor AND day BETWEEN $first AND $last AND day IN $days AND file IN $files""",
+        first=min(days),
+        last=max(days),
+        days=days,
+        files=files,
+    )
+    return {key: unpacked(row["events"]) for row in rows if (key := (row["file"], row["day"])) in wanted}
+
+
+def held_file(store: Store, file: str, last_day: date) -> Loaded:
+    rows = store.select(
+        """SELECT mark, part FROM private.held_files
+        WHERE monitor = $monitor AND last_day = $day AND file = $file ORDER BY position""",
+        file=file,
+        day=last_day,
+    )
+    parts = [(unpacked(row["part"]), row["mark"]) for row in rows]
+    return Loaded(
+        tuple(
+            Raw({n: part[n].combine_chunks() for n in part.column_names}, decimal=mark)
+            for part, mark in parts
+        )
+    )
+
+
+def contexts(store: Store) -> dict[str, str]:
+    """For each file, a digest of the events that its hits were worked out from."""
+    rows = store.select("SELECT file, context FROM private.detected WHERE monitor = $monitor")
+    return {row["file"]: row["context"] for row in rows}
+
+
+def replace_hits(store: Store, version: int, contexts: Mapping[str, str], hits: Sequence[pa.Table]) -> None:
+    forget(store, list(contexts), ["detector_hits", "private.detected"])
+    store.insert("private.detected", [{"file": file, "context": own} for file, own in contexts.items()])
+    if hits:
+        store.insert_table("detector_hits", pa.concat_tables(hits), baseline=version)
+
+
+def grade(store: Store, levels: Mapping[str, Row], files: Sequence[str], batch: str | None) -> None:
+    """Set the severity of the hits of some files and a batch. If none changes, nothing is written."""
+    for detector, own in levels.items():
+        severity = "CASE WHEN score >= $critical THEN 'critical' WHEN score >= $warning THEN 'warning' END"
+        stale = f"""monitor = $monitor AND detector = $detector AND (file IN $files OR batch = $batch)
+            AND severity IS DISTINCT FROM {severity}"""
+        values = {"detector": detector, "files": files, "batch": batch, **own}
+        if store.select(f"SELECT 1 FROM detector_hits WHERE {stale} LIMIT 1", **values):
+            store.change(f"UPDATE detector_hits SET severity = {severity} WHERE {stale}", **values)
+
+
+def alerting(store: Store, version: int) -> list[Row]:
+    """For each detector and batch with hits that alert: how many, and the highest."""
+    return store.select(
+        """SELECT detector, batch, count(*) AS hits, count(DISTINCT entity) AS entities,
+            first({score: score, severity: severity, rule: rule, entity: entity}
+                ORDER BY score DESC, happened_at, entity, rule) AS highest
+        FROM detector_hits WHERE monitor = $monitor AND baseline = $version AND severity IS NOT NULL
+        GROUP BY ALL ORDER BY ALL""",
+        version=version,
+    )
