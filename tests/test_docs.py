@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 
 from ssa.cli import main
 from ssa.config import Config, Reading, StoredReasons
+from ssa.core import detectors
 from ssa.core.importance import Sensitivity
 from ssa.core.thresholds import Thresholds
 from ssa.demo.project import create
@@ -42,6 +43,10 @@ def test_every_command_key_and_table_is_documented(demo):
         key for kind in [Config, Reading, Thresholds, Sensitivity, StoredReasons] for key in kind.model_fields
     ]
     assert [key for key in keys if f"`{key}`" not in text("config.md") + text("reasons.md")] == []
+    kinds = [detectors.Fuzzy, detectors.AnyOf, detectors.Burst, detectors.Lookup, detectors.Compound]
+    assert [
+        key for kind in kinds for key in kind.model_fields if f"`{key}`" not in text("detectors.md")
+    ] == []
     assert [name for (name,) in demo.rows("SHOW TABLES") if f"`{name}`" not in text("tables.md")] == []
 
 
