@@ -127,6 +127,11 @@ def test_entities_may_be_long_numbers_or_several_columns():
     ]
 
 
+def test_the_headers_case_and_padding_make_no_difference():
+    table = at(range(5), today=1).rename(columns=lambda name: f" {name.upper()}")
+    assert scores(table, BURST | {"when": "today = 1"}) == [0, 0, 0, 0, 0.3]
+
+
 def test_windows_run_on_real_time_when_the_clocks_change():
     times = ["2026-10-25T02:00+02:00", "2026-10-25T02:59+02:00", "2026-10-25T02:01+01:00"]
     assert scores(at(range(3), ts=times), PAIR, timezone="Europe/Paris") == [0, 0, 1]
@@ -161,6 +166,7 @@ def test_the_benchmarks_two_sides_agree():
         (fuzzy(1, when="true) OR (false"), "detector it: .* is not an SQL expression"),
         (fuzzy("1; SELECT 2"), "detector it: .* is not an SQL expression"),
         (fuzzy("user"), "detector it: Conversion Error"),
+        (fuzzy(1, when="user > 0.5"), "detector it: .*It reads user as text"),
         (fuzzy("avg(failed::INT)"), "detector it: Binder Error"),
         (fuzzy("lead(failed) OVER ()"), "detector it: .* more than its own event"),
         (fuzzy("random()"), "detector it: .* more than its own event"),

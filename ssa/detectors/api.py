@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from ssa.config import Recipe, parse
+from ssa.core.detectors import Windowed
 from ssa.detectors import events
 from ssa.detectors.panel import Panel
 from ssa.errors import ConfigError
-from ssa.sources import tables
+from ssa.sources import header, tables
 from ssa.sources.files import Table
 
 
@@ -28,21 +29,32 @@ def detect(
     column `<name>_rule` with the rule that fired. The other keywords are the config's: `time`, `timezone`,
     `side_tables`, `types` and `reading`.
     """
-    if isinstance(detectors, Mapping):
-        recipe = parse(Recipe, {"detectors": detectors, **options}, "detect")
-    else:
+    if isinstance(detectors, str | os.PathLike):
         recipe = Recipe.within(Path(detectors), options)
+    else:
+        recipe = parse(Recipe, {"detectors": detectors, **options}, "detect")
     if not recipe.detectors:
         raise ConfigError("There are no `detectors` to run.")
     with tables.naming(table, "The table"):
         frame = tables.read_training(table, recipe.reading, recipe.types)
-        panel = Panel.fit(recipe, frame)
-        require_time(panel, frame)
-        found = events.read(panel.plan, events.load(panel.plan, frame, frame.columns[:1].tolist()))
+        named = _as_configured(frame, recipe)
+        panel = Panel.fit(recipe, named)
+        require_time(panel, named)
+        found = events.read(panel.plan, events.load(panel.plan, named, named.columns[:1].tolist()))
     added: dict[str, Any] = {}
-    for name, scores in panel.try_out(found, list(frame.columns)).items():
+    for name, scores in panel.try_out(found, list(named.columns)).items():
         added |= {name: scores.values, f"{name}_rule": scores.rules} if rules else {name: scores.values}
     return frame.assign(**added)
+
+
+def _as_configured(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
+    """As in a batch, the header's letter case and padding make no difference."""
+    windowed = [own for own in recipe.detectors.values() if isinstance(own, Windowed)]
+    keys = [recipe.time, *(name for own in windowed for name in [*own.per, own.distinct])]
+    names = [name.strip() for name in frame.columns]
+    for name, place in header.match(names, list(filter(None, keys)), optional=True).items():
+        names[place] = name
+    return frame.set_axis(names, axis="columns")
 
 
 def require_time(panel: Panel, frame: pd.DataFrame) -> None:

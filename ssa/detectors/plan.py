@@ -28,7 +28,10 @@ class Plan:
 
     @classmethod
     def of(cls, recipe: Recipe, table: pd.DataFrame, mentions: Callable[[str], set[str]]) -> "Plan":
-        columns = [name for name in table.columns if name not in {recipe.target, *recipe.detectors}]
+        replaced = {name.casefold() for name in recipe.detectors}  # SQL ignores letter case
+        columns = [
+            name for name in table.columns if name != recipe.target and name.casefold() not in replaced
+        ]
         columns += [recipe.time] if recipe.time else []
         uses = {}
         for name, detector in recipe.detectors.items():

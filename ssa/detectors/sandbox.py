@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from ssa.core.arrays import Floats, Ints
+from ssa.core.text import listing
 from ssa.errors import ConfigError, DataError, suggestion
 
 _CLOSED: dict[str, Any] = {
@@ -52,7 +53,8 @@ class Sandbox:
         if tree["error"]:
             raise ConfigError(f"`{expression}` is not an SQL expression: {tree['error_message']}")
         for node in _nodes(tree):
-            called = node.get("function_name") or "".join(node.get("column_names", ()))
+            bare = "".join(node.get("column_names", ()))  # current_date and its kin need no brackets
+            called = node.get("function_name", bare if bare.casefold().startswith("current_") else "")
             if node.get("class") == "WINDOW" or _UNSTEADY.fullmatch(called.casefold()):
                 raise ConfigError(f"`{expression}` uses {called}, which depends on more than its own event.")
         return set(self._free_names(tree, set()))
@@ -91,7 +93,7 @@ class Sandbox:
                 raise DataError(
                     f"there is no column {unknown[1]!r}.{suggestion(unknown[1], known)}"
                 ) from None
-            raise DataError(_cause(error)) from None
+            raise DataError(_cause(error) + _types_hint(error, events)) from None
         return found[0].to_numpy(), found[1].to_numpy()
 
 
@@ -104,6 +106,14 @@ def _nodes(node: Any) -> Iterator[dict[str, Any]]:
         yield node
     for child in _children(node):
         yield from _nodes(child)
+
+
+def _types_hint(error: Exception, events: pa.Table) -> str:
+    """One stray word makes a column text, and an empty column passes for numbers."""
+    kinds = {pa.float64(): "numbers", pa.large_string(): "text"}
+    held = [f"{field.name} as {kinds[field.type]}" for field in events.schema if field.type in kinds]
+    mismatch = isinstance(error, duckdb.BinderException) and "type" in str(error)
+    return f" (It reads {listing(held)}; `types` can change that.)" if mismatch and held else ""
 
 
 def _cause(error: Exception) -> str:
