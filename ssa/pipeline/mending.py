@@ -36,7 +36,7 @@ def score_events(config: Config, version: int, baseline: Baseline) -> None:
     panel = baseline.snapshot.panel
     assert panel
     levels = {name: detector.alert.model_dump() for name, detector in config.detectors.items()}
-    with open_store(config) as store:
+    with open_store(config, publish=False) as store:
         pieces, before = ledger.pieces(store), detections.contexts(store)
         by_day: dict[date, list[Piece]] = defaultdict(list)
         by_file: dict[str, list[Piece]] = defaultdict(list)

@@ -23,7 +23,7 @@ ALIKE_FROM = 100  # rows; fewer may have the same counts by chance
 
 def record_files(config: Config, version: int, outcomes: Mapping[Delivery, Outcome]) -> list[Row]:
     """Each file replaces what it gave before, unless it is rejected."""
-    with open_store(config) as store:
+    with open_store(config, publish=False) as store:
         known, held = ledger.entries(store), defaultdict(list)
         for piece in (piece for own in ledger.pieces(store).values() for piece in own):
             held[piece.file].append(piece)

@@ -22,8 +22,8 @@ def directly(step: Callable[..., T], /, *arguments: Any) -> T:
     return step(*arguments)
 
 
-def open_store(config: Config) -> AbstractContextManager[Store]:
-    return Store.open(config.path(config.store), config.name)
+def open_store(config: Config, *, publish: bool = True) -> AbstractContextManager[Store]:
+    return Store.open(config.path(config.store), config.name, publish=publish)
 
 
 def load_model(config: Config) -> Model | None:

@@ -30,8 +30,11 @@ class Store:
 
     @classmethod
     @contextmanager
-    def open(cls, folder: Path, monitor: str) -> Iterator["Store"]:
-        """Hold the store alone. Everything written inside is one transaction."""
+    def open(cls, folder: Path, monitor: str, *, publish: bool = True) -> Iterator["Store"]:
+        """Hold the store alone. Everything written inside is one transaction.
+
+        Without `publish`, the copy for dashboards waits for the next opening.
+        """
         folder.mkdir(parents=True, exist_ok=True)
         with _locked(folder), _as_io_errors(), closing(_connect(folder)) as connection:
             schema.migrate(connection)
@@ -39,7 +42,8 @@ class Store:
             store = cls(connection, folder, monitor)
             yield store
             connection.commit()
-            store._publish()
+            if publish:
+                store._publish()
 
     def select(self, sql: str, **values: Any) -> list[Row]:
         rows: list[Row] = self.table(sql, **values).to_pylist()
