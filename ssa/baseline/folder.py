@@ -17,6 +17,8 @@ from ssa.core.bins import Bin, Variable
 from ssa.core.grid import Grid, Tally
 from ssa.core.reference import Reference, Slice
 from ssa.core.rows import Rows
+from ssa.detectors.panel import Panel
+from ssa.detectors.plan import Plan
 from ssa.errors import StoreError
 
 FORMAT = 1
@@ -35,6 +37,8 @@ class _Manifest:
     held_out: bool
     fitted: int
     slices: list[Slice]
+    plan: Plan | None = None
+    side_tables: tuple[str, ...] = ()
 
 
 @cache
@@ -70,7 +74,8 @@ def facts(path: Path) -> Facts:
 
 
 def _write(snapshot: Snapshot, path: Path) -> None:
-    reference = snapshot.reference
+    reference, panel = snapshot.reference, snapshot.panel
+    side_tables = panel.side_tables if panel else {}
     manifest = _Manifest(
         FORMAT,
         snapshot.facts,
@@ -81,7 +86,11 @@ def _write(snapshot: Snapshot, path: Path) -> None:
         reference.held_out,
         reference.fitted,
         list(reference.slices),
+        panel.plan if panel else None,
+        tuple(side_tables),
     )
+    for i, table in enumerate(side_tables.values()):
+        pq.write_table(table, path / f"side-{i}.parquet", write_page_checksum=True)
     (path / "baseline.json").write_bytes(_manifest().dump_json(manifest, indent=1))
     (path / "suite.json").write_text(json.dumps(snapshot.suite, indent=1))
     grids = [variable.grid for variable in reference.variables]
@@ -140,7 +149,9 @@ def _read(path: Path) -> Snapshot:
         },
     )
     frames: dict[str, pd.DataFrame] = {name: _table(path / f"{name}.parquet").to_pandas() for name in _TABLES}
+    side_tables = {name: _table(path / f"side-{i}.parquet") for i, name in enumerate(manifest.side_tables)}
     return Snapshot(
+        panel=Panel(manifest.plan, side_tables) if manifest.plan else None,
         facts=manifest.facts,
         reference=reference,
         suite=json.loads((path / "suite.json").read_bytes()),

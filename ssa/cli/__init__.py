@@ -2,7 +2,7 @@
 
 import click
 
-from ssa.cli import evaluating, explaining, inspecting, running, starting
+from ssa.cli import detecting, evaluating, explaining, inspecting, running, starting
 from ssa.cli.shared import Commands
 
 
@@ -33,6 +33,7 @@ for command in [
     evaluating.challenge,
     explaining.explain,
     explaining.ranking,
+    detecting.detect,
     inspecting.alerts,
     inspecting.sql,
 ]:

@@ -1,6 +1,6 @@
-"""Decide a batch's status: critical means that material harm is expected."""
+"""Judge a batch: what shifted, why, at what cost, and what performance to expect."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -16,10 +16,10 @@ from ssa.core.outlook import Estimator
 from ssa.core.profile import Profile
 from ssa.core.reference import FORECAST, Reference, Slice
 from ssa.core.shifts import Call, Status
+from ssa.core.statuses import with_statuses, worst
 from ssa.core.text import counted, percent
 from ssa.core.thresholds import Thresholds
 
-MATERIAL_JOIN = 0.25  # of rows
 MIN_ROWS, FEWEST_ROWS = 100, 20
 ALERTING_FINDINGS = {"rule", "within_segment", "thin_pockets"}
 
@@ -42,10 +42,6 @@ class Verdict:
     def harm(self) -> Harm | None:
         """That of all the changes together."""
         return self.calls[-1].harm
-
-
-def worst(statuses: Iterable[Status]) -> Status:
-    return max(statuses, key=["ok", "insufficient", "warning", "critical"].index, default="ok")
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +97,7 @@ class Judge:
         found: list[Finding] = []
         investigation = Investigation(reference, profile, calls, thresholds, self.score)
         replayable = len(reference.trial) >= LEAST_TRIAL_ROWS
-        calls = _with_statuses(investigation.with_harm() if replayable else calls)
+        calls = with_statuses(investigation.with_harm() if replayable else calls)
         # A broken column would show in every pair that it is part of.
         if replayable and not any(call.alerting and call.cause in {"feed", "values"} for call in calls):
             found = investigation.patterns()
@@ -119,7 +115,8 @@ class Judge:
     def _doubt(self, verdict: Verdict) -> str | None:
         for call in verdict.calls:
             if call.alerting and (call.fault or call.cause == "values"):
-                return f"{call.fault.variable or 'The feed' if call.fault else call.name} looks broken"
+                broken = call.fault.variable if call.fault else call.name
+                return f"{broken or 'the feed'} looks broken"
             if call.watched and call.outside:
                 return f"{call.name} has left training's range"
             if call.alerting and call.cause == "population" and call.harm is None:
@@ -131,48 +128,6 @@ class Judge:
     @cached_property
     def _estimator(self) -> Estimator:
         return Estimator(self.reference)
-
-
-def _with_statuses(calls: Sequence[Call]) -> list[Call]:
-    inputs, forecasts = [c for c in calls if not c.is_forecast], [c for c in calls if c.is_forecast]
-    costly = _weight(forecasts[0]) >= 1
-    # Harm that is material only in sum falls to the input that gives most of it.
-    leader = max((call for call in inputs if call.shifted or call.cause), key=_weight, default=None)
-    total = forecasts[0].harm
-    if not (leader and total and total.weight(leader.limits) >= 1) or _weight(leader) >= 1:
-        leader = None
-    inputs = [replace(call, status=_status(call, costly, call is leader)) for call in inputs]
-
-    # The forecast moves for the same reason as the gravest alerting input.
-    alerting = [call for call in inputs if call.alerting]
-    mover = max(
-        alerting, key=lambda call: (call.status == "critical", _weight(call), call.watched), default=None
-    )
-    for call in forecasts:
-        status = _status(call, costly, False)
-        if mover and not call.drifted and not call.fault:
-            status = "ok"  # the harm is the input's, and the forecast hardly shows it
-        if mover and (call.fault or mover.watched or mover.status == "critical"):
-            call = replace(call, fault=mover.fault, cause=mover.cause)
-        inputs.append(replace(call, status=status, cause="feed" if call.fault else call.cause))
-    return inputs
-
-
-def _weight(call: Call) -> float:
-    return call.harm.weight(call.limits) if call.harm else 0
-
-
-def _status(call: Call, costly: bool, leads: bool) -> Status:
-    """A population's harm is what all its changes cost together, so one margin's alone does not decide."""
-    harmful = _weight(call) >= 1 and (costly or call.cause != "population")
-    if harmful or leads or (call.harm is None and call.matters and call.large):
-        return "critical"
-    slight = call.fault and call.fault.kind == "relationship" and call.fault.share < MATERIAL_JOIN
-    return (
-        "warning"
-        if call.outside or (call.matters and (call.drifted or (call.fault and not slight)))
-        else "ok"
-    )
 
 
 def _broken_rules(profile: Profile, rules: Mapping[tuple[str, str], float]) -> list[Finding]:

@@ -9,13 +9,15 @@ from ssa.core.findings import VANISHED, Finding
 from ssa.core.harm import Harm
 from ssa.core.reference import FORECAST, Slice
 from ssa.core.shifts import Call
+from ssa.core.statuses import worst
 from ssa.core.text import counted, listing, moved, number, percent
-from ssa.core.verdict import ALERTING_FINDINGS, Verdict, worst
+from ssa.core.verdict import ALERTING_FINDINGS, Verdict
 
 MEND = "Mend the feed; this is no reason to refresh the model."
 RELABEL = "Mend the feed if these are old levels renamed; refresh the model if they are new."
 CHECK = "Check the feed. If the values are right and this lasts, refresh the model."
 REFRESH = "If this lasts, refresh the model."
+RETRAIN = "Retrain the model on recent data, then take a new baseline."
 WATCH = "Keep an eye on it; the model needs no refresh for this."
 
 

@@ -1,7 +1,7 @@
 """Champion against challenger, on records whose outcomes are known."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from zoneinfo import ZoneInfo
@@ -21,11 +21,10 @@ from ssa.core.rows import concatenate
 from ssa.core.text import counted, listing
 from ssa.errors import ConfigError, ModelError
 from ssa.models.loading import resolve
-from ssa.pipeline import evaluation, labels
+from ssa.pipeline import detecting, evaluation, labels
 from ssa.pipeline.deliveries import digest_of_file
 from ssa.pipeline.steps import baseline_path, open_store
 from ssa.sources import tables
-from ssa.sources.columns import Column
 from ssa.store import baselines, evaluations, ledger, outcomes
 from ssa.store.database import Row
 
@@ -64,7 +63,7 @@ def challenge(
     rival = Baseline.fit(table, model=resolve(model), **recipe)
     if (rival.task, rival.snapshot.reference.classes) != (baseline.task, baseline.snapshot.reference.classes):
         raise ModelError(f"Model {model} does not forecast the same thing as the champion.")
-    rows, frame = _reread(config, rows, rival.snapshot.facts.columns)
+    rows, frame = _reread(config, rival, rows)
     forecasts = rival.forecasts(frame)
     scored = ~np.isnan(forecasts[:, 0])
     reviewer = evaluation.reviewer_of(config, baseline)
@@ -104,9 +103,7 @@ def labelled_table(config: Config, since: date | None = None) -> pd.DataFrame:
     facts = baseline.snapshot.facts
     assert facts.target
     settled = pc.is_valid(rows["outcome"]) if not config.outcomes.only_events else pa.scalar(True)
-    rows, frame = _reread(
-        config, rows.filter(pc.and_not(settled, rows["acted"])), [*facts.columns, *facts.extra]
-    )
+    rows, frame = _reread(config, baseline, rows.filter(pc.and_not(settled, rows["acted"])))
     table = {column.name: column.for_model(frame[column.name]) for column in [*facts.columns, *facts.extra]}
     for name, column in (config.id, "id"), (config.time, "day"):
         if name and name not in table:
@@ -147,11 +144,12 @@ def _names(config: Config, piece: Piece) -> str:
     )
 
 
-def _reread(config: Config, rows: pa.Table, columns: Sequence[Column]) -> tuple[pa.Table, pd.DataFrame]:
+def _reread(config: Config, baseline: Baseline, rows: pa.Table) -> tuple[pa.Table, pd.DataFrame]:
     """The store keeps no inputs, so they come from the files, where those are as they were."""
     with open_store(config) as store:
         digests = {piece.file: piece.digest for own in ledger.pieces(store).values() for piece in own}
         entries = ledger.entries(store).values()
+    columns = baseline.snapshot.facts.batch_columns
 
     def parts() -> Iterator[tuple[pa.Table, pd.DataFrame]]:
         for file in rows["file"].unique().to_pylist():
@@ -164,7 +162,12 @@ def _reread(config: Config, rows: pa.Table, columns: Sequence[Column]) -> tuple[
                 continue
             own = rows.filter(pc.field("file") == file)
             with tables.naming(file, ""):
-                yield own, tables.read_frame(path, columns, config.reading).take(own["row"].to_numpy())
+                yield (
+                    own,
+                    tables.read_frame(
+                        detecting.with_history(config, baseline, path, columns), columns, config.reading
+                    ).take(own["row"].to_numpy()),
+                )
 
     found = list(parts())
     if not found:

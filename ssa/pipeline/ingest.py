@@ -1,7 +1,7 @@
 """Read, validate, score and profile files."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -14,10 +14,12 @@ from ssa.core.arrays import Floats
 from ssa.core.profile import Profile
 from ssa.core.text import counted
 from ssa.errors import DataError, ModelError
-from ssa.pipeline import records
+from ssa.pipeline import detecting, records
 from ssa.pipeline.deliveries import Delivery
 from ssa.pipeline.reasons import Leaders
 from ssa.sources import tables
+from ssa.sources.files import Table
+from ssa.sources.raw import Loaded
 from ssa.sources.tables import Chunk
 from ssa.store.database import Row
 
@@ -30,27 +32,35 @@ class Contents:
 
     profiles: dict[date | None, Profile]
     reasons: dict[date | None, list[Row]]
+    events: detecting.Events | None = None
 
 
 Outcome = Contents | DataError | ModelError
 
 
 def read_files(
-    config: Config, version: int, baseline: Baseline, deliveries: Sequence[Delivery]
+    config: Config,
+    version: int,
+    baseline: Baseline,
+    deliveries: Sequence[Delivery],
+    held: Mapping[str, Loaded] | None = None,
 ) -> dict[Delivery, Outcome]:
+    """`held` has the files' rows, scores and all, when they come from the store."""
     validator = quality.Validator(quality.checks(baseline.snapshot.suite, config.expectations))
-    leaders = Leaders(config, baseline)
+    leaders, columns = Leaders(config, baseline), records.columns_to_read(config, baseline.snapshot.facts)
     outcomes: dict[Delivery, Outcome] = {}
     for number, delivery in enumerate(deliveries, 1):
         log.debug("Reading %s (%d of %d)", delivery.file, number, len(deliveries))
         try:
             if not delivery.size:  # a failed export, which must not wipe out what the file gave before
                 raise DataError("it is empty, without even a header")
-            path = records.folder(config, version) / f"{delivery.digest}.parquet"
+            file, path = delivery.file, records.folder(config, version) / f"{delivery.digest}.parquet"
+            table, events = (
+                (held[file], None) if held else detecting.open_file(config, baseline, file, columns)
+            )
             with records.writer(config, baseline.snapshot.facts, path) as keep:
-                outcomes[delivery] = Contents(
-                    _profile(config, baseline, delivery.file, validator, leaders, keep), {}
-                )
+                profiles = _profile(config, baseline, file, table, validator, leaders, keep)
+            outcomes[delivery] = Contents(profiles, {}, events)
         except (DataError, ModelError) as error:
             outcomes[delivery] = error
     log.debug("Validating and explaining")
@@ -61,6 +71,7 @@ def read_files(
             outcomes[delivery] = Contents(
                 {day: replace(days[day], failed=failures[file, day]) for day in days},
                 {day: reasons[file, day] for day in days},
+                outcome.events,
             )
     return outcomes
 
@@ -69,16 +80,16 @@ def _profile(
     config: Config,
     baseline: Baseline,
     file: str,
+    table: Table,
     validator: quality.Validator,
     leaders: Leaders,
     keep: Callable[[Chunk, Floats], None],
 ) -> dict[date | None, Profile]:
     columns, reference = baseline.snapshot.facts.batch_columns, baseline.snapshot.reference
-    extra = records.extra_columns(config, baseline.snapshot.facts, columns)
     found: dict[date | None, Profile] = {}
     for chunk in tables.read_chunks(
-        config.path(file),
-        [*columns, *extra],
+        table,
+        records.columns_to_read(config, baseline.snapshot.facts),
         config.reading,
         key=config.id,
         time=config.time,

@@ -11,13 +11,13 @@ from zoneinfo import ZoneInfo
 from ssa import quality
 from ssa.baseline import Baseline
 from ssa.config import Config
-from ssa.core import batches, comparison, incidents, wording
+from ssa.core import batches, comparison, incidents, signals, wording
 from ssa.core.batches import Batch, month_of
 from ssa.core.incidents import Incident, Moment
 from ssa.core.profile import Profile
 from ssa.core.text import counted
 from ssa.core.verdict import Judge
-from ssa.pipeline import reasons
+from ssa.pipeline import detecting, reasons
 from ssa.pipeline.steps import baseline_path, thresholds_in_force
 from ssa.store import alerts, baselines, evaluations, history, ledger, outcomes, results
 from ssa.store.database import Row, Store
@@ -69,6 +69,7 @@ def judge_pending(
     closed = alerts.closed_by_hand(store, current)
     moments = list(_moments(store, config, current, timelines.get(current, [])))
     found = incidents.track(list(incidents.with_refresh(moments)), closed)
+    found += detecting.track(store, current, closed)
     rejected += [entry for entry in outcomes.entries(store).values() if entry["state"] == "rejected"]
     present = [entry for entry in rejected if config.path(entry["file"]).exists()]
     return reported, alerts.reconcile(store, current, [*found, *_schema_incidents(present, closed)])
@@ -125,7 +126,7 @@ def _result(config: Config, version: int, judge: Judge, batch: Batch, profile: P
             {"variable": column, "expectation": name, "failed_rows": failed, "share": failed / profile.rows}
             for (column, name), failed in sorted(profile.failed.items())
         ],
-        "private.signals": [asdict(signal) for signal in incidents.signals(verdict)],
+        "private.signals": [asdict(signal) for signal in signals.of(verdict)],
     }
     return Result((version, batch.name), row, summary, details)
 
@@ -157,7 +158,7 @@ def _reported(result: Result) -> Row:
 
 
 def _moments(store: Store, config: Config, version: int, timeline: Sequence[Batch]) -> Iterator[Moment]:
-    signals, stored = results.signals(store, version), results.batches(store)
+    given, stored = results.signals(store, version), results.batches(store)
     today = store.now.astimezone(ZoneInfo(config.timezone)).date()
     horizon = max([today, *(batch.day + timedelta(1) for batch in timeline[-1:])])
     verdicts = evaluations.verdicts(store, version)
@@ -167,7 +168,7 @@ def _moments(store: Store, config: Config, version: int, timeline: Sequence[Batc
         unfinished = monthly and config.cadence == "daily" and batch.name >= month_of(horizon)
         if stored[version, batch.name]["status"] != "insufficient" and not unfinished:
             moment = Moment(
-                batch.name, batch.evidence, month_of(batch.day), monthly, tuple(signals[batch.name])
+                batch.name, batch.evidence, month_of(batch.day), monthly, tuple(given[batch.name])
             )
             if verdict := verdicts.get(batch.name):
                 moment = replace(moment, fall=verdict["summary"] if verdict["status"] == "critical" else "")

@@ -1,6 +1,6 @@
 """Keep each scored record's id and forecast until its outcome arrives: a Parquet file for each delivery."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -35,13 +35,14 @@ def discard(config: Config, digests: Collection[str], used: Collection[tuple[int
             path.unlink(missing_ok=True)
 
 
-def extra_columns(config: Config, facts: Facts, read: Sequence[Column]) -> list[Column]:
-    """What a batch may say of its records' outcomes and costs, beyond the columns that are read anyway."""
+def columns_to_read(config: Config, facts: Facts) -> list[Column]:
+    """The baseline's columns, and what a batch may say of its records' outcomes and costs."""
     wanted = [Column(name, "number", "float64") for name in (config.costs.columns if config.costs else [])]
     wanted += [Column(config.outcomes.acted, "boolean", "bool")] if config.outcomes.acted else []
     wanted += [facts.target] if facts.target else []
-    known = {column.name for column in read}
-    return [replace(column, name=IfPresent(column.name)) for column in wanted if column.name not in known]
+    known = {column.name for column in facts.batch_columns}
+    optional = [replace(own, name=IfPresent(own.name)) for own in wanted if own.name not in known]
+    return [*facts.batch_columns, *optional]
 
 
 def outcome_columns(

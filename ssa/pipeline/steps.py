@@ -22,8 +22,8 @@ def directly(step: Callable[..., T], /, *arguments: Any) -> T:
     return step(*arguments)
 
 
-def open_store(config: Config) -> AbstractContextManager[Store]:
-    return Store.open(config.path(config.store), config.name)
+def open_store(config: Config, *, publish: bool = True) -> AbstractContextManager[Store]:
+    return Store.open(config.path(config.store), config.name, publish=publish)
 
 
 def load_model(config: Config) -> Model | None:
@@ -39,4 +39,9 @@ def baseline_path(config: Config, version: int) -> Path:
 
 
 def thresholds_in_force(config: Config) -> dict[str, float | None]:
-    return {**config.alerts.flat(), "threshold": config.threshold}
+    levels = {
+        f"detectors.{name}.{level}": score
+        for name, detector in config.detectors.items()
+        for level, score in detector.alert.model_dump(exclude_none=True).items()
+    }
+    return {**config.alerts.flat(), "threshold": config.threshold, **levels}

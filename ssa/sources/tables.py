@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,12 @@ class Chunk:
     """The position of its first row in the table."""
     days: Array | None = None
     keys: pa.Array | None = None
+
+    @property
+    def dates(self) -> frozenset[date]:
+        """The distinct days of its rows."""
+        distinct = np.zeros(0, np.int64) if self.days is None else pd.unique(self.days.view(np.int64))
+        return frozenset(filter(None, distinct.view("datetime64[D]").tolist()))
 
     def key_text(self) -> pa.Array:
         return pa.nulls(len(self.frame), pa.string()) if self.keys is None else key_text(self.keys)
@@ -78,10 +85,10 @@ def read_chunks(
     for raw in files.chunks(table, wanted, rows=rows, decimal=reading.decimal):
         found, days = {}, None
         for column in (column for column in columns if column.name in raw.columns):
-            with _locating(column.name, start):
+            with locating(column.name, start):
                 found[str(column.name)] = column.read(raw.columns[column.name], reading, raw.decimal)
         if time and time in raw.columns:
-            with _locating(time, start):
+            with locating(time, start):
                 days = times.days(
                     raw.columns[time], zone, reading.time_format, optional=isinstance(time, IfPresent)
                 )
@@ -108,7 +115,7 @@ def read_training(table: Table, reading: Reading, types: Mapping[str, TypeName])
     found = {}
     for name in raws[0].columns:
         array = pa.concat_arrays([raw.columns[name] for raw in raws])
-        with _locating(name, 0):
+        with locating(name, 0):
             decimal = reading.decimal or raws[0].decimal
             spelled = raws[0].spelled
             found[name] = _infer(array, reading, decimal, types.get(name)) if spelled else array.to_pandas()
@@ -139,7 +146,7 @@ def _infer(text: pa.Array, reading: Reading, decimal: str | None, wish: TypeName
 
 
 @contextmanager
-def _locating(column: str, start: int) -> Iterator[None]:
+def locating(column: str, start: int) -> Iterator[None]:
     try:
         yield
     except Unreadable as fault:

@@ -30,8 +30,11 @@ class Store:
 
     @classmethod
     @contextmanager
-    def open(cls, folder: Path, monitor: str) -> Iterator["Store"]:
-        """Hold the store alone. Everything written inside is one transaction."""
+    def open(cls, folder: Path, monitor: str, *, publish: bool = True) -> Iterator["Store"]:
+        """Hold the store alone. Everything written inside is one transaction.
+
+        Without `publish`, the copy for dashboards waits for the next opening.
+        """
         folder.mkdir(parents=True, exist_ok=True)
         with _locked(folder), _as_io_errors(), closing(_connect(folder)) as connection:
             schema.migrate(connection)
@@ -39,7 +42,8 @@ class Store:
             store = cls(connection, folder, monitor)
             yield store
             connection.commit()
-            store._publish()
+            if publish:
+                store._publish()
 
     def select(self, sql: str, **values: Any) -> list[Row]:
         rows: list[Row] = self.table(sql, **values).to_pylist()
@@ -106,6 +110,17 @@ class Store:
             log.warning("%s is in use, and will be brought up to date by the next run", published)
             return
         self._connection.execute("UPDATE private.state SET unpublished = false")
+
+
+def packed(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as stream:
+        stream.write_table(table)
+    return bytes(sink.getvalue())
+
+
+def unpacked(blob: bytes) -> pa.Table:
+    return pa.ipc.open_stream(blob).read_all()
 
 
 def _connect(folder: Path) -> duckdb.DuckDBPyConnection:

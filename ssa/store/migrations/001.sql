@@ -366,11 +366,26 @@ CREATE TABLE challenges ( -- One row per challenge and metric.
     high DOUBLE -- The high end.
 );
 
+CREATE TABLE detector_hits ( -- One row per event and detector that scored it above 0.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version that defines the detector.
+    batch VARCHAR, -- The event's day, or with no time column its file.
+    file VARCHAR, -- The event's file.
+    row BIGINT, -- Its position in the file, from 0.
+    id VARCHAR, -- Its id, if the file has one.
+    happened_at TIMESTAMPTZ, -- Its time, if the monitor has a time column.
+    detector VARCHAR, -- The detector.
+    entity VARCHAR, -- Whose window it is: the values of the detector's per columns.
+    score DOUBLE, -- Above 0 and up to 1, after mitigation.
+    rule VARCHAR, -- The rule that fired.
+    severity VARCHAR -- warning or critical if the score reached the detector's alert level; else NULL.
+);
+
 CREATE TABLE alerts ( -- One row per incident.
     monitor VARCHAR, -- The monitor's name.
     id INTEGER, -- Unique within the store.
     cause_id INTEGER, -- The first alert of the same cause, which speaks for them all.
-    kind VARCHAR, -- drift, feed, pattern, rule, schema or refresh.
+    kind VARCHAR, -- drift, feed, pattern, rule, detector, schema or refresh.
     variable VARCHAR, -- The variable concerned, if there is just one.
     slice VARCHAR, -- The group that it is confined to, such as region = north.
     severity VARCHAR, -- warning or critical: the worst so far.
@@ -420,6 +435,7 @@ CREATE TABLE private.profiles ( -- What one file gave to one day, as counts on t
     day DATE,
     dated BOOLEAN,
     content VARCHAR,
+    mended VARCHAR,
     slice VARCHAR,
     level VARCHAR,
     rows BIGINT,
@@ -458,4 +474,26 @@ CREATE TABLE private.outcomes ( -- Outcomes as they were delivered, each a quant
     outcome DOUBLE,
     label VARCHAR,
     acted BOOLEAN
+);
+
+CREATE TABLE private.events ( -- What the detectors read of one file and day, for windows to look back on.
+    monitor VARCHAR,
+    file VARCHAR,
+    day DATE,
+    events BLOB
+);
+
+CREATE TABLE private.held_files ( -- A file's rows, if another file can change the scores that its model takes.
+    monitor VARCHAR,
+    file VARCHAR,
+    last_day DATE,
+    position INTEGER,
+    mark VARCHAR,
+    part BLOB
+);
+
+CREATE TABLE private.detected ( -- What each file's hits were worked out from.
+    monitor VARCHAR,
+    file VARCHAR,
+    context VARCHAR
 );
