@@ -139,3 +139,12 @@ def test_init_refuses_no_rows_and_an_unknown_target(tmp_path):
     assert "it has no rows" in ssa(*command, status=1).stderr
     loans(200).to_csv(tmp_path / "train.csv", index=False)
     assert "Did you mean 'bad'" in ssa(*command, "--target", "badd", status=2).stderr
+
+
+def test_init_is_told_what_training_leaves_in_doubt(tmp_path):
+    table = loans(500, day=["03/04/2026", "04/04/2026"] * 250).assign(prediction=risk)
+    table.to_csv(tmp_path / "train.csv", index=False)
+    arguments = "init", tmp_path / "train.csv", "-o", tmp_path / "monitor.yaml"
+    assert "may be day/month or month/day" in ssa(*arguments, status=1).stderr
+    ssa(*arguments, "--time-format", "%d/%m/%Y", "--decimal", ".")
+    assert Config.load(tmp_path / "monitor.yaml").reading.time_format == "%d/%m/%Y"

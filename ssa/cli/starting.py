@@ -91,6 +91,8 @@ def demo(folder: Path, as_json: bool) -> None:
 )
 @click.option("--id", help="The column that names each row.")
 @click.option("--time", help="The column that dates each row.")
+@click.option("--time-format", help="Sets reading.time_format, such as %d/%m/%Y.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="Sets reading.decimal.")
 @click.option("--batches", help="A pattern for the new files.  [default: incoming/*]")
 @click.option("--name", help="The monitor's name.  [default: the folder's]")
 @click.option("-o", "--output", default="monitor.yaml", show_default=True, type=click.Path(path_type=Path))
@@ -136,6 +138,7 @@ def init(
                 "holdout", from_config(holdout), "Rows that it was not fitted on.", example="holdout.csv"
             ),
             Setting("batches", from_config(batches) or "incoming/*", "The new files."),
+            Setting("labels", None, "Files of ids and outcomes, whenever they arrive.", example="outcomes/*"),
             *proposal.propose(training, given, holdout=holdout),
         ]
     folder.mkdir(parents=True, exist_ok=True)

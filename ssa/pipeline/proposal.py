@@ -42,8 +42,9 @@ class Setting:
 
 def propose(training: str, given: dict[str, Any], *, holdout: str | None = None) -> list[Setting]:
     """Settings for the columns, cadence and threshold. What is `given` is kept."""
+    reading = {key: given[key] for key in ["decimal", "time_format"] if given.get(key)}
     with tables.naming(training, ""):
-        table = tables.read_training(training, Reading(), {})
+        table = tables.read_training(training, Reading(**reading), {})
         if table.empty:
             raise DataError("it has no rows")
     for key in "target", "forecast":
@@ -66,7 +67,10 @@ def propose(training: str, given: dict[str, Any], *, holdout: str | None = None)
     inputs = [name for name in free if name not in chosen.values() and name in (taken or free)]
     types = {name: kind for name in inputs if (kind := _kind(table[name]))}
     recipe = {**chosen, "target": given.get("target"), "positive": given.get("positive"), "types": types}
-    recipe["ignore"] = nested
+    dated = table.get(chosen["time"] or "")
+    if dated is not None and (form := _time_format(dated)):
+        reading.setdefault("time_format", form)
+    recipe |= {"ignore": nested, "reading": reading}
 
     def setting(key: str, why: str, example: str) -> Setting:
         return Setting(key, recipe[key], why, bool(recipe[key]) and not given.get(key), example)
@@ -82,7 +86,8 @@ def propose(training: str, given: dict[str, Any], *, holdout: str | None = None)
             "applied_at",
         ),
         *_doubts(table[[name for name, kind in types.items() if kind == "text"]]),
-        *_calendar(table.get(chosen["time"] or "")),
+        *_calendar(dated, reading.get("time_format")),
+        *[Setting("reading", reading, "How the files spell numbers and dates.", True)] * bool(reading),
         Setting("types", types, "Each input is a number, a category (numbers that are codes) or text.", True),
     ]
     if nested:
@@ -146,7 +151,7 @@ def _kind(column: "pd.Series[Any]") -> str | None:
     return "text" if kind == "text" else None
 
 
-def _calendar(column: "pd.Series[Any] | None") -> Iterator[Setting]:
+def _calendar(column: "pd.Series[Any] | None", form: str | None) -> Iterator[Setting]:
     zone = getattr(getattr(column, "dtype", None), "tz", None)
     yield Setting(
         "timezone",
@@ -158,14 +163,8 @@ def _calendar(column: "pd.Series[Any] | None") -> Iterator[Setting]:
     if column is None:
         yield Setting("cadence", "daily", "Training has no dates to go by. Or: monthly.", True)
         return
-    form = _time_format(column)
-    try:
+    with tables.locating(str(column.name), 0):
         days = times.days(files.to_arrow(column.dropna()), "UTC", form)
-    except Unreadable as fault:
-        yield Setting("reading", None, f"{fault.value!r} {fault.reason}.", True, "{time_format: '%d/%m/%Y'}")
-        return
-    if form:
-        yield Setting("reading", {"time_format": form}, "The order of day and month in training.", True)
     per_day = len(days) / (np.ptp(days).astype(int) + 1)
     weekly = per_day * 7 >= MIN_ROWS and len(np.unique(days)) > 2 * len(np.unique(days.astype("M8[M]")))
     yield Setting(
