@@ -1,6 +1,6 @@
 """Wrong calls and estimates, beside Evidently and NannyML: python -m benchmarks.incidents [FOLDER]
 
-The peers take about half an hour. Their answers are kept in FOLDER, and used again.
+The peers take about a quarter of an hour. Their answers are kept in FOLDER, and used again.
 """
 
 import sys
