@@ -90,7 +90,8 @@ def test_an_api_in_a_profile_is_used_and_one_that_is_down_is_a_clear_error(proje
             (tmp_path / "profiles.toml").write_text(
                 f'active = "p"\n[profiles.p]\nPREFECT_API_URL = "{url}"\n'
             )
-            environment = os.environ | {"PREFECT_HOME": str(tmp_path), "PREFECT_CLIENT_MAX_RETRIES": "0"}
+            retries = "0" if status else "5"  # a live server may be busy for a moment
+            environment = os.environ | {"PREFECT_HOME": str(tmp_path), "PREFECT_CLIENT_MAX_RETRIES": retries}
             done = subprocess.run(command, env=environment, capture_output=True, text=True)
             assert done.returncode == status, done.stderr
     assert "does not answer" in done.stderr
