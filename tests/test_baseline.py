@@ -176,6 +176,11 @@ def test_a_score_that_is_high_for_good_outcomes_needs_positive_to_say_so():
     assert 0.7 < baseline.compare(points).estimates.set_index("metric")["value"]["recall"] < 0.9
 
 
+def test_text_in_a_column_that_training_left_empty_is_a_new_level():
+    baseline = Baseline.fit(loans(500).assign(note=None), model=risk, target="bad")
+    assert "levels that training never saw: 'a'" in baseline.compare(loans(500).assign(note="a")).summary
+
+
 def test_the_model_gets_trainings_columns_order_and_dtypes(tmp_path):
     training = pd.DataFrame(
         {

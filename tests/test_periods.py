@@ -17,7 +17,7 @@ def hours(first, days, seed, rows=48):
         {
             "day": day,
             "temp": weather + rng.normal(0, 2, len(day)),
-            "traffic": rng.normal(np.where(day.weekday >= 5, 30, 60), 8),
+            "traffic": rng.normal(np.where(day.day_of_week >= 5, 30, 60), 8),
             **{name: rng.normal(size=len(day)) for name in ["price", "a", "b", "c", "d", "e", "f"]},
         }
     )

@@ -14,7 +14,7 @@ from ssa.sources import times, values
 
 Kind = Literal["number", "code", "boolean", "text", "time"]
 """A code is a number that is treated as a label."""
-_NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+_NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal"}
 
 
 @dataclass(frozen=True)
