@@ -94,7 +94,8 @@ def test_xgboost(tmp_path, form, multiclass):
         tmp_path, model, wrapper.predict_proba(CODED)[:, -1], for_class=2 if multiclass else None
     )
     odd = TEXT[:200].assign(job=["pilot", "self"] * 100, late=[1, None, 0, 0] * 50)
-    assert baseline.compare(odd).drift.iloc[-1].missing_share <= 0.5
+    assert baseline.compare(odd).drift.iloc[-1].missing_share == 0
+    assert baseline.compare(odd.assign(job=None)).drift.iloc[-1].missing_share == 0
 
 
 def test_an_onnx_pipeline_with_an_input_for_each_column(tmp_path):

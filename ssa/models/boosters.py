@@ -25,17 +25,26 @@ def lightgbm(booster: Any, call: Call | None) -> tuple[Call, list[str] | None]:
 
 
 def xgboost(booster: Any, call: Call | None) -> tuple[Call, list[str] | None]:
-    coded = {place for place, kind in enumerate(booster.feature_types or []) if kind == "c"}
-    recodes = bool(coded) and not booster.get_categories().empty()
+    known = {}
+    if "c" in (booster.feature_types or []) and not booster.get_categories().empty():
+        stored = booster.get_categories(export_to_arrow=True).to_arrow()
+        known = {
+            i: pd.Index(levels.to_pylist()) for i, (_, levels) in enumerate(stored) if levels is not None
+        }
     predict = call or _xgboost_call(booster)
 
     def call_with_categories(frame: pd.DataFrame) -> Any:
-        if not recodes and any(_is_text(column) for _, column in frame.items()):
-            raise ModelError(
-                "it does not know the names of its categories. Give the training table as "
-                "Parquet or a DataFrame, with the category dtypes that it was fitted on."
-            )
-        return predict(_with_categories(frame, coded) if recodes else frame)
+        for place, (name, column) in enumerate(frame.items()):
+            if place in known:  # a level that it never saw goes in as a blank
+                frame[name] = pd.Categorical.from_codes(
+                    known[place].get_indexer(pd.Index(column)), known[place]
+                )
+            elif _is_text(column):
+                raise ModelError(
+                    "it does not know the names of its categories. Give the training table as "
+                    "Parquet or a DataFrame, with the category dtypes that it was fitted on."
+                )
+        return predict(frame)
 
     return call_with_categories, booster.feature_names
 
