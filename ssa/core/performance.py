@@ -10,10 +10,10 @@ from scipy import special
 
 from ssa.core import metrics
 from ssa.core.arrays import Array, Floats, Ints
+from ssa.core.estimates import TAILS
 from ssa.core.metrics import Task
 
 DRAWS, RESAMPLED_ROWS = 200, 4_000
-TAILS = [0.025, 0.975]
 COUNTS = {"true_positives", "false_positives", "false_negatives", "true_negatives"}
 EPSILON = float(np.finfo(float).eps)  # where scikit-learn clips a log loss
 Z = float(special.ndtri(TAILS[1]))

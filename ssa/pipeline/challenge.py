@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -118,7 +117,7 @@ def _labelled(config: Config, since: date | None) -> tuple[int, Baseline, pa.Tab
         baseline = Baseline.load(baseline_path(config, version))
         complete, today = (
             evaluations.complete(store, version),
-            store.now.astimezone(ZoneInfo(config.timezone)).date(),
+            store.today(config.timezone),
         )
         pieces = [
             piece

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ssa.config import Config
-from ssa.errors import ConfigError
+from ssa.errors import ConfigError, DataError
 from ssa.store.database import Row
 
 log = logging.getLogger(__name__)
@@ -25,6 +25,11 @@ class Delivery:
     digest: str
     stamp: str
     size: int
+
+    def require_bytes(self) -> None:
+        """No bytes are a failed export, which must not wipe out what the file gave before."""
+        if not self.size:
+            raise DataError("it is empty, without even a header")
 
 
 def pending(

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
@@ -55,7 +54,7 @@ def review_batches(config: Config, current: int, baseline: Baseline) -> tuple[Ro
         matching = labels.join(store, config, baseline.snapshot.facts)
         tallies = outcomes.tallies(store) if matching else {}
         stored, kept, reviewed = evaluations.evidence(store), set(), []
-        today = store.now.astimezone(ZoneInfo(config.timezone)).date()
+        today = store.today(config.timezone)
         reported = max((day for (_, day), tally in tallies.items() if tally["labelled"]), default=date.min)
         for version, pieces in ledger.pieces(store).items():
             own, due = [piece for piece in pieces if (piece.file, piece.day) in tallies], []

@@ -52,8 +52,7 @@ def read_files(
     for number, delivery in enumerate(deliveries, 1):
         log.debug("Reading %s (%d of %d)", delivery.file, number, len(deliveries))
         try:
-            if not delivery.size:  # a failed export, which must not wipe out what the file gave before
-                raise DataError("it is empty, without even a header")
+            delivery.require_bytes()
             file, path = delivery.file, records.folder(config, version) / f"{delivery.digest}.parquet"
             table, events = (
                 (held[file], None) if held else detecting.open_file(config, baseline, file, columns)

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import timedelta
 from itertools import groupby
-from zoneinfo import ZoneInfo
 
 from ssa import quality
 from ssa.baseline import Baseline
@@ -159,7 +158,7 @@ def _reported(result: Result) -> Row:
 
 def _moments(store: Store, config: Config, version: int, timeline: Sequence[Batch]) -> Iterator[Moment]:
     given, stored = results.signals(store, version), results.batches(store)
-    today = store.now.astimezone(ZoneInfo(config.timezone)).date()
+    today = store.today(config.timezone)
     horizon = max([today, *(batch.day + timedelta(1) for batch in timeline[-1:])])
     verdicts = evaluations.verdicts(store, version)
     for batch in timeline:

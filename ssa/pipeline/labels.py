@@ -31,7 +31,7 @@ def take_outcomes(config: Config, facts: Facts, named: Sequence[str | Path]) -> 
     due, _ = deliveries.pending(config, config.labels, named, known, settings)
     entries = []
     for group in deliveries.in_groups(due):
-        read = [_read(config, facts, delivery.file) for delivery in group]
+        read = [_read(config, facts, delivery) for delivery in group]
         with open_store(config) as store:
             arrivals = {file: entry["arrival"] for file, entry in outcomes.entries(store).items()}
             for delivery, rows in zip(group, read, strict=True):
@@ -53,17 +53,21 @@ def take_outcomes(config: Config, facts: Facts, named: Sequence[str | Path]) -> 
     return entries
 
 
-def _read(config: Config, facts: Facts, file: str) -> pa.Table | DataError:
+def _read(config: Config, facts: Facts, delivery: deliveries.Delivery) -> pa.Table | DataError:
     assert facts.target
     acted, dated = config.outcomes.acted, config.outcomes.time
     columns = [facts.target, *([Column(IfPresent(acted), "boolean", "bool")] if acted else [])]
     time = dated or (IfPresent(config.time) if config.time else None)
     parts = []
     try:
-        if not config.path(file).stat().st_size:
-            raise DataError("it is empty, without even a header")
+        delivery.require_bytes()
         for chunk in tables.read_chunks(
-            config.path(file), columns, config.reading, key=config.id, time=time, zone=config.timezone
+            config.path(delivery.file),
+            columns,
+            config.reading,
+            key=config.id,
+            time=time,
+            zone=config.timezone,
         ):
             if chunk.keys is None:
                 raise DataError(f"column {config.id!r} is missing", config.id)

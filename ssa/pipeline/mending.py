@@ -20,7 +20,7 @@ from ssa.detectors import events
 from ssa.detectors.panel import Panel
 from ssa.detectors.scoring import Scores
 from ssa.pipeline import ingest
-from ssa.pipeline.deliveries import Delivery
+from ssa.pipeline.deliveries import Delivery, digest_of
 from ssa.pipeline.detecting import ID, ROW, as_text, batch_of, days_reached
 from ssa.pipeline.steps import open_store
 from ssa.sources.tables import naming
@@ -49,7 +49,7 @@ def score_events(config: Config, version: int, baseline: Baseline) -> None:
             file: {*own, *(p for day in days_reached(panel.plan, [p.day for p in own]) for p in by_day[day])}
             for file, own in by_file.items()
         }
-        contexts = {file: _digest(sorted(f"{p.day} {p.digest}" for p in own)) for file, own in seen.items()}
+        contexts = {file: digest_of(sorted(f"{p.day} {p.digest}" for p in own)) for file, own in seen.items()}
         due = [file for file in by_file if before.get(file) != contexts[file]]
         for files in _groups(due, by_file):
             log.info("Running the detectors on %s", counted(len(files), "file"))
@@ -117,7 +117,9 @@ def _profile_again(store: Store, config: Config, version: int, baseline: Baselin
     for piece, (table, scores) in scored.items():
         alone = all(np.array_equal(table[name], scores[name].values) for name in names)
         mark = (
-            "" if alone else _digest([hashlib.sha256(scores[name].values.data).hexdigest() for name in names])
+            ""
+            if alone
+            else digest_of([hashlib.sha256(scores[name].values.data).hexdigest() for name in names])
         )
         mended[piece.file][piece] = replace(piece, mended=mark)
     held = {}
@@ -142,7 +144,3 @@ def _profile_again(store: Store, config: Config, version: int, baseline: Baselin
             ledger.replace_pieces(store, [file], version, profiles, reasons)
         else:
             log.warning("%s keeps the drift results of its earlier scores. %s", file, outcome)
-
-
-def _digest(parts: Sequence[str]) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]

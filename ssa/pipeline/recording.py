@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from datetime import date
-from zoneinfo import ZoneInfo
 
 from ssa.config import Config
 from ssa.core.batches import Piece
@@ -27,7 +26,7 @@ def record_files(config: Config, version: int, outcomes: Mapping[Delivery, Outco
         known, held = ledger.entries(store), defaultdict(list)
         for piece in (piece for own in ledger.pieces(store).values() for piece in own):
             held[piece.file].append(piece)
-        today = store.now.astimezone(ZoneInfo(config.timezone)).date()
+        today = store.today(config.timezone)
         read = {
             delivery: _pieces(delivery, outcome, next((piece.day for piece in held[delivery.file]), today))
             for delivery, outcome in outcomes.items()

@@ -4,9 +4,10 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import duckdb
 import pyarrow as pa
@@ -44,6 +45,9 @@ class Store:
             connection.commit()
             if publish:
                 store._publish()
+
+    def today(self, zone: str) -> date:
+        return self.now.astimezone(ZoneInfo(zone)).date()
 
     def select(self, sql: str, **values: Any) -> list[Row]:
         rows: list[Row] = self.table(sql, **values).to_pylist()
