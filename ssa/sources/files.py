@@ -9,21 +9,22 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet
 
 from ssa.errors import DataError
-from ssa.sources import delimited, header, values, workbook
+from ssa.sources import delimited, header, hive, parquet, values, workbook
 from ssa.sources.compression import DECOMPRESS, open_bytes
-from ssa.sources.raw import Loaded, Raw, nothing
+from ssa.sources.header import IfPresent
+from ssa.sources.parquet import RowGroups
+from ssa.sources.raw import Loaded, Raw, nothing, whole
 
-Table: TypeAlias = pd.DataFrame | pa.Table | Loaded | str | os.PathLike[str]
+Table: TypeAlias = pd.DataFrame | pa.Table | Loaded | RowGroups | str | os.PathLike[str]
 CHUNK_CELLS = 10_000_000
 
 
@@ -37,6 +38,25 @@ def chunks(
             yield Raw({n: c[start : start + step] for n, c in raw.columns.items()}, raw.spelled, raw.decimal)
 
 
+def split(path: Path) -> list[Table]:
+    """Parts that can be read apart. A damaged file stays whole, and shows its fault when it is read."""
+    if path.suffix.lower() in parquet.SUFFIXES:
+        with suppress(OSError, pa.ArrowException):
+            return list(parquet.runs(path, CHUNK_CELLS)) or [path]
+    return [path]
+
+
+def path_of(table: Table) -> Path | None:
+    if isinstance(table, RowGroups):
+        return table.path
+    return Path(table) if isinstance(table, str | os.PathLike) else None
+
+
+def first_row(table: Table) -> int:
+    """The position of a table's first row in its file."""
+    return table.start if isinstance(table, RowGroups) else 0
+
+
 def suffix(path: Path) -> str:
     """The ending that tells the format, under any compression."""
     name = path.with_suffix("") if path.suffix.lower() in DECOMPRESS else path
@@ -44,18 +64,18 @@ def suffix(path: Path) -> str:
 
 
 def is_parquet(path: Path) -> bool:
-    return suffix(path) in {".parquet", ".pq"}
+    return suffix(path) in parquet.SUFFIXES
 
 
 def to_arrow(column: "pd.Series[Any]") -> pa.Array:
     try:
         array = pa.array(column, from_pandas=True)
         if not isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):
-            return _whole(array)
+            return whole(array)
     except (pa.ArrowException, TypeError, OverflowError):
         pass
     # Words and numbers in one column, or pandas' own periods and intervals.
-    return _whole(pa.array(column.astype(object).map(values.label, na_action="ignore"), from_pandas=True))
+    return whole(pa.array(column.astype(object).map(values.label, na_action="ignore"), from_pandas=True))
 
 
 def _open(table: Table, wanted: Sequence[str] | None, decimal: str | None) -> Iterator[Raw]:
@@ -63,24 +83,27 @@ def _open(table: Table, wanted: Sequence[str] | None, decimal: str | None) -> It
         found = header.match([str(name) for name in table.columns], wanted)
         yield Raw({name: to_arrow(table.iloc[:, i]) for name, i in found.items()})
     elif isinstance(table, pa.Table | pa.RecordBatch):
-        yield Raw({name: _whole(table[i]) for name, i in header.match(table.column_names, wanted).items()})
+        yield Raw({name: whole(table[i]) for name, i in header.match(table.column_names, wanted).items()})
     elif isinstance(table, Loaded):
-        for raw in table.parts:
-            arrays, found = list(raw.columns.values()), header.match(list(raw.columns), wanted)
-            yield Raw({name: arrays[i] for name, i in found.items()}, raw.spelled, raw.decimal)
-    elif isinstance(table, str | os.PathLike):
-        path = Path(table)
+        yield from (raw.select(wanted) for raw in table.parts)
+    elif path := path_of(table):
+        groups = table.groups if isinstance(table, RowGroups) else None
         with readable():
-            if is_parquet(path):
-                yield from _parquet(path, wanted)
-            elif suffix(path) in {".xlsx", ".xlsm", ".xls", ".ods"}:
-                yield from workbook.read(path, wanted, decimal)
-            elif suffix(path) in {".jsonl", ".ndjson", ".json"}:
-                yield from _json_lines(path, wanted)
-            else:
-                yield from delimited.read(path, wanted)
+            yield from hive.completed(path, wanted, lambda asked: _file(path, asked, decimal, groups))
     else:
         raise DataError(f"a table must be a DataFrame, an Arrow table or a path, not {type(table).__name__}")
+
+
+def _file(
+    path: Path, wanted: Sequence[str] | None, decimal: str | None, groups: Sequence[int] | None
+) -> Iterator[Raw]:
+    if is_parquet(path):
+        return parquet.read(path, wanted, CHUNK_CELLS, groups)
+    if suffix(path) in {".xlsx", ".xlsm", ".xls", ".ods"}:
+        return workbook.read(path, wanted, decimal)
+    if suffix(path) in {".jsonl", ".ndjson", ".json"}:
+        return _json_lines(path, wanted)
+    return delimited.read(path, wanted)
 
 
 @contextmanager
@@ -105,24 +128,6 @@ def readable() -> Iterator[None]:
         raise DataError(f"it cannot be read: {cause[:300]}") from None
 
 
-def _whole(column: Any) -> pa.Array:
-    if isinstance(column, pa.ChunkedArray):
-        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    return column
-
-
-def _parquet(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
-    with open_bytes(path) if path.suffix.lower() in DECOMPRESS else pa.OSFile(str(path)) as stream:
-        file = pyarrow.parquet.ParquetFile(stream)
-        names = file.schema_arrow.names
-        found = {name: names[i] for name, i in header.match(names, wanted).items()}
-        text = [field.name for field in file.schema_arrow if values.is_text(field.type)]
-        file = pyarrow.parquet.ParquetFile(stream, metadata=file.metadata, read_dictionary=text)
-        parts = file.iter_batches(max(CHUNK_CELLS // len(found), 1), columns=list(found.values()))
-        for part in parts if file.metadata.num_rows else [file.schema_arrow.empty_table()]:
-            yield Raw({name: _whole(part[stored]) for name, stored in found.items()})
-
-
 def _json_lines(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
     seen: dict[str, None] = {}
     with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig") as stream:
@@ -133,9 +138,9 @@ def _json_lines(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
             # Writers leave out the key of a blank value, so a column is missing only if no line has it.
             names = header.match(list(frame.columns), wanted, optional=True)
             blank = pa.nulls(len(frame))
-            yield Raw(
-                {n: to_arrow(frame.iloc[:, names[n]]) if n in names else blank for n in wanted or names}
-            )
+            held = header.match(list(seen), wanted, optional=True)
+            kept = [n for n in wanted or names if n in held or not isinstance(n, IfPresent)]
+            yield Raw({n: to_arrow(frame.iloc[:, names[n]]) if n in names else blank for n in kept})
     if seen:
         header.match(list(seen), wanted)
     else:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from ssa.core.arrays import Array
 from ssa.errors import DataError
+from ssa.sources import header
 
 _PADDING = " \t\r\n\u00a0\ufeff"
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?")
@@ -28,6 +29,10 @@ class Raw:
     def rows(self) -> int:
         return len(next(iter(self.columns.values())))
 
+    def select(self, wanted: Sequence[str] | None) -> "Raw":
+        arrays, found = list(self.columns.values()), header.match(list(self.columns), wanted)
+        return replace(self, columns={name: arrays[i] for name, i in found.items()})
+
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
@@ -42,6 +47,12 @@ class Loaded:
             parts.append(replace(raw, columns=raw.columns | added))
             start += raw.rows
         return Loaded(tuple(parts))
+
+
+def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(column, pa.ChunkedArray):
+        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return column
 
 
 def nothing(names: Sequence[str] | None) -> Raw:

@@ -29,7 +29,7 @@ from ssa.sources.values import Unreadable
 class Chunk:
     frame: pd.DataFrame
     start: int
-    """The position of its first row in the table."""
+    """The position of its first row in the table, or in the whole file for row groups."""
     days: Array | None = None
     keys: pa.Array | None = None
 
@@ -64,8 +64,7 @@ def naming(table: Table, role: str) -> Iterator[None]:
     try:
         yield
     except DataError as error:
-        name = table if isinstance(table, str | os.PathLike) else role
-        raise DataError(f"{name}: {error}", error.column) from None
+        raise DataError(f"{files.path_of(table) or role}: {error}", error.column) from None
 
 
 def read_chunks(
@@ -81,7 +80,7 @@ def read_chunks(
     wanted = list(dict.fromkeys([*(column.name for column in columns), *([time] if time else [])]))
     if key and key not in wanted:
         wanted.append(IfPresent(key))
-    start = 0
+    start = files.first_row(table)
     for raw in files.chunks(table, wanted, rows=rows, decimal=reading.decimal):
         found, days = {}, None
         for column in (column for column in columns if column.name in raw.columns):
@@ -114,8 +113,8 @@ def read_training(table: Table, reading: Reading, types: Mapping[str, TypeName])
     raws = list(files.chunks(table, None, rows=1 << 62, decimal=reading.decimal))
     found = {}
     for name in raws[0].columns:
-        array = pa.concat_arrays([raw.columns[name] for raw in raws])
-        with locating(name, 0):
+        array = pa.concat_arrays([values.decoded(raw.columns[name]) for raw in raws])
+        with locating(name, files.first_row(table)):
             decimal = reading.decimal or raws[0].decimal
             spelled = raws[0].spelled
             found[name] = _infer(array, reading, decimal, types.get(name)) if spelled else array.to_pandas()
