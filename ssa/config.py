@@ -1,5 +1,6 @@
 """A monitor's YAML file."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
@@ -34,6 +35,29 @@ def _variable_name(name: str) -> str:
     return name
 
 
+def _cluster(given: int | str | None) -> int | str | None:
+    if (isinstance(given, int) and given < 1) or (isinstance(given, str) and ":" not in given):
+        raise ValueError("give a number of workers, or a scheduler's address such as tcp://dask:8786")
+    return given
+
+
+def _on_disk(name: str) -> str:
+    if "://" in name:
+        raise ValueError("it must be a folder on a disk, and not a URL")
+    return name
+
+
+def without_secrets(name: str) -> str:
+    if re.search(r"://[^/]*:[^/]*@|://.*\?.*=", name):
+        raise ConfigError("A URL is stored and shown, so keep its credentials in the environment.")
+    return name
+
+
+Zone = Annotated[str, AfterValidator(_known_zone)]
+Location = Annotated[str, AfterValidator(without_secrets)]
+Locations = Annotated[tuple[Location, ...], BeforeValidator(as_list)]
+
+
 def _as_member(given: Any) -> Any:
     return {"model": given} if isinstance(given, str) else given
 
@@ -58,7 +82,7 @@ class Recipe(Settings):
     positive: Label | None = None
     id: str | None = None
     time: str | None = None
-    timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
+    timezone: Zone = "UTC"
     threshold: float | None = None
     slices: Names = ()
     inputs: Names | None = None
@@ -111,6 +135,16 @@ class Channel(Settings):
     severity: Literal["warning", "critical"] = "warning"
 
 
+class Schedule(Settings):
+    daily: str = "0 6 * * *"
+    monthly: str = "0 7 1 * *"
+    timezone: Zone | None = None
+    settle: float = Field(default=60, ge=0)
+    """Seconds for which a file must not have changed."""
+    overdue: Annotated[float, Field(gt=0)] | Literal[False] | None = None
+    """Hours with no new rows before an alert. None follows the feed's own rhythm."""
+
+
 class StoredReasons(ReasonSettings):
     records: int = Field(default=100, ge=0)
     """How many of each batch's highest forecasts a run explains."""
@@ -118,7 +152,7 @@ class StoredReasons(ReasonSettings):
 
 class Config(Recipe):
     name: Annotated[str, Field(pattern=r"^\w[\w .-]*$", max_length=100)]
-    training: str
+    training: Location
     model: (
         Annotated[
             tuple[Annotated[Member, BeforeValidator(_as_member)], ...],
@@ -127,9 +161,9 @@ class Config(Recipe):
         ]
         | None
     ) = None
-    holdout: str | None = None
-    batches: Names = ()
-    labels: Names = ()
+    holdout: Location | None = None
+    batches: Locations = ()
+    labels: Locations = ()
     cadence: Literal["daily", "monthly"] = "daily"
     alerts: Thresholds = Field(default_factory=Thresholds)
     reasons: StoredReasons = Field(default_factory=StoredReasons)
@@ -138,13 +172,25 @@ class Config(Recipe):
     notify: Annotated[tuple[Channel, ...], BeforeValidator(as_list)] = ()
     retrain: str | None = None
     expectations: tuple[Expectation, ...] = ()
-    store: str = "ssa-data"
+    schedule: Schedule = Field(default_factory=Schedule)
+    retention: int | None = Field(default=None, ge=1)
+    """Days for which row-level data is kept."""
+    dask: Annotated[int | str | None, AfterValidator(_cluster)] = None
+    store: Annotated[str, AfterValidator(_on_disk)] = "ssa-data"
     _folder: Path = PrivateAttr()
 
     @model_validator(mode="after")
     def _needs_forecasts(self) -> Self:
         if not self.model and not self.forecast:
             raise ValueError("set `model`, or `forecast` to the column that holds the logged forecasts")
+        return self
+
+    @model_validator(mode="after")
+    def _outlasts_outcomes(self) -> Self:
+        if self.retention and self.outcomes.horizon and self.retention <= self.outcomes.horizon + 31:
+            raise ValueError(
+                "`retention` must exceed `outcomes.horizon` by over 31 days, or no month is evaluated"
+            )
         return self
 
     @classmethod
@@ -156,6 +202,15 @@ class Config(Recipe):
     @property
     def folder(self) -> Path:
         return self._folder
+
+    @property
+    def schedule_zone(self) -> str:
+        return self.schedule.timezone or self.timezone
+
+    @property
+    def workers(self) -> int:
+        """How many the work is cut up for."""
+        return 16 if isinstance(self.dask, str) else self.dask or 1
 
     @property
     def recipe(self) -> dict[str, Any]:

@@ -1,5 +1,11 @@
+import json
 import os
+import shutil
+import socket
 import tempfile
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -7,6 +13,8 @@ from hypothesis import settings
 
 from ssa import telemetry
 from tests.project import Project
+
+SECRET = "s3cr3t-t0ken"
 
 # The tests never see the developer's own Prefect server or profiles.
 for name in [name for name in os.environ if name.startswith("PREFECT_")]:
@@ -19,15 +27,59 @@ settings.register_profile("quick", max_examples=60, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 
+def require(present, lack):
+    """A bare checkout skips what it cannot test. CI does not."""
+    if not present:
+        (pytest.fail if os.environ.get("REQUIRE_EVERYTHING") else pytest.skip)(lack)
+    return present
+
+
+def program(name, path=None):
+    return require(shutil.which(name, path=path), f"{name} is not installed")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+def eventually(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.3)
+    return found
+
+
 @pytest.fixture(scope="session")
 def public_data():
     folder = Path(__file__).parents[2] / "shared" / "data"
-    if not folder.is_dir():
-        give_up = pytest.fail if os.environ.get("REQUIRE_PUBLIC_DATA") else pytest.skip
-        give_up("the public data sets are not beside this checkout")
+    require(folder.is_dir(), "the public data sets are not beside this checkout")
     return folder
 
 
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture
+def hook(monkeypatch):
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if self.server.status == 200:
+                self.server.got.append((self.path.split("/")[1], message["title"], message["message"]))
+            self.send_response(self.server.status)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.got, server.status = [], 200
+        for name in "chat", "pager":
+            monkeypatch.setenv(name.upper(), f"json://127.0.0.1:{server.server_port}/{name}/{SECRET}")
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()

@@ -14,7 +14,7 @@ BOOKKEEPING = {"judged_at", "opened_at", "resolved_at", "announced_at", "evidenc
 
 def ssa(*arguments, status=0):
     result = CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
-    assert result.exit_code == status, result.output
+    assert status in {None, result.exit_code}, result.output
     return result
 
 
@@ -74,7 +74,16 @@ class Project:
         listed = self.json("alerts", "--all")
         return [tuple(alert[name] for name in columns or ["kind", "variable", "state"]) for alert in listed]
 
-    def results(self, without=()):
+    def everything(self):
+        """Every published table, with no times."""
+        columns = self.rows(
+            "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE NOT internal"
+        )
+        timed = {name for _, name, kind in columns if kind.startswith("TIMESTAMP")}
+        tables = self.rows("SELECT table_name FROM duckdb_tables()")
+        return self.results({*timed, "stamp", "attempts"}, [name for (name,) in tables])
+
+    def results(self, without=(), tables=RESULT_TABLES):
         """All that was concluded, with no times."""
         return {
             table: sorted(
@@ -84,5 +93,5 @@ class Project:
                 ),
                 key=repr,
             )
-            for table in RESULT_TABLES
+            for table in tables
         }

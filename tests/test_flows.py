@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from flows.retrain import retrain_and_challenge
 from ssa import ConfigError, flows
 from ssa.flows.server import temporary_server
-from ssa.pipeline import ingest
+from ssa.pipeline import monitor
 from ssa.tasks import running
 from tests.loans import drifted, loans
 from tests.project import Project
@@ -75,7 +75,7 @@ def test_only_io_errors_are_tried_again(project, client, monkeypatch, error, tri
         calls.append(1)
         raise error
 
-    monkeypatch.setattr(ingest, "read_files", read_files)
+    monkeypatch.setattr(monitor, "read_files", read_files)
     with pytest.raises(type(error)):
         flows.daily_drift(str(project.config))
     assert len(calls) == tries
@@ -87,6 +87,7 @@ def test_an_api_in_a_profile_is_used_and_one_that_is_down_is_a_clear_error(proje
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         for url, status in (api, 0), (f"http://127.0.0.1:{closed.getsockname()[1]}/api", 1):
+            project.deliver(f"{status}.csv", loans(200, status))
             (tmp_path / "profiles.toml").write_text(
                 f'active = "p"\n[profiles.p]\nPREFECT_API_URL = "{url}"\n'
             )

@@ -1,40 +1,13 @@
 """Notifications, against real HTTP and SMTP servers on loopback."""
 
 import email.policy
-import json
-import socket
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from aiosmtpd.controller import Controller
 
+from tests.conftest import SECRET, free_port
 from tests.loans import loans, with_blanks
 from tests.test_alerts import live
-
-SECRET = "s3cr3t-t0ken"
-
-
-@pytest.fixture
-def hook(monkeypatch):
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            if self.server.status == 200:
-                self.server.got.append((self.path.split("/")[1], message["title"], message["message"]))
-            self.send_response(self.server.status)
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.got, server.status = [], 200
-        for name in "chat", "pager":
-            monkeypatch.setenv(name.upper(), f"json://127.0.0.1:{server.server_port}/{name}/{SECRET}")
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 @pytest.fixture
@@ -93,9 +66,7 @@ def test_mail_keeps_users_text_as_text(project, monkeypatch):
             self.append(envelope)
             return "250 OK"
 
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    inbox = Inbox()
+    port, inbox = free_port(), Inbox()
     server = Controller(inbox, hostname="127.0.0.1", port=port)
     server.start()
     try:

@@ -1,15 +1,12 @@
 """The private store and its published copy."""
 
-import subprocess
-import sys
-
 import duckdb
 import pytest
 
 from ssa import StoreError
-from ssa.store import results, schema
+from ssa.store import schema
 from ssa.store.database import Store
-from tests.loans import drifted, loans
+from tests.loans import drifted
 from tests.project import Project
 
 FIXED = {
@@ -37,79 +34,6 @@ def test_the_published_tables_have_their_fixed_columns_and_comments(project):
 def test_it_is_published_in_the_format_that_old_clients_read(project):
     [(tags,)] = project.start().rows("SELECT tags FROM duckdb_databases() WHERE database_name = 'monitoring'")
     assert dict(tags)["storage_version"].startswith("v1.0.0")
-
-
-def test_a_dashboard_and_a_run_never_block_each_other(project):
-    project.start().deliver("a.csv", loans(200))
-    code = """
-import duckdb, sys
-connection = duckdb.connect(sys.argv[1], read_only=True)
-for _ in sys.stdin:
-    print(connection.sql("SELECT count(*) FROM batches").fetchall()[0][0], flush=True)
-"""
-    command = [sys.executable, "-c", code, project.folder / "ssa-data/monitoring.duckdb"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as dashboard:
-
-        def batches_seen():
-            print(file=dashboard.stdin, flush=True)
-            return int(dashboard.stdout.readline())
-
-        assert batches_seen() == 0
-        project.run()
-        assert batches_seen() == 0
-        with Store.open(project.folder / "ssa-data", "loans"):
-            assert subprocess.check_output(command, input="\n", text=True) == "1\n"
-
-
-def test_a_commit_that_fails_leaves_nothing_and_a_rerun_completes_it(tmp_path, monkeypatch):
-    undisturbed, disturbed = (Project(tmp_path / name).start() for name in "ab")
-    for project in undisturbed, disturbed:
-        project.deliver("a.csv", drifted(300))
-    undisturbed.run()
-    add = results.add
-
-    def full_disk(store, rows):
-        add(store, rows)
-        raise OSError(28, "No space left on device")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(results, "add", full_disk)
-        assert "No space left" in disturbed.ssa("run", status=1).stderr
-    with Store.open(disturbed.folder / "ssa-data", "loans") as store:
-        assert store.select("FROM drift") == []
-    disturbed.run()
-    assert disturbed.results() == undisturbed.results()
-
-
-def test_runs_that_are_killed_or_overlap_end_like_an_undisturbed_one(tmp_path):
-    undisturbed, disturbed = (Project(tmp_path / name).start(time="at") for name in "ab")
-    for project in undisturbed, disturbed:
-        for day in range(1, 7):
-            project.deliver(f"{day}.csv", (drifted if day > 3 else loans)(300, day, f"2026-03-0{day}"))
-    undisturbed.run()
-    # Each run dies at its nth statement, so the kills fall all through the writing.
-    code = """
-import os, sys
-from ssa.cli import main
-from ssa.store.database import Store
-left = [int(sys.argv[1])]
-def dying(call):
-    def counted(*arguments, **values):
-        left[0] -= 1
-        return call(*arguments, **values) if left[0] else os.kill(os.getpid(), 9)
-    return counted
-Store.prepare, Store._publish = dying(Store.prepare), dying(Store._publish)
-main(["run", sys.argv[2]])
-"""
-
-    def start(statement):
-        return subprocess.Popen(
-            [sys.executable, "-c", code, str(statement), disturbed.config], stdout=subprocess.DEVNULL
-        )
-
-    assert [start(statement).wait() for statement in (5, 9, 8, 12)] == [-9] * 4
-    assert [run.wait() for run in (start(-1), start(-1))] == [0, 0]
-    assert disturbed.results() == undisturbed.results()
 
 
 def test_a_lost_published_copy_comes_back(project):

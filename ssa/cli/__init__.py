@@ -2,7 +2,7 @@
 
 import click
 
-from ssa.cli import detecting, evaluating, explaining, inspecting, running, starting
+from ssa.cli import detecting, evaluating, explaining, inspecting, running, serving, starting
 from ssa.cli.shared import Commands
 
 
@@ -36,5 +36,6 @@ for command in [
     detecting.detect,
     inspecting.alerts,
     inspecting.sql,
+    serving.serve,
 ]:
     main.add_command(command)

@@ -11,7 +11,7 @@ from ssa.cli.shared import FAILING, config_argument, json_option, print_json, pr
 
 @click.command()
 @config_argument
-@click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False))
+@click.argument("files", nargs=-1, type=click.Path())
 @click.option(
     "--fail-on", type=click.Choice(["warning", "critical"]), help="Exit with 3 if performance has fallen."
 )

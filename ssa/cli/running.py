@@ -38,7 +38,7 @@ def baseline(config: Path, why: str | None, as_json: bool) -> None:
 
 @click.command()
 @config_argument
-@click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False))
+@click.argument("files", nargs=-1, type=click.Path())
 @click.option(
     "--cadence", type=click.Choice(["daily", "monthly"]), help="With monthly, judge the months too."
 )
@@ -71,12 +71,14 @@ def run(
 
     settings, monthly = Config.load(config), cadence == "monthly"
     with progress():
-        from ssa.pipeline.monitor import monitor
+        from ssa.pipeline.monitor import has_work, monitor
+        from ssa.tasks import cluster
 
-        if through_prefect():
+        if through_prefect(lambda: monthly or has_work(settings, files)):
             report = (flows.monthly_review if monthly else flows.daily_drift)(str(config), list(files), why)
         else:
-            report = monitor(settings, files, monthly=monthly, why=why)
+            with cluster.workers(settings) as spread:
+                report = monitor(settings, files, monthly=monthly, why=why, spread=spread)
     if as_json:
         print_json(asdict(report))
     else:

@@ -5,7 +5,7 @@ import logging
 import math
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from datetime import date
 from decimal import Decimal
@@ -39,10 +39,10 @@ class Commands(click.Group):
             ctx.exit(2 if isinstance(error, ConfigError) else 1)
 
 
-def through_prefect() -> bool:
+def through_prefect(worth_it: Callable[[], bool] = lambda: True) -> bool:
     from ssa.flows import server
 
-    if configured := bool(server.configured_api()):
+    if configured := server.may_be_configured() and worth_it() and bool(server.configured_api()):
         server.require_reachable()
     return configured
 

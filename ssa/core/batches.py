@@ -21,6 +21,8 @@ class Piece:
     """A digest of its counts, which is the same however the rows were saved."""
     mended: str = ""
     """A digest of its detectors' scores, if events in other files have changed those that the model takes."""
+    expired: bool = False
+    """Whether retention has removed its rows, and left only its counts."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,11 @@ class Batch:
     @property
     def judged_rows(self) -> int:
         return sum(piece.rows for piece in self.pieces)
+
+    @property
+    def expired(self) -> bool:
+        """With no rows left, it cannot be judged again."""
+        return self.judged_rows > 0 and all(piece.expired for piece in self.pieces if piece.rows)
 
     @cached_property
     def evidence(self) -> str:

@@ -9,7 +9,7 @@ from ssa.pipeline import evaluation
 from ssa.pipeline.evaluation import EvaluationReport
 from ssa.pipeline.monitor import RunReport, monitor
 from ssa.pipeline.snapshot import BaselineReport, take_baseline
-from ssa.tasks import artifacts
+from ssa.tasks import artifacts, cluster
 from ssa.tasks.refreshing import announce_refresh
 from ssa.tasks.running import as_task
 
@@ -23,28 +23,39 @@ def baseline(config: str, why: str | None = None) -> BaselineReport:
 
 
 @flow(name="ssa-daily-drift", persist_result=False)
-def daily_drift(config: str, files: list[str] | None = None, why: str | None = None) -> RunReport:
-    """Process every pending file, and judge the batches that changed."""
-    report = monitor(Config.load(config), files or (), why=why, run=as_task)
-    artifacts.publish_run(report, "daily drift")
-    _announce(config)
-    return report
+def daily_drift(
+    config: str, files: list[str] | None = None, why: str | None = None, settle: float = 0
+) -> RunReport:
+    """Process every pending file that has not changed for `settle` seconds, and judge the batches."""
+    return _monitor(config, files, why, settle, monthly=False)
 
 
 @flow(name="ssa-monthly-review", persist_result=False)
-def monthly_review(config: str, files: list[str] | None = None, why: str | None = None) -> RunReport:
+def monthly_review(
+    config: str, files: list[str] | None = None, why: str | None = None, settle: float = 0
+) -> RunReport:
     """Do the same, and judge the months too."""
-    report = monitor(Config.load(config), files or (), monthly=True, why=why, run=as_task)
-    artifacts.publish_run(report, "monthly review")
+    return _monitor(config, files, why, settle, monthly=True)
+
+
+@flow(name="ssa-evaluate", persist_result=False)
+def evaluate(config: str, files: list[str] | None = None, settle: float = 0) -> EvaluationReport:
+    """Join the outcomes that have arrived, and measure performance and ROI."""
+    report = evaluation.evaluate(Config.load(config), files or (), settle=settle, run=as_task)
+    artifacts.publish_run(report, "evaluation")
     _announce(config)
     return report
 
 
-@flow(name="ssa-evaluate", persist_result=False)
-def evaluate(config: str, files: list[str] | None = None) -> EvaluationReport:
-    """Join the outcomes that have arrived, and measure performance and ROI."""
-    report = evaluation.evaluate(Config.load(config), files or (), run=as_task)
-    artifacts.publish_run(report, "evaluation")
+def _monitor(
+    config: str, files: list[str] | None, why: str | None, settle: float, *, monthly: bool
+) -> RunReport:
+    settings = Config.load(config)
+    with cluster.workers(settings, as_tasks=True) as spread:
+        report = monitor(
+            settings, files or (), monthly=monthly, why=why, settle=settle, run=as_task, spread=spread
+        )
+    artifacts.publish_run(report, "monthly review" if monthly else "daily drift")
     _announce(config)
     return report
 

@@ -1,10 +1,14 @@
 """Find the Prefect API that the user has configured, or start one for a while."""
 
 import os
+import secrets
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any
 
 from ssa.errors import SsaError
@@ -12,10 +16,10 @@ from ssa.errors import SsaError
 STARTUP_SECONDS = 180
 
 
-def configured_api() -> str | None:
-    """Asking Prefect costs a second, so it is asked only if one of its settings files mentions it."""
+def may_be_configured() -> bool:
+    """Asking Prefect costs a second, so it is asked only if something mentions an API."""
     if "PREFECT_API_URL" in os.environ:
-        return os.environ["PREFECT_API_URL"] or None
+        return bool(os.environ["PREFECT_API_URL"])
     home = Path(os.environ.get("PREFECT_HOME", "~/.prefect")).expanduser()
     marks = {
         Path(os.environ.get("PREFECT_PROFILES_PATH", home / "profiles.toml")): b"PREFECT_API_URL",
@@ -23,7 +27,11 @@ def configured_api() -> str | None:
         Path("prefect.toml"): b"url",
         Path("pyproject.toml"): b"tool.prefect",
     }
-    if not any(path.is_file() and mark in path.read_bytes() for path, mark in marks.items()):
+    return any(path.is_file() and mark in path.read_bytes() for path, mark in marks.items())
+
+
+def configured_api() -> str | None:
+    if not may_be_configured():
         return None
     from prefect.settings import get_current_settings
 
@@ -42,30 +50,41 @@ def require_reachable() -> None:
 
 
 @contextmanager
-def temporary_server() -> Iterator[str]:
+def temporary_server(*, schedules: bool = False) -> Iterator[str]:
     """A real server on loopback, with a database of its own that is then thrown away."""
-    from prefect.server.api.server import SubprocessASGIServer
+    import httpx
     from prefect.settings import temporary_settings
 
+    # Whoever can reach a server that schedules can have code run, so that one has a password.
+    login = f"ssa:{secrets.token_hex()}"
+    password = (
+        {"PREFECT_API_AUTH_STRING": login, "PREFECT_SERVER_API_AUTH_STRING": login} if schedules else {}
+    )
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        server = SubprocessASGIServer()
         own = {
             "PREFECT_HOME": home,
             "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{home}/prefect.db",
-            "PREFECT_SERVER_MEMO_STORE_PATH": f"{home}/memo.toml",
-            "PREFECT_API_BLOCKS_REGISTER_ON_START": False,
+            "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+            "PREFECT_UI_ENABLED": "false",
+            **password,
         }
-        try:
-            with temporary_settings(_by_setting(own)):
-                server.start(timeout=STARTUP_SECONDS)
-            with temporary_settings(_by_setting({"PREFECT_API_URL": server.api_url})):
-                yield server.api_url
+        command = [sys.executable, "-P", "-m", "ssa.flows.api", *["schedules"] * schedules]
+        # In a session of its own, so that Ctrl-C does not stop it before its clients.
+        with subprocess.Popen(
+            command, env=os.environ | own, stdin=PIPE, stdout=PIPE, text=True, start_new_session=True
+        ) as server:
+            assert server.stdout
+            url = f"http://127.0.0.1:{server.stdout.readline().strip()}/api"
+            try:
+                httpx.get(f"{url}/health", timeout=STARTUP_SECONDS, trust_env=False).raise_for_status()
+            except httpx.HTTPError:
+                raise SsaError("A Prefect server could not be started.") from None
+            with temporary_settings(_by_setting({"PREFECT_API_URL": url, **password})):
+                yield url
                 _flush()
-        finally:
-            server.stop()
 
 
-def _by_setting(values: dict[str, object]) -> dict[Any, object]:
+def _by_setting(values: dict[str, str]) -> dict[Any, str]:
     from prefect import settings
 
     return {getattr(settings, name): value for name, value in values.items()}

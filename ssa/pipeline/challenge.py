@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from ssa.core.rows import concatenate
 from ssa.core.text import counted, listing
 from ssa.errors import ConfigError, ModelError
 from ssa.models.loading import resolve
-from ssa.pipeline import detecting, evaluation, labels
+from ssa.pipeline import detecting, evaluation, labels, locations
 from ssa.pipeline.deliveries import digest_of_file
 from ssa.pipeline.steps import baseline_path, open_store
 from ssa.sources import tables
@@ -48,7 +49,9 @@ def challenge(
 ) -> ChallengeReport:
     """`training` is the challenger's own table, which gives its types and the ids to leave out."""
     version, baseline, rows = _labelled(config, since)
-    table = tables.read_training(training or config.path(config.training), config.reading, config.types)
+    with locations.workspace(config) as folder:
+        source = training or locations.fetch(config, config.training, folder)
+        table = tables.read_training(source, config.reading, config.types)
     if training and config.id in table:
         rows = rows.filter(pc.invert(pc.is_in(rows["id"], tables.key_text(pa.array(table[config.id])))))
     elif training and not since:
@@ -150,12 +153,11 @@ def _reread(config: Config, baseline: Baseline, rows: pa.Table) -> tuple[pa.Tabl
         entries = ledger.entries(store).values()
     columns = baseline.snapshot.facts.batch_columns
 
-    def parts() -> Iterator[tuple[pa.Table, pd.DataFrame]]:
+    def parts(folder: Path) -> Iterator[tuple[pa.Table, pd.DataFrame]]:
         for file in rows["file"].unique().to_pylist():
-            copies = (config.path(entry["file"]) for entry in entries if entry["digest"] == digests[file])
-            path = next(
-                (path for path in copies if path.is_file() and digest_of_file(path) == digests[file]), None
-            )
+            names = (entry["file"] for entry in entries if entry["digest"] == digests[file])
+            copies = ((n, locations.fetch(config, n, folder)) for n in names if locations.exists(config, n))
+            path = next((path for name, path in copies if digest_of_file(name, path) == digests[file]), None)
             if path is None:
                 log.warning("%s is left out: it is gone, or has changed since it was scored", file)
                 continue
@@ -164,11 +166,12 @@ def _reread(config: Config, baseline: Baseline, rows: pa.Table) -> tuple[pa.Tabl
                 yield (
                     own,
                     tables.read_frame(
-                        detecting.with_history(config, baseline, path, columns), columns, config.reading
+                        detecting.with_history(config, baseline, path, columns, file), columns, config.reading
                     ).take(own["row"].to_numpy()),
                 )
 
-    found = list(parts())
+    with locations.workspace(config) as folder:
+        found = list(parts(folder))
     if not found:
         raise ConfigError("No labelled records are left to use.")
     return pa.concat_tables(own for own, _ in found), concatenate([frame for _, frame in found]).reset_index(

@@ -1,35 +1,48 @@
 """Find the files that the ledger has not seen as they are now."""
 
-import glob
 import hashlib
 import logging
-import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
+from ssa import remote
 from ssa.config import Config
-from ssa.errors import ConfigError, DataError
+from ssa.pipeline import locations
 from ssa.store.database import Row
 
-log = logging.getLogger(__name__)
+T = TypeVar("T")
 GROUP_BYTES = 200 << 20
-_UNFINISHED = re.compile(r"^[.~_]|\.(tmp|part|partial|crdownload)$")
+# No bytes are a failed export, which must not wipe out what the file gave before.
+EMPTY = "it is empty, without even a header"
+Touched = dict[str, tuple[str, str]]
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A file that looks new from the outside."""
+
+    file: str
+    size: int
+    stamp: str
+    known: str | None = None
+    """The digest that would show it to have been merely touched."""
+
+    def opened(self, path: Path) -> "Delivery":
+        return Delivery(self.file, self.size, self.stamp, path, digest_of_file(self.file, path))
 
 
 @dataclass(frozen=True)
 class Delivery:
     file: str
-    """Its path from the config's folder."""
-    digest: str
-    stamp: str
     size: int
-
-    def require_bytes(self) -> None:
-        """No bytes are a failed export, which must not wipe out what the file gave before."""
-        if not self.size:
-            raise DataError("it is empty, without even a header")
+    stamp: str
+    path: Path
+    digest: str
 
 
 def pending(
@@ -39,24 +52,18 @@ def pending(
     ledger: Mapping[str, Row],
     settings: str,
     version: int | None = None,
-) -> tuple[list[Delivery], list[Row]]:
-    """The files to read, and the ledger entries of those that were merely touched."""
-    due, touched = [], []
-    found = set(_named(config, named) if named else _matching(config, patterns))
+) -> list[Arrival]:
+    found = locations.named(config, named) if named else locations.matching(config, patterns)
     if not found:
         log.warning("No file matches %s", ", ".join(patterns))
+    due = []
     for file in sorted(found, key=_natural):
-        status, entry = config.path(file).stat(), ledger.get(file)
-        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-        retry = entry and _is_due_again(entry, settings, version, bool(named))
-        if entry and entry["stamp"] == stamp and not retry:
-            continue
-        digest = digest_of_file(config.path(file))
-        if entry and entry["digest"] == digest and not retry:
-            touched.append(entry | {"stamp": stamp})
-        else:
-            due.append(Delivery(file, digest, stamp, status.st_size))
-    return due, touched
+        (size, stamp), entry = found[file], ledger.get(file)
+        if not entry or _is_due_again(entry, settings, version, bool(named)):
+            due.append(Arrival(file, size, stamp))
+        elif entry["stamp"] != stamp:
+            due.append(Arrival(file, size, stamp, entry["digest"]))
+    return due
 
 
 def _is_due_again(entry: Row, settings: str, version: int | None, named: bool) -> bool:
@@ -68,18 +75,52 @@ def _is_due_again(entry: Row, settings: str, version: int | None, named: bool) -
     )
 
 
-def in_groups(deliveries: Sequence[Delivery]) -> Iterator[list[Delivery]]:
-    """Each group is committed alone, which bounds memory and what a failed run has to do again."""
-    group: list[Delivery] = []
-    size = 0
-    for delivery in deliveries:
-        if group and size + delivery.size > GROUP_BYTES:
+def settled(config: Config, arrivals: Sequence[Arrival], seconds: float) -> list[Arrival]:
+    """Those that have rested this long. A run waits for the newest, so that it need not miss a day."""
+    paths = [config.path(arrival.file) for arrival in arrivals if not remote.is_url(arrival.file)]
+    newest = max((path.stat().st_mtime for path in paths if path.exists()), default=0)
+    time.sleep(min(max(newest + seconds - time.time(), 0), seconds))
+    return [arrival for arrival in arrivals if _is_at_rest(config, arrival)]
+
+
+def read_group(
+    config: Config, group: Sequence[Arrival], read: Callable[[list[Delivery], Path], Mapping[Delivery, T]]
+) -> tuple[dict[Delivery, T], Touched]:
+    """What files hold, unless they changed meanwhile, and the digest and stamp of those merely touched."""
+    with locations.workspace(config) as folder:
+        opened = {
+            arrival.opened(locations.fetch(config, arrival.file, folder)): arrival.known
+            for arrival in group
+            if _is_at_rest(config, arrival)
+        }
+        due = [delivery for delivery, known in opened.items() if delivery.digest != known]
+        found = read(due, folder) if due else {}
+    whole = {delivery: outcome for delivery, outcome in found.items() if _is_at_rest(config, delivery)}
+    return whole, {own.file: (own.digest, own.stamp) for own in opened if own not in found}
+
+
+def _is_at_rest(config: Config, seen: Arrival | Delivery) -> bool:
+    if changed := locations.has_changed(config, seen.file, seen.stamp):
+        log.warning("%s is still being written, and is left for the next run", seen.file)
+    return not changed
+
+
+def in_groups(items: Sequence[T], size_of: Callable[[T], float], most: float) -> Iterator[list[T]]:
+    group: list[T] = []
+    size = 0.0
+    for item in items:
+        if group and size + size_of(item) > most:
             yield group
             group, size = [], 0
-        group.append(delivery)
-        size += delivery.size
+        group.append(item)
+        size += size_of(item)
     if group:
         yield group
+
+
+def in_commits(config: Config, arrivals: Sequence[Arrival]) -> Iterator[list[Arrival]]:
+    """Each group is committed alone, which bounds memory and what a failed run has to do again."""
+    return in_groups(arrivals, lambda arrival: arrival.size, GROUP_BYTES * config.workers)
 
 
 def settings_digest(config: Config, version: int) -> str:
@@ -95,41 +136,16 @@ def settings_digest(config: Config, version: int) -> str:
     )
 
 
-def digest_of_file(path: Path) -> str:
+def digest_of_file(file: str, path: Path) -> str:
+    """Its bytes, and its `name=value` folders, which are as much a part of its rows."""
     with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+        digest = hashlib.file_digest(stream, "sha256")
+    digest.update("/".join(part for part in PurePosixPath(file).parent.parts if "=" in part).encode())
+    return digest.hexdigest()
 
 
 def digest_of(*settings: object) -> str:
     return hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
-
-
-def _named(config: Config, files: Sequence[str | Path]) -> Iterator[str]:
-    for file in files:
-        if not Path(file).is_file():
-            raise ConfigError(f"There is no file {file}.")
-        yield name_of(config, Path(file).absolute())
-
-
-def _matching(config: Config, patterns: Sequence[str]) -> Iterator[str]:
-    if not patterns:
-        raise ConfigError("Set `batches` in the config, such as `incoming/*.csv`, or name the files to run.")
-    own = {name_of(config, config.path(table)) for table in [config.training, config.holdout] if table}
-    store = config.path(config.store).resolve()
-    for pattern in patterns:
-        pattern = str(
-            Path(pattern).expanduser() / "**" if config.path(pattern).is_dir() else Path(pattern).expanduser()
-        )
-        for found in glob.iglob(pattern, root_dir=config.folder, recursive=True):  # noqa: PTH207
-            path = config.path(found)
-            if path.is_file() and not _UNFINISHED.search(path.name) and store not in path.resolve().parents:
-                yield from {name_of(config, path)} - own
-
-
-def name_of(config: Config, path: Path) -> str:
-    """The shorter way from the config's folder, as written or with links followed."""
-    ways = (os.path.relpath(way, config.folder) for way in (path, path.parent.resolve() / path.name))
-    return Path(min(ways, key=lambda way: way.count(".."))).as_posix()
 
 
 def _natural(name: str) -> list[tuple[int, str]]:

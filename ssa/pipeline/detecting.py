@@ -24,7 +24,7 @@ from ssa.detectors import events
 from ssa.detectors.panel import read_side_tables
 from ssa.detectors.plan import Plan
 from ssa.errors import ConfigError
-from ssa.pipeline.deliveries import name_of
+from ssa.pipeline.locations import name_of
 from ssa.pipeline.steps import open_store
 from ssa.sources import tables, times, values
 from ssa.sources.columns import Column
@@ -75,12 +75,12 @@ def require_unchanged(config: Config, baseline: Baseline) -> None:
 
 
 def open_file(
-    config: Config, baseline: Baseline, file: str, columns: Sequence[Column]
+    config: Config, baseline: Baseline, file: Table, columns: Sequence[Column]
 ) -> tuple[Table, Events | None]:
     """A file, scored as if it were the only one. Only the ledger can say which others count beside it."""
     if not (panel := baseline.snapshot.panel):
-        return config.path(file), None
-    loaded, own, days = _read(config, panel.plan, config.path(file), columns)
+        return file, None
+    loaded, own, days = _read(config, panel.plan, file, columns)
     scores = {name: found.values for name, found in panel.score(own).items()}
     for name, column in {ROW: np.arange(len(own)), **scores}.items():
         own = own.append_column(name, pa.array(column))
@@ -96,14 +96,16 @@ def keep(store: Store, pieces: Collection[Piece], found: Events | None) -> None:
         detections.keep(store, first.file, by_day, found.rows)
 
 
-def with_history(config: Config, baseline: Baseline, file: Path, columns: Sequence[Column]) -> Table:
-    """A file with the scores that a run would give it."""
+def with_history(
+    config: Config, baseline: Baseline, file: Path, columns: Sequence[Column], name: str | None = None
+) -> Table:
+    """A file with the scores that a run would give it. `name` is the ledger's, if the file is a copy."""
     if not (panel := baseline.input_detectors):
         return file
     windowed = config if panel.plan.reach else config.model_copy(update={"time": None})
     loaded, own, by_day = _read(windowed, panel.plan, file, columns)
     if days := list(filter(None, by_day)):
-        name, reached = name_of(config, file.absolute()), days_reached(panel.plan, days)
+        name, reached = name or name_of(config, file.absolute()), days_reached(panel.plan, days)
         with open_store(config) as store:
             pieces = [
                 piece for held in ledger.pieces(store).values() for piece in held if piece.day in reached
@@ -148,7 +150,7 @@ def _moment(row: Row) -> Moment:
 
 
 def _read(
-    config: Config, plan: Plan, path: Path, columns: Sequence[Column]
+    config: Config, plan: Plan, path: Table, columns: Sequence[Column]
 ) -> tuple[Loaded, pa.Table, dict[date | None, Ints]]:
     """A file, its events with their ids, and the rows of each day."""
     plan, roles = replace(plan, reading=config.reading), [config.time, config.id and IfPresent(config.id)]

@@ -39,11 +39,13 @@ class EvaluationReport:
     alerts: list[Row]
 
 
-def evaluate(config: Config, files: Sequence[str | Path] = (), *, run: Runner = directly) -> EvaluationReport:
+def evaluate(
+    config: Config, files: Sequence[str | Path] = (), *, settle: float = 0, run: Runner = directly
+) -> EvaluationReport:
     version, baseline = run(load_baseline, config)
     if not baseline.snapshot.facts.target:
         raise ConfigError("The baseline has no outcome column. Set `target`, and run `ssa baseline` again.")
-    entries = run(labels.take_outcomes, config, baseline.snapshot.facts, files)
+    entries = run(labels.take_outcomes, config, baseline.snapshot.facts, files, settle)
     matching, reviewed = run(review_batches, config, version, baseline)
     _, alerts = run(judge_batches, config, {version: baseline}, True, None)
     return EvaluationReport(config.name, entries, matching, reviewed, alerts)
@@ -57,8 +59,11 @@ def review_batches(config: Config, current: int, baseline: Baseline) -> tuple[Ro
         today = store.today(config.timezone)
         reported = max((day for (_, day), tally in tallies.items() if tally["labelled"]), default=date.min)
         for version, pieces in ledger.pieces(store).items():
-            own, due = [piece for piece in pieces if (piece.file, piece.day) in tallies], []
+            own, due = [piece for piece in pieces if piece.expired or (piece.file, piece.day) in tallies], []
             for batch in batches.timeline(own, 0):
+                if any(piece.expired for piece in batch.pieces):  # what was measured on all its records stays
+                    kept.add((version, batch.name))
+                    continue
                 if batch.cadence == "daily" and config.cadence == "monthly":
                     continue
                 parts = [tallies[piece.file, piece.day] for piece in batch.pieces]

@@ -16,7 +16,7 @@ from ssa.core.incidents import Incident, Moment
 from ssa.core.profile import Profile
 from ssa.core.text import counted
 from ssa.core.verdict import Judge
-from ssa.pipeline import detecting, reasons
+from ssa.pipeline import detecting, locations, reasons
 from ssa.pipeline.steps import baseline_path, thresholds_in_force
 from ssa.store import alerts, baselines, evaluations, history, ledger, outcomes, results
 from ssa.store.database import Row, Store
@@ -38,7 +38,8 @@ def judge_pending(
         version: [
             batch
             for batch in batches.timeline(pieces, needed[version])
-            if (batch.cadence in cadences or (version, batch.name) in stored) and batch.name not in skipped
+            if ((version, batch.name) in stored or (batch.cadence in cadences and not batch.expired))
+            and batch.name not in skipped
         ]
         for version, pieces in ledger.pieces(store).items()
     }
@@ -52,6 +53,7 @@ def judge_pending(
         judged = [batch for batch in timelines.get(current, []) if batch.judged_rows >= needed[current]]
         fresh -= {(current, name) for name in {batch.cadence: batch.name for batch in judged}.values()}
 
+    fresh |= {(version, batch.name) for version, own in timelines.items() for batch in own if batch.expired}
     results.remove(store, stored.keys() - fresh)
     evaluations.forget(store, stored.keys() - evidence.keys())
     reported: list[Row] = []
@@ -70,7 +72,7 @@ def judge_pending(
     found = incidents.track(list(incidents.with_refresh(moments)), closed)
     found += detecting.track(store, current, closed)
     rejected += [entry for entry in outcomes.entries(store).values() if entry["state"] == "rejected"]
-    present = [entry for entry in rejected if config.path(entry["file"]).exists()]
+    present = [entry for entry in rejected if locations.exists(config, entry["file"])]
     return reported, alerts.reconcile(store, current, [*found, *_schema_incidents(present, closed)])
 
 
@@ -98,6 +100,8 @@ def _store_in_parts(
 
 def _result(config: Config, version: int, judge: Judge, batch: Batch, profile: Profile) -> Result:
     rules = {rule.key: rule.allowed or 0 for rule in quality.own_rules(config.expectations)}
+    # Retention can leave a slice with counts and no rows.
+    profile = replace(profile, slices={key: own for key, own in profile.slices.items() if len(own.sample)})
     verdict = judge.judge(profile, config.alerts, config.threshold, rules)
     summary = wording.summary(verdict, config.threshold)
     first = batch.pieces[0].day
@@ -105,6 +109,8 @@ def _result(config: Config, version: int, judge: Judge, batch: Batch, profile: P
         summary += " They will be pooled with the following days."
     elif batch.cadence == "daily" and first < batch.day:
         summary = f"Pooled with the small days since {first}. {summary}"
+    if any(piece.expired for piece in batch.pieces):
+        summary += " Some of its rows are past retention, so harm, patterns and estimates rest on the others."
     row = {
         "cadence": batch.cadence,
         "day": batch.day,

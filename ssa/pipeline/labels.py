@@ -20,7 +20,7 @@ from ssa.store import ledger, outcomes
 from ssa.store.database import Row, Store
 
 
-def take_outcomes(config: Config, facts: Facts, named: Sequence[str | Path]) -> list[Row]:
+def take_outcomes(config: Config, facts: Facts, named: Sequence[str | Path], settle: float) -> list[Row]:
     if not (named or config.labels):
         return []  # the outcomes come inside the batches
     if not config.id:
@@ -28,13 +28,18 @@ def take_outcomes(config: Config, facts: Facts, named: Sequence[str | Path]) -> 
     with open_store(config) as store:
         known = outcomes.entries(store)
     settings = deliveries.digest_of(config.id, config.time, config.reading, config.outcomes, facts.target)
-    due, _ = deliveries.pending(config, config.labels, named, known, settings)
+    due = deliveries.settled(
+        config, deliveries.pending(config, config.labels, named, known, settings), settle
+    )
     entries = []
-    for group in deliveries.in_groups(due):
-        read = [_read(config, facts, delivery) for delivery in group]
+    for group in deliveries.in_commits(config, due):
+        read, touched = deliveries.read_group(
+            config, group, lambda due, _: {delivery: _read(config, facts, delivery) for delivery in due}
+        )
         with open_store(config) as store:
+            ledger.restamp(store, "outcome_files", touched)
             arrivals = {file: entry["arrival"] for file, entry in outcomes.entries(store).items()}
-            for delivery, rows in zip(group, read, strict=True):
+            for delivery, rows in read.items():
                 error = rows if isinstance(rows, DataError) else None
                 entry = {
                     "file": delivery.file,
@@ -55,14 +60,15 @@ def take_outcomes(config: Config, facts: Facts, named: Sequence[str | Path]) -> 
 
 def _read(config: Config, facts: Facts, delivery: deliveries.Delivery) -> pa.Table | DataError:
     assert facts.target
+    if not delivery.size:
+        return DataError(deliveries.EMPTY)
     acted, dated = config.outcomes.acted, config.outcomes.time
     columns = [facts.target, *([Column(IfPresent(acted), "boolean", "bool")] if acted else [])]
     time = dated or (IfPresent(config.time) if config.time else None)
     parts = []
     try:
-        delivery.require_bytes()
         for chunk in tables.read_chunks(
-            config.path(delivery.file),
+            delivery.path,
             columns,
             config.reading,
             key=config.id,
@@ -88,12 +94,13 @@ def _read(config: Config, facts: Facts, delivery: deliveries.Delivery) -> pa.Tab
 
 def join(store: Store, config: Config, facts: Facts) -> Row | None:
     """None if no records are kept."""
-    paths = {
-        (version, piece.digest): records.folder(config, version) / f"{piece.digest}.parquet"
-        for version, pieces in ledger.pieces(store).items()
+    used = {
+        (v, piece.digest)
+        for v, pieces in ledger.pieces(store).items()
         for piece in pieces
+        if not piece.expired
     }
-    kept = {key: path for key, path in paths.items() if path.exists()}
+    kept = {key: path for key, path in records.kept(config).items() if key in used}
     horizon = config.outcomes.horizon if facts.output.task == "binary" else None
     numbers = {
         (version, name): number

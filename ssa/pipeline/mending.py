@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -19,8 +20,8 @@ from ssa.core.text import counted, listing
 from ssa.detectors import events
 from ssa.detectors.panel import Panel
 from ssa.detectors.scoring import Scores
-from ssa.pipeline import ingest
-from ssa.pipeline.deliveries import Delivery, digest_of
+from ssa.pipeline import ingest, locations
+from ssa.pipeline.deliveries import Delivery, digest_of, in_groups
 from ssa.pipeline.detecting import ID, ROW, as_text, batch_of, days_reached
 from ssa.pipeline.steps import open_store
 from ssa.sources.tables import naming
@@ -50,8 +51,10 @@ def score_events(config: Config, version: int, baseline: Baseline) -> None:
             for file, own in by_file.items()
         }
         contexts = {file: digest_of(sorted(f"{p.day} {p.digest}" for p in own)) for file, own in seen.items()}
-        due = [file for file in by_file if before.get(file) != contexts[file]]
-        for files in _groups(due, by_file):
+        due = [
+            file for file, own in by_file.items() if before.get(file) != contexts[file] and not own[0].expired
+        ]
+        for files in in_groups(due, lambda file: sum(piece.rows for piece in by_file[file]), GROUP_ROWS):
             log.info("Running the detectors on %s", counted(len(files), "file"))
             own = [piece for file in files for piece in by_file[file]]
             scored = _score(store, panel, own, {piece for file in files for piece in seen[file]})
@@ -60,18 +63,6 @@ def score_events(config: Config, version: int, baseline: Baseline) -> None:
             _profile_again(store, config, version, baseline, scored)
         # New alert levels apply from the latest batch on, as other thresholds do.
         detections.grade(store, levels, due, batch_of(current[-1]) if current else None)
-
-
-def _groups(files: Sequence[str], pieces: Mapping[str, list[Piece]]) -> Iterator[list[str]]:
-    """Files share one pass, up to a size that bounds memory."""
-    group: list[str] = []
-    rows = 0
-    for file in files:
-        group.append(file)
-        rows += sum(piece.rows for piece in pieces[file])
-        if rows >= GROUP_ROWS or file == files[-1]:
-            yield group
-            group, rows = [], 0
 
 
 def _score(store: Store, panel: Panel, own: Sequence[Piece], seen: set[Piece]) -> Scored:
@@ -133,8 +124,10 @@ def _profile_again(store: Store, config: Config, version: int, baseline: Baselin
             held[file] = rows.with_columns({name: column[order] for name, column in columns.items()})
     if not held:
         return
-    deliveries = [Delivery(file, next(iter(mended[file])).digest, stamp="", size=1) for file in held]
-    for delivery, outcome in ingest.read_files(config, version, baseline, deliveries, held).items():
+    deliveries = [Delivery(file, 1, "", Path(), next(iter(mended[file])).digest) for file in held]
+    with locations.workspace(config) as folder:
+        outcomes = ingest.read_files(config, version, baseline, deliveries, folder, held=held)
+    for delivery, outcome in outcomes.items():
         file, pieces = delivery.file, mended[delivery.file].values()
         if isinstance(outcome, ingest.Contents):
             profiles = {piece: outcome.profiles[piece.day] for piece in pieces}

@@ -3,16 +3,17 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.core.text import counted
 from ssa.errors import ConfigError
-from ssa.pipeline import deliveries, detecting, ingest, judging, mending, notifying, recording
-from ssa.pipeline.deliveries import Delivery
-from ssa.pipeline.steps import Runner, baseline_path, directly, load_model, open_store
-from ssa.store import alerts, baselines, ledger, outbox
+from ssa.pipeline import deliveries, detecting, ingest, judging, mending, notifying, recording, retention
+from ssa.pipeline.deliveries import Arrival, Delivery, Touched
+from ssa.pipeline.steps import Runner, Spread, baseline_path, directly, load_model, open_store
+from ssa.store import alerts, baselines, ledger
 from ssa.store.database import Row
 
 log = logging.getLogger(__name__)
@@ -34,20 +35,32 @@ def monitor(
     *,
     monthly: bool = False,
     why: str | None = None,
+    settle: float = 0,
     run: Runner = directly,
+    spread: Spread | None = None,
 ) -> RunReport:
+    """`settle` is the seconds for which a file must not have changed."""
     version, baseline = run(load_baseline, config)
-    due = run(find_files, config, version, files)
+    due = deliveries.settled(config, run(find_files, config, files), settle)
     if due:
         log.info("Reading %s", counted(len(due), "file"))
     entries = []
-    for group in deliveries.in_groups(due):
-        entries += run(
-            recording.record_files, config, version, run(ingest.read_files, config, version, baseline, group)
-        )
+    for group in deliveries.in_commits(config, due):
+        read, touched = run(read_files, config, version, baseline, group, spread)
+        entries += run(recording.record_files, config, version, read, touched)
     if config.detectors:
         run(mending.score_events, config, version, baseline)
-    return RunReport(config.name, entries, *run(judge_batches, config, {version: baseline}, monthly, why))
+    report = RunReport(config.name, entries, *run(judge_batches, config, {version: baseline}, monthly, why))
+    if config.retention:
+        run(retention.expire, config)
+    return report
+
+
+def has_work(config: Config, named: Sequence[str | Path]) -> bool:
+    """Whether a file is pending, or a refresh alert has yet to be announced."""
+    with open_store(config) as store:
+        unannounced = alerts.unannounced(store)
+    return bool(unannounced or find_files(config, named))
 
 
 def load_baseline(config: Config) -> tuple[int, Baseline]:
@@ -63,16 +76,19 @@ def load_baseline(config: Config) -> tuple[int, Baseline]:
     return version, baseline
 
 
-def find_files(config: Config, version: int, named: Sequence[str | Path]) -> list[Delivery]:
+def find_files(config: Config, named: Sequence[str | Path]) -> list[Arrival]:
     with open_store(config) as store:
-        known = ledger.entries(store)
-    due, touched = deliveries.pending(
-        config, config.batches, named, known, deliveries.settings_digest(config, version), version
+        version, known = baselines.current(store), ledger.entries(store)
+    settings = deliveries.settings_digest(config, version)
+    return deliveries.pending(config, config.batches, named, known, settings, version)
+
+
+def read_files(
+    config: Config, version: int, baseline: Baseline, group: Sequence[Arrival], spread: Spread | None
+) -> tuple[dict[Delivery, ingest.Outcome], Touched]:
+    return deliveries.read_group(
+        config, group, partial(ingest.read_files, config, version, baseline, spread=spread)
     )
-    if touched:
-        with open_store(config) as store:
-            ledger.restamp(store, touched)
-    return due
 
 
 def judge_batches(
@@ -80,7 +96,7 @@ def judge_batches(
 ) -> tuple[list[Row], list[Row]]:
     with open_store(config) as store:
         judged, changed = judging.judge_pending(store, config, loaded, monthly, why)
-        outbox.fill(store, {channel.env: channel.severity for channel in config.notify})
+        notifying.fill_outbox(store, config)
         listed = store.select(alerts.LISTING, everything=True)
     notifying.send_notifications(config)
     return judged, [alert for alert in listed if alert["state"] != "resolved" or alert["id"] in changed]

@@ -8,8 +8,13 @@ from ssa import notify
 from ssa.config import Config
 from ssa.pipeline.steps import open_store
 from ssa.store import outbox
+from ssa.store.database import Store
 
 log = logging.getLogger(__name__)
+
+
+def fill_outbox(store: Store, config: Config) -> None:
+    outbox.fill(store, {channel.env: channel.severity for channel in config.notify})
 
 
 def send_notifications(config: Config) -> None:

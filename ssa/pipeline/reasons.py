@@ -36,7 +36,7 @@ class Leaders:
         self.explainer = explainer(config, baseline)
         self._most = config.reasons.records
         self._names = [column.name for column in baseline.snapshot.facts.columns]
-        self._kept: dict[Hashable, tuple[pd.DataFrame, pd.DataFrame]] = {}
+        self.kept: dict[Hashable, tuple[pd.DataFrame, pd.DataFrame]] = {}
 
     def add(self, piece: Hashable, chunk: Chunk, forecasts: Floats, rows: Ints) -> None:
         priority = self.explainer.priority(forecasts[rows])
@@ -45,25 +45,28 @@ class Leaders:
         records = chunk.frame[self._names].take(rows)
         facts = pd.DataFrame({"row": chunk.start + rows, "id": chunk.ids(rows), "priority": priority[top]})
         facts["forecast"] = self.explainer.explained(forecasts[rows])
-        if piece in self._kept:
-            records = concatenate([self._kept[piece][0], records])
-            facts = pd.concat([self._kept[piece][1], facts])
+        self.merge(piece, records, facts)
+
+    def merge(self, piece: Hashable, records: pd.DataFrame, facts: pd.DataFrame) -> None:
+        if piece in self.kept:
+            records = concatenate([self.kept[piece][0], records])
+            facts = pd.concat([self.kept[piece][1], facts])
             top = self._highest(facts["priority"].to_numpy())
             records, facts = records.take(top), facts.take(top)
         if len(records):
-            self._kept[piece] = records, facts
+            self.kept[piece] = records, facts
 
     def explain(self) -> dict[Hashable, list[Row]]:
         found: dict[Hashable, list[Row]] = defaultdict(list)
-        if not self._kept:
+        if not self.kept:
             return found
         try:
-            reasons = self.explainer.explain(concatenate([own for own, _ in self._kept.values()]))
+            reasons = self.explainer.explain(concatenate([own for own, _ in self.kept.values()]))
         except ModelError as error:
             log.warning("No reasons are stored for these files, which are still tested. %s", error)
             return found
-        pieces = [piece for piece, (records, _) in self._kept.items() for _ in range(len(records))]
-        facts = pd.concat([own for _, own in self._kept.values()]).to_dict("records")
+        pieces = [piece for piece, (records, _) in self.kept.items() for _ in range(len(records))]
+        facts = pd.concat([own for _, own in self.kept.values()]).to_dict("records")
         reasons["value"] = as_text(reasons["value"])
         for reason in reasons.drop(columns="forecast").to_dict("records"):
             found[pieces[reason["row"]]].append(

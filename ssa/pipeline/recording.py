@@ -10,8 +10,8 @@ from ssa.config import Config
 from ssa.core.batches import Piece
 from ssa.core.profile import Profile
 from ssa.core.text import counted
-from ssa.pipeline import detecting, records
-from ssa.pipeline.deliveries import Delivery, settings_digest
+from ssa.pipeline import detecting, locations, records
+from ssa.pipeline.deliveries import Delivery, Touched, settings_digest
 from ssa.pipeline.ingest import Contents, Outcome
 from ssa.pipeline.steps import open_store
 from ssa.store import detections, ledger
@@ -20,9 +20,12 @@ from ssa.store.database import Row
 ALIKE_FROM = 100  # rows; fewer may have the same counts by chance
 
 
-def record_files(config: Config, version: int, outcomes: Mapping[Delivery, Outcome]) -> list[Row]:
+def record_files(
+    config: Config, version: int, outcomes: Mapping[Delivery, Outcome], touched: Touched
+) -> list[Row]:
     """Each file replaces what it gave before, unless it is rejected."""
     with open_store(config, publish=False) as store:
+        ledger.restamp(store, "files", touched)
         known, held = ledger.entries(store), defaultdict(list)
         for piece in (piece for own in ledger.pieces(store).values() for piece in own):
             held[piece.file].append(piece)
@@ -84,11 +87,11 @@ def record_files(config: Config, version: int, outcomes: Mapping[Delivery, Outco
             ledger.move(store, original, file)
         ledger.write(store, entries)
         used = {(own, piece.digest) for own, pieces in ledger.pieces(store).items() for piece in pieces}
-    touched = {
+    seen = {
         *(delivery.digest for delivery in outcomes),
         *(p.digest for own in replaced.values() for p in own),
     }
-    records.discard(config, touched, used)
+    records.discard(config, seen, used)
     return [{key: entry[key] for key in ["file", "state", "rows", "message"]} for entry in entries]
 
 
@@ -131,7 +134,7 @@ def _follows(new: Collection[Piece], old: Collection[Piece]) -> bool:
 
 
 def _has_moved(config: Config, file: str, pieces: Collection[Piece]) -> bool:
-    return any(piece.dated for piece in pieces) and not config.path(file).exists()
+    return any(piece.dated for piece in pieces) and not locations.exists(config, file)
 
 
 def _replacement(delivery: Delivery, earlier: Collection[Piece]) -> str | None:

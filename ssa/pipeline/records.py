@@ -1,11 +1,10 @@
 """Keep each scored record's id and forecast until its outcome arrives: a Parquet file for each delivery."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -24,14 +23,20 @@ from ssa.sources.tables import Chunk
 COST, SLICE = "cost:", "slice:"
 
 
-def folder(config: Config, version: int) -> Path:
-    return config.path(config.store) / "records" / config.name / str(version)
+def location(config: Config, version: int, digest: str) -> Path:
+    return config.path(config.store) / "records" / config.name / str(version) / f"{digest}.parquet"
+
+
+def kept(config: Config) -> dict[tuple[int, str], Path]:
+    """By baseline and digest."""
+    paths = location(config, 0, "").parents[1].glob("*/*.parquet")
+    return {(int(path.parent.name), path.stem): path for path in paths}
 
 
 def discard(config: Config, digests: Collection[str], used: Collection[tuple[int, str]]) -> None:
     """Remove the records of these deliveries, if they were replaced or are repeats."""
-    for path in folder(config, 0).parent.glob("*/*.parquet"):
-        if path.stem in digests and (int(path.parent.name), path.stem) not in used:
+    for key, path in kept(config).items():
+        if key[1] in digests and key not in used:
             path.unlink(missing_ok=True)
 
 
@@ -63,9 +68,8 @@ def outcome_columns(
 
 
 @contextmanager
-def writer(config: Config, facts: Facts, path: Path) -> Iterator[Callable[[Chunk, Floats], None]]:
-    """Gives a function that adds a scored chunk. The file appears only if every chunk was added."""
-    draft = path.with_name(f".{uuid4().hex}.part")
+def writer(config: Config, facts: Facts, draft: Path) -> Iterator[Callable[[Chunk, Floats], None]]:
+    """Gives a function that adds a scored chunk to a draft."""
     opened: list[pq.ParquetWriter] = []
 
     def add(chunk: Chunk, forecasts: Floats) -> None:
@@ -73,17 +77,29 @@ def writer(config: Config, facts: Facts, path: Path) -> Iterator[Callable[[Chunk
             return  # no outcome could ever find these records
         table = _table(config, facts, chunk, forecasts)
         if not opened:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            opened.append(stack.enter_context(pq.ParquetWriter(draft, table.schema, use_dictionary=False)))
+            opened.append(stack.enter_context(_opened(draft, table.schema)))
         opened[0].write_table(table)
 
-    try:
-        with ExitStack() as stack:
-            yield add
-        if opened:
-            draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with ExitStack() as stack:
+        yield add
+
+
+def keep(drafts: Sequence[Path], destination: Path) -> None:
+    """Join the drafts of a delivery's parts, and move them into place at once."""
+    if not (drafts := [draft for draft in drafts if draft.exists()]):
+        return
+    whole = drafts[0]
+    if drafts[1:]:
+        whole = whole.with_suffix(".whole")
+        with _opened(whole, pq.read_schema(drafts[0])) as joined:
+            for draft in drafts:
+                joined.write_table(pq.read_table(draft, partitioning=None))
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    whole.replace(destination)
+
+
+def _opened(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    return pq.ParquetWriter(path, schema, use_dictionary=False)
 
 
 def _table(config: Config, facts: Facts, chunk: Chunk, forecasts: Floats) -> pa.Table:

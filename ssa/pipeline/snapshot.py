@@ -10,6 +10,7 @@ from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.core.thresholds import Thresholds
 from ssa.errors import ConfigError
+from ssa.pipeline import locations
 from ssa.pipeline.steps import Runner, baseline_path, directly, load_model, open_store, thresholds_in_force
 from ssa.store import alerts, baselines, history, published
 from ssa.store.database import Row
@@ -45,10 +46,10 @@ def take_baseline(config: Config, why: str | None = None, run: Runner = directly
 
 
 def fit_baseline(config: Config) -> Baseline:
-    holdout = config.path(config.holdout) if config.holdout else None
-    baseline = Baseline.fit(
-        config.path(config.training), model=load_model(config), holdout=holdout, **config.recipe
-    )
+    with locations.workspace(config) as folder:
+        holdout = locations.fetch(config, config.holdout, folder) if config.holdout else None
+        training = locations.fetch(config, config.training, folder)
+        baseline = Baseline.fit(training, model=load_model(config), holdout=holdout, **config.recipe)
     config.alerts.check_names([variable.name for variable in baseline.snapshot.reference.variables])
     baseline.explainer(config.reasons)
     if config.costs and baseline.task != "binary":

@@ -1,6 +1,6 @@
 """What the pipelines share: how a step is run, and how a config's things are opened."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -16,6 +16,10 @@ T = TypeVar("T")
 
 class Runner(Protocol):
     def __call__(self, step: Callable[..., T], /, *arguments: Any) -> T: ...
+
+
+Spread = Callable[[Callable[..., Any], Sequence[tuple[Any, ...]]], Iterable[Any]]
+"""Like `starmap`, on other processes."""
 
 
 def directly(step: Callable[..., T], /, *arguments: Any) -> T:

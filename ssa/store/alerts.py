@@ -9,6 +9,8 @@ from ssa.store.database import Row, Store
 
 LISTING = """SELECT * EXCLUDE (batches, evidence) FROM alerts
     WHERE monitor = $monitor AND (state <> 'resolved' OR $everything) ORDER BY id"""
+OPERATIONAL = ["missing", "failure"]
+"""Kinds that tell of the running of a monitor, and not of its batches."""
 
 
 def closed_by_hand(store: Store, version: int) -> set[tuple[Cause, str]]:
@@ -26,12 +28,13 @@ def reconcile(store: Store, version: int, incidents: Sequence[Incident]) -> list
     Returns the ids of those that changed.
     """
     stored = store.select(
-        """FROM alerts WHERE monitor = $monitor AND resolved_by IS NULL
+        """FROM alerts WHERE monitor = $monitor AND resolved_by IS NULL AND kind NOT IN $operational
         AND (state <> 'resolved' OR (baseline = $version AND kind <> 'schema'))
         ORDER BY state = 'resolved', id""",
+        operational=OPERATIONAL,
         version=version,
     )
-    [counter] = store.select("SELECT coalesce(max(id), 0) AS id FROM alerts")
+    last_id = _last_id(store)
     changed: list[Row] = []
     told: list[Row] = []
     # An incident that is still open has the first claim on a row that it shares with an ended one.
@@ -41,8 +44,8 @@ def reconcile(store: Store, version: int, incidents: Sequence[Incident]) -> list
             stored.remove(match)
             matches[i] = match
     for i, incident in enumerate(incidents):
-        counter["id"] += i not in matches
-        before = matches.get(i) or _opened(store, counter["id"])
+        last_id += i not in matches
+        before = matches.get(i) or _opened(store, last_id)
         after = _updated(store, before, incident) | {"baseline": version}
         after["cause_id"] = _leader(after, told)
         told.append(after)
@@ -60,9 +63,30 @@ def reconcile(store: Store, version: int, incidents: Sequence[Incident]) -> list
     return [row["id"] for row in changed]
 
 
+def unresolved(store: Store) -> list[Row]:
+    return store.select("FROM alerts WHERE monitor = $monitor AND state <> 'resolved'")
+
+
+def hold_open(store: Store, version: int, incident: Incident) -> None:
+    """Open or bring up to date the one alert of an operational kind, unless a person has dealt with it."""
+    kind, [moment] = incident.cause[0], incident.moments
+    if (incident.cause, moment.evidence) in closed_by_hand(store, version):
+        return
+    before = next((row for row in unresolved(store) if row["kind"] == kind), None) or _opened(
+        store, _last_id(store) + 1
+    )
+    after = _updated(store, before, incident) | {"baseline": version, "cause_id": before["id"]}
+    after["first_batch"] = before.get("first_batch", moment.batch)
+    _write(store, [after] if after != before else [])
+
+
+def let_go(store: Store, kind: str, why: str) -> None:
+    _write(store, [row | _resolved(store, why) for row in unresolved(store) if row["kind"] == kind])
+
+
 def resolve_all(store: Store, why: str) -> None:
     """Resolve what was judged against the old baseline. A rejected file is not such a thing."""
-    rows = store.select("FROM alerts WHERE monitor = $monitor AND state <> 'resolved' AND kind <> 'schema'")
+    rows = [row for row in unresolved(store) if row["kind"] not in ["schema", *OPERATIONAL]]
     _write(store, [row | _resolved(store, why) for row in rows])
 
 
@@ -90,6 +114,10 @@ def act(store: Store, alert: int, state: str, why: str | None) -> Row:
     _write(store, [row])
     history.record(store, state, f"Alert {alert}: {row['message']}", why, alert)
     return row
+
+
+def _last_id(store: Store) -> int:
+    return int(store.select("SELECT coalesce(max(id), 0) AS id FROM alerts")[0]["id"])
 
 
 def _cause(row: Row) -> Cause:

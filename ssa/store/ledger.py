@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 
 import pyarrow as pa
 
@@ -29,17 +29,25 @@ def write(store: Store, rows: Sequence[Row]) -> None:
         store.insert("files", rows)
 
 
-def restamp(store: Store, rows: Sequence[Row]) -> None:
-    """Note that files were touched, unless another run has read newer contents since."""
-    known = entries(store)
-    write(store, [row for row in rows if known[row["file"]]["processed_at"] == row["processed_at"]])
+def restamp(store: Store, table: str, touched: Mapping[str, tuple[str, str]]) -> None:
+    """Give files their new stamps, unless another run has read other contents since."""
+    if touched:
+        digests, stamps = map(list, zip(*touched.values(), strict=True))
+        store.change(
+            f"""UPDATE {table} f SET stamp = t.stamp
+            FROM (SELECT unnest($files) AS file, unnest($digests) AS digest, unnest($stamps) AS stamp) t
+            WHERE monitor = $monitor AND (f.file, f.digest) = (t.file, t.digest)""",
+            files=list(touched),
+            digests=digests,
+            stamps=stamps,
+        )
 
 
 def pieces(store: Store) -> dict[int, list[Piece]]:
     """For each baseline, in order of day and then of arrival."""
     found = defaultdict(list)
     for row in store.select(
-        """SELECT p.baseline, file, p.digest, day, p.rows, dated, content, mended
+        """SELECT p.baseline, file, p.digest, day, p.rows, dated, content, mended, expired
         FROM private.profiles p JOIN files USING (monitor, file)
         WHERE monitor = $monitor AND slice IS NULL ORDER BY day, arrival"""
     ):
@@ -68,6 +76,44 @@ def move(store: Store, old: str, new: str) -> None:
     for table in [*_BY_FILE, "reasons", *detections.BY_FILE]:
         store.change(
             f"UPDATE {table} SET file = $new WHERE monitor = $monitor AND file = $old", old=old, new=new
+        )
+
+
+def last_arrival(store: Store) -> datetime:
+    """When new rows were last read, or else when monitoring began."""
+    [row] = store.select(
+        """SELECT coalesce(
+            (SELECT max(processed_at) FROM files
+                WHERE monitor = $monitor AND state = 'processed' AND rows > 0),
+            (SELECT min(created_at) FROM baselines WHERE monitor = $monitor)
+        ) AS moment"""
+    )
+    moment: datetime = row["moment"]
+    return moment
+
+
+def read_before(store: Store, moment: datetime) -> list[str]:
+    """The files whose rows are still kept."""
+    rows = store.select(
+        """SELECT DISTINCT file FROM private.profiles JOIN files USING (monitor, file)
+        WHERE monitor = $monitor AND processed_at < $moment AND NOT expired""",
+        moment=moment,
+    )
+    return [row["file"] for row in rows]
+
+
+def expire(store: Store, files: Sequence[str]) -> None:
+    """Remove all that tells of single rows, and keep the counts."""
+    own = "monitor = $monitor AND file IN $files"
+    for table in ["reasons", "private.reasons", "detector_hits", "private.events", "private.held_files"]:
+        store.change(f"DELETE FROM {table} WHERE {own}", files=files)
+    samples = f"SELECT baseline, first(sample) AS sample FROM private.profiles WHERE {own} GROUP BY ALL"
+    for row in store.select(samples, files=files):
+        store.change(
+            f"UPDATE private.profiles SET expired = true, sample = $none WHERE {own} AND baseline = $version",
+            files=files,
+            version=row["baseline"],
+            none=packed(unpacked(row["sample"]).schema.empty_table()),
         )
 
 

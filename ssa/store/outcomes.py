@@ -1,7 +1,7 @@
 """Outcomes as they were delivered, and their join to the scored records."""
 
 from collections.abc import Collection, Mapping, Sequence
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 import pyarrow as pa
@@ -25,11 +25,10 @@ SELECT id, day, max(s.baseline) AS baseline, count(*) AS records, min(processed_
 FROM scored s JOIN files f ON f.monitor = $monitor AND f.file = s.file
 WHERE id IS NOT NULL GROUP BY id, day"""
 
-# The last word on each id and date. An outcome with no date is for the only scoring that its id had when it
-# arrived, or for the only one since.
-_TOLD = """
-CREATE OR REPLACE TEMP TABLE told AS
-WITH own AS (FROM private.outcomes WHERE monitor = $monitor), undated AS (
+# An outcome with no date is for the only scoring that its id had when it arrived, or for the only one since.
+_TELLINGS = """
+CREATE OR REPLACE TEMP TABLE tellings AS
+WITH own AS (SELECT rowid AS source, * FROM private.outcomes WHERE monitor = $monitor), undated AS (
     SELECT id, told_at, CASE
         WHEN count(*) = 1 THEN min(day)
         WHEN count(*) FILTER (seen_at <= told_at) = 1 THEN min(day) FILTER (seen_at <= told_at)
@@ -37,11 +36,18 @@ WITH own AS (FROM private.outcomes WHERE monitor = $monitor), undated AS (
     FROM (SELECT DISTINCT id, told_at FROM own WHERE coalesce(scored_on, known_on) IS NULL)
     JOIN scorings USING (id) GROUP BY id, told_at
 )
-SELECT id, coalesce(scored_on, if(known_on IS NULL, day, NULL)) AS scored_on, known_on, count(*) AS times,
+SELECT own.* EXCLUDE (monitor, file, digest)
+    REPLACE (coalesce(scored_on, if(known_on IS NULL, day, NULL)) AS scored_on)
+FROM own LEFT JOIN undated USING (id, told_at)"""
+
+# The last word on each id and date.
+_TOLD = """
+CREATE OR REPLACE TEMP TABLE told AS
+SELECT id, scored_on, known_on, count(*) AS times,
     arg_max(outcome, (told_at, arrival, row)) AS outcome, arg_max(label, (told_at, arrival, row)) AS label,
     arg_max(acted, (told_at, arrival, row)) AS acted, count(DISTINCT (outcome, label)) > 1 AS conflicting,
     row_number() OVER () AS telling
-FROM own LEFT JOIN undated USING (id, told_at) GROUP BY 1, 2, 3"""
+FROM tellings GROUP BY id, scored_on, known_on"""
 
 # An outcome with its own date goes to the latest scoring by then. With a horizon it also settles the earlier
 # ones: an event within a scoring's horizon is its outcome, and news from beyond means that none came.
@@ -89,6 +95,23 @@ SELECT count(*) AS outcomes, count(*) FILTER (used) AS matched,
 FROM fates"""
 
 
+# An outcome goes with its records: left behind, it would pass for that of its id's next scoring.
+_EXPIRED = """
+DELETE FROM private.outcomes WHERE monitor = $monitor AND rowid IN (
+    WITH claimed AS (
+        SELECT telling, bool_or(file NOT IN $files) AS needed FROM claims JOIN scored USING (id, day)
+        GROUP BY telling
+    )
+    SELECT source FROM tellings t JOIN told USING (id) LEFT JOIN claimed USING (telling)
+    WHERE (t.scored_on, t.known_on) IS NOT DISTINCT FROM (told.scored_on, told.known_on) AND coalesce(
+        NOT needed,
+        told_at < $before
+        OR coalesce(t.scored_on, t.known_on) IS NULL AND id IN (SELECT id FROM scored WHERE file IN $files)
+    )
+    UNION ALL SELECT source FROM tellings WHERE id IS NULL AND told_at < $before
+)"""
+
+
 def entries(store: Store) -> dict[str, Row]:
     return {
         row["file"]: row
@@ -134,12 +157,28 @@ def join(
     versions, digests = map(list, zip(*records, strict=True))
     store.prepare(_SCORED, paths=list(map(str, records.values())), versions=versions, digests=digests)
     store.prepare(_SCORINGS)
+    store.prepare(_TELLINGS)
     store.prepare(_TOLD)
     claims, joined = (step.replace("$horizon", "$horizon::INTEGER") for step in (_CLAIMS, _JOINED))
     classes = {"versions": [version for version, _ in numbers], "labels": [label for _, label in numbers]}
     store.prepare(claims, horizon=event_horizon, numbers=list(numbers.values()), **classes)
     store.prepare(joined, horizon=event_horizon)
     return store.select(_FATES)[0]
+
+
+def expire(store: Store, files: Sequence[str], before: datetime, *, joined: bool) -> None:
+    """Remove the outcomes of these files' records, and old ones that found no record."""
+    if joined:
+        store.change(_EXPIRED.replace("$files", "$files::VARCHAR[]"), files=files, before=before)
+    else:
+        store.change(
+            "DELETE FROM private.outcomes WHERE monitor = $monitor AND told_at < $before", before=before
+        )
+
+
+def any_before(store: Store, before: datetime) -> bool:
+    sql = "SELECT 1 FROM private.outcomes WHERE monitor = $monitor AND told_at < $before LIMIT 1"
+    return bool(store.select(sql, before=before))
 
 
 def tallies(store: Store) -> dict[tuple[str, date], Row]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from prefect import task
+from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
 
@@ -15,7 +15,7 @@ def failed_on_io(_task: Any, _run: Any, state: State[Any]) -> bool:
     return isinstance(state.data, OSError)
 
 
-def as_task(step: Callable[..., T], /, *arguments: Any) -> T:
+def task_of(step: Callable[..., T], /, *arguments: Any) -> Task[[], T]:
     # The arguments stay in the closure, where Prefect neither walks through them nor stores them.
     @task(
         name=step.__name__.replace("_", "-"),
@@ -28,4 +28,8 @@ def as_task(step: Callable[..., T], /, *arguments: Any) -> T:
     def call() -> T:
         return step(*arguments)
 
-    return call()
+    return call
+
+
+def as_task(step: Callable[..., T], /, *arguments: Any) -> T:
+    return task_of(step, *arguments)()

@@ -96,7 +96,7 @@ CREATE TABLE findings ( -- One row per leakage or overfit finding.
 
 CREATE TABLE files ( -- The ledger: one row per file seen.
     monitor VARCHAR, -- The monitor's name.
-    file VARCHAR, -- Its path from the config's folder.
+    file VARCHAR, -- Its path from the config's folder, or its URL.
     state VARCHAR, -- processed, duplicate or rejected.
     rows BIGINT, -- The rows that it holds; NULL if rejected.
     message VARCHAR, -- Why it was rejected, or what it repeats or replaces.
@@ -104,7 +104,7 @@ CREATE TABLE files ( -- The ledger: one row per file seen.
     baseline INTEGER, -- The baseline version that it was read under.
     arrival INTEGER, -- The order in which files were first seen.
     processed_at TIMESTAMPTZ, -- When it was last read.
-    digest VARCHAR, -- The SHA-256 of its bytes.
+    digest VARCHAR, -- The SHA-256 of its bytes and partition.
     stamp VARCHAR, -- Its size and change times, which spare hashing it again.
     settings VARCHAR -- A digest of the settings that it was read with.
 );
@@ -285,14 +285,14 @@ CREATE TABLE reason_mix ( -- One row per batch and first reason, among forecasts
 
 CREATE TABLE outcome_files ( -- One row per file of outcomes seen.
     monitor VARCHAR, -- The monitor's name.
-    file VARCHAR, -- Its path from the config's folder.
+    file VARCHAR, -- Its path from the config's folder, or its URL.
     state VARCHAR, -- processed or rejected.
     rows BIGINT, -- The outcomes that it holds; NULL if rejected.
     message VARCHAR, -- Why it was rejected.
     variable VARCHAR, -- The column that it was rejected for, if there is one.
     arrival INTEGER, -- The order in which files were first seen.
     processed_at TIMESTAMPTZ, -- When it was last read.
-    digest VARCHAR, -- The SHA-256 of its bytes.
+    digest VARCHAR, -- The SHA-256 of its bytes and partition.
     stamp VARCHAR, -- Its size and change times, which spare hashing it again.
     settings VARCHAR -- A digest of the settings that it was read with.
 );
@@ -385,7 +385,7 @@ CREATE TABLE alerts ( -- One row per incident.
     monitor VARCHAR, -- The monitor's name.
     id INTEGER, -- Unique within the store.
     cause_id INTEGER, -- The first alert of the same cause, which speaks for them all.
-    kind VARCHAR, -- drift, feed, pattern, rule, detector, schema or refresh.
+    kind VARCHAR, -- drift, feed, pattern, rule, detector, schema, missing, failure or refresh.
     variable VARCHAR, -- The variable concerned, if there is just one.
     slice VARCHAR, -- The group that it is confined to, such as region = north.
     severity VARCHAR, -- warning or critical: the worst so far.
@@ -436,6 +436,7 @@ CREATE TABLE private.profiles ( -- What one file gave to one day, as counts on t
     dated BOOLEAN,
     content VARCHAR,
     mended VARCHAR,
+    expired BOOLEAN,
     slice VARCHAR,
     level VARCHAR,
     rows BIGINT,

@@ -1,0 +1,110 @@
+"""Run monitors on their schedules."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from prefect import flow
+from prefect.client.orchestration import get_client
+from prefect.client.schemas.objects import State
+from prefect.runner import Runner
+from prefect.schedules import Cron, Interval, Schedule
+
+from ssa.config import Config
+from ssa.errors import ConfigError, SsaError
+from ssa.flows import monitoring, server
+from ssa.pipeline import notifying, vigil
+from ssa.pipeline.monitor import load_baseline
+from ssa.tasks.running import as_task
+
+LONGEST_RUN = timedelta(hours=12)
+log = logging.getLogger(__name__)
+
+
+@flow(name="ssa-monitor", persist_result=False, timeout_seconds=LONGEST_RUN.total_seconds())
+def scheduled(config: str, occasion: str = "daily") -> None:
+    """Take all pending files and outcomes. The hourly occasion does so only after trouble."""
+    settings = Config.load(config)
+    with FileLock(settings.path(settings.store) / f"{settings.name}.run.lock"):
+        if occasion == "hourly" and not vigil.needs_a_run(settings):
+            as_task(notifying.send_notifications, settings)
+            return
+        settle = settings.schedule.settle
+        (monitoring.monthly_review if occasion == "monthly" else monitoring.daily_drift)(
+            config, settle=settle
+        )
+        if as_task(vigil.has_outcomes, settings):
+            monitoring.evaluate(config, settle=settle)
+        as_task(vigil.note_success, settings)
+
+
+def serve(paths: list[Path]) -> None:
+    """Until a signal stops it."""
+    configs = {str(path.absolute()): Config.load(path) for path in paths}
+    if len({config.name for config in configs.values()}) < len(configs):
+        raise ConfigError("Each monitor needs a `name` of its own.")
+    for config in configs.values():
+        _schedules(config)
+        if not config.batches:
+            raise ConfigError(f"{config.name}: set `batches`, such as `incoming/*.csv`.")
+        load_baseline(config)
+    if server.configured_api():
+        server.require_reachable()
+    else:
+        log.info("Starting a Prefect server on loopback")
+    with nullcontext() if server.configured_api() else server.temporary_server(schedules=True):
+        try:
+            with suppress(KeyboardInterrupt):
+                asyncio.run(_run(configs))
+        except Exception as error:
+            for config in configs.values():
+                vigil.note_failure(
+                    config, f"`ssa serve` has stopped ({type(error).__name__}). Start it again"
+                )
+            raise SsaError(f"The schedules have stopped: {error}") from error
+
+
+async def _run(configs: Mapping[str, Config]) -> None:
+    runner = Runner(name="ssa", prefetch_seconds=0)
+    for path, config in configs.items():
+        hooks: Any = [_alarm(path, config)]
+        deployment = await runner.aadd_flow(
+            scheduled.with_options(on_failure=hooks, on_crashed=hooks),
+            name=config.name,
+            schedules=_schedules(config),
+            parameters={"config": path},
+        )
+        async with get_client() as client:  # whatever was missed while nothing ran
+            await client.create_flow_run_from_deployment(deployment, parameters={"occasion": "monthly"})
+        plan = config.schedule
+        log.info("Serving %s: %s and %s (%s)", config.name, plan.daily, plan.monthly, config.schedule_zone)
+    await runner.start()
+
+
+def _schedules(config: Config) -> list[Schedule]:
+    found = [Interval(timedelta(hours=1), slug="hourly", parameters={"occasion": "hourly"})]
+    for name in "daily", "monthly":
+        cron = getattr(config.schedule, name)
+        try:
+            found.append(Cron(cron, timezone=config.schedule_zone, slug=name, parameters={"occasion": name}))
+        except ValueError:
+            raise ConfigError(
+                f"schedule.{name}: {cron!r} is not a cron expression, such as '0 6 * * *'."
+            ) from None
+    return found
+
+
+def _alarm(path: str, at_start: Config) -> Any:
+    def raise_alert(flow: Any, flow_run: Any, state: State[Any]) -> None:
+        config = at_start
+        with suppress(ConfigError):  # a broken config may be the very cause
+            config = Config.load(path)
+        cause = state.data if isinstance(state.data, BaseException) else state.message
+        vigil.note_failure(config, str(cause) or type(cause).__name__)
+
+    return raise_alert

@@ -1,0 +1,84 @@
+"""Alerts about the running of a monitor: data that fails to arrive, and runs that fail."""
+
+import logging
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+from ssa import notify
+from ssa.config import Config
+from ssa.core import rhythm
+from ssa.core.incidents import Incident, Moment
+from ssa.core.shifts import Status
+from ssa.errors import SsaError
+from ssa.pipeline import notifying, records
+from ssa.pipeline.steps import open_store
+from ssa.store import alerts, baselines, ledger
+from ssa.store.database import Store
+
+log = logging.getLogger(__name__)
+
+
+def needs_a_run(config: Config) -> bool:
+    """Whether the last run failed, or data is overdue and may have come since."""
+    with open_store(config) as store:
+        return any(row["kind"] in alerts.OPERATIONAL for row in alerts.unresolved(store)) or bool(
+            _silence(store, config)
+        )
+
+
+def has_outcomes(config: Config) -> bool:
+    """Whether there is anything to evaluate: files of outcomes, or batches that may hold their own."""
+    return bool(config.labels or (config.target and records.kept(config)))
+
+
+def note_success(config: Config) -> None:
+    with open_store(config) as store:
+        alerts.let_go(store, "failure", "A later run succeeded.")
+        if silence := _silence(store, config):
+            alerts.hold_open(store, baselines.current(store), silence)
+        else:
+            alerts.let_go(store, "missing", "Data has arrived.")
+        notifying.fill_outbox(store, config)
+    notifying.send_notifications(config)
+
+
+def note_failure(config: Config, cause: str) -> None:
+    message = (
+        f"A scheduled run failed: {cause[:500].rstrip('.')}. Mend the cause; it is tried again each hour."
+    )
+    log.error("%s: %s", config.name, message)
+    try:
+        with open_store(config) as store:
+            moment = Moment(store.today(config.timezone).isoformat(), store.now.isoformat(), "", False, ())
+            alerts.hold_open(
+                store, baselines.latest(store), _incident("failure", "critical", message, moment)
+            )
+            notifying.fill_outbox(store, config)
+        notifying.send_notifications(config)
+    except (OSError, SsaError):  # the store itself is what fails, as on a full disk
+        for channel in config.notify:
+            notify.send(channel.env, "critical", f"{config.name}: a run failed", message)
+
+
+def _silence(store: Store, config: Config) -> Incident | None:
+    hours = config.schedule.overdue
+    if hours is False:
+        return None
+    pieces = [piece for own in ledger.pieces(store).values() for piece in own if piece.rows]
+    patience = (
+        timedelta(hours=hours) if hours else rhythm.patience(pieces, monthly=config.cadence == "monthly")
+    )
+    last = ledger.last_arrival(store).astimezone(ZoneInfo(config.schedule_zone))
+    if store.now - last <= patience:
+        return None
+    message = (
+        f"No new rows have arrived since {last:%Y-%m-%d %H:%M %Z}, so the model is not being watched. "
+        f"Check whatever writes to {', '.join(config.batches)}."
+    )
+    return _incident(
+        "missing", "warning", message, Moment(last.date().isoformat(), last.isoformat(), "", False, ())
+    )
+
+
+def _incident(kind: str, severity: Status, message: str, moment: Moment) -> Incident:
+    return Incident((kind, None, None), severity, message, (moment,))
