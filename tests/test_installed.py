@@ -1,5 +1,6 @@
 """The package as users install it, run outside the checkout."""
 
+import json
 import os
 import re
 import shutil
@@ -16,6 +17,8 @@ import pytest
 import sqlalchemy
 from ruamel.yaml import YAML
 
+from tests.conftest import SECRET, eventually, free_port, program
+from tests.loans import loans, risk
 from tests.project import Project
 
 ROOT = Path(__file__).parents[1]
@@ -111,8 +114,8 @@ def database():
 def image(tmp_path):
     """The Dockerfile's own steps, in a folder. Those that need root, or fetch uv, are left out."""
     places = {"/opt/ssa": tmp_path / "opt", "/src": tmp_path / "src", "/home/monitor": tmp_path / "home"}
-    path = os.pathsep.join([str(Path(shutil.which(UV)).parent), os.environ["PATH"]])
-    environment, found = os.environ | {"UV_PYTHON": sys.executable, "PATH": path}, {}
+    path = os.pathsep.join([f"{sys.base_prefix}/bin", str(Path(shutil.which(UV)).parent), os.defpath])
+    environment, found = os.environ | {"PATH": path}, {}
     for line in (ROOT / "docker/Dockerfile").read_text().splitlines():
         word, _, rest = line.partition(" ")
         found[word] = rest

@@ -149,9 +149,10 @@ def _locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _as_io_errors() -> Iterator[None]:
+    """A full disk shows as any of these, depending on when it strikes."""
     try:
         yield
-    except duckdb.IOException as error:
+    except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
         if "set lock" in str(error):
             raise StoreError(
                 f"Another program has store.duckdb open. Close it, and open {PUBLISHED} instead."
