@@ -1,6 +1,11 @@
 """Timing, and tables in Markdown."""
 
+import subprocess
+import sys
 import time
+from pathlib import Path
+
+METER = Path(__file__).with_name("peers") / "meter.py"
 
 
 def seconds(work, repeats=3):
@@ -11,6 +16,16 @@ def seconds(work, repeats=3):
         work()
         timings.append(time.perf_counter() - start)
     return min(timings)
+
+
+def process(*arguments, before=lambda: None, repeats=3, environment=None):
+    """The least seconds, and the least peak memory in MB, of `python ARGUMENTS`."""
+    readings = []
+    for _ in range(repeats):
+        before()
+        shown = subprocess.check_output([sys.executable, METER, *arguments], env=environment)
+        readings.append(map(float, shown.split()))
+    return tuple(map(min, zip(*readings, strict=True)))
 
 
 def print_table(table, digits=3):

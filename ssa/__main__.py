@@ -1,3 +1,1 @@
-from ssa.cli import main
-
-main(prog_name="ssa")
+launch()

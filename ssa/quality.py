@@ -11,7 +11,9 @@ import pandas as pd
 
 from ssa import telemetry
 from ssa.config import Expectation
-from ssa.core.arrays import Ints
+from ssa.core.arrays import Array, Ints, Values, values_of
+from ssa.core.bins import Variable
+from ssa.core.grid import Grid
 from ssa.core.rows import concatenate
 from ssa.errors import ConfigError, suggestion
 
@@ -55,33 +57,39 @@ def own_rules(expectations: Sequence[Expectation]) -> list[Check]:
     return rules
 
 
-def checks(suite: Mapping[str, Any], expectations: Sequence[Expectation]) -> list[Check]:
-    """The row checks of a baseline's suite, and the user's own. The reader has checked the columns."""
-    derived = [Check(item["type"], item["kwargs"]) for item in suite["expectations"]]
-    columns = [check.kwargs["column"] for check in derived if check.type == "expect_column_to_exist"]
-    rules = own_rules(expectations)
-    for name in (rule.kwargs["column"] for rule in rules):
-        if name not in columns:
+class Validator:
+    """Checks chunks against a baseline's suite and the user's own rules."""
+
+    def __init__(
+        self, suite: Mapping[str, Any], inputs: Sequence[Variable], expectations: Sequence[Expectation]
+    ) -> None:
+        derived = [Check(item["type"], item["kwargs"]) for item in suite["expectations"]]
+        columns = [check.key[0] for check in derived if check.type == "expect_column_to_exist"]
+        self._derived = [check for check in derived if check.type != "expect_column_to_exist"]
+        self._rules = own_rules(expectations)
+        for name in (rule.key[0] for rule in self._rules if rule.key[0] not in columns):
             raise ConfigError(
                 f"expectations: the model has no column {name!r}.{suggestion(str(name), columns)}"
             )
-    return [check for check in derived if check.type != "expect_column_to_exist"] + rules
-
-
-class Validator:
-    """Collects small chunks, since a validation has a large fixed cost, and checks them in one call."""
-
-    def __init__(self, checks: Sequence[Check]) -> None:
-        self._checks = checks
+        checked = {check.key[0] for check in self._derived}
+        self._grids = {variable.name: variable.grid for variable in inputs if variable.name in checked}
+        self._suspects: set[str] = set()
         self._frames: list[pd.DataFrame] = []
         self._owners: list[Ints] = []
         self._pieces: list[Hashable] = []
         self._failed: dict[Hashable, Counter[Key]] = defaultdict(Counter)
 
     def add(self, frame: pd.DataFrame, pieces: Sequence[Hashable], piece_of_row: Ints) -> None:
-        if len(frame) and self._checks:
-            self._frames.append(frame)
-            self._owners.append(piece_of_row + len(self._pieces))
+        """Rows are collected, since a validation has a large fixed cost."""
+        # What is like training cannot fail a check that training implies, so only the user's rules need it.
+        wanted = np.full(len(frame), bool(self._rules))
+        for name, grid in self._grids.items():
+            if (unlike := _unlike_training(values_of(frame[name]), grid)).any():
+                self._suspects.add(name)
+                wanted |= unlike
+        if wanted.any():
+            self._frames.append(frame[wanted].reset_index(drop=True))
+            self._owners.append(piece_of_row[wanted] + len(self._pieces))
             self._pieces += pieces
         if sum(waiting.size for waiting in self._frames) >= BUFFER_CELLS:
             self._flush()
@@ -95,10 +103,20 @@ class Validator:
         if not self._frames:
             return
         owners = np.concatenate(self._owners)
-        for key, rows in failing_rows(concatenate(self._frames), self._checks).items():
+        checks = [check for check in self._derived if check.key[0] in self._suspects] + self._rules
+        for key, rows in failing_rows(concatenate(self._frames), checks).items():
             for piece, count in zip(*np.unique(owners[rows], return_counts=True), strict=True):
                 self._failed[self._pieces[piece]][key] += int(count)
-        self._frames, self._owners, self._pieces = [], [], []
+        self._frames, self._owners, self._pieces, self._suspects = [], [], [], set()
+
+
+def _unlike_training(values: Values, grid: Grid) -> Array:
+    """Blank where training had no blanks, beyond its range, or a label that it never saw."""
+    if isinstance(values, pd.Categorical):
+        return np.append(~values.categories.isin(grid.knots), not grid.counts[-1])[values.codes]
+    low, high = grid.knots[[0, -1]] if len(grid.knots) else (-np.inf, np.inf)
+    inside: Array = (values >= low) & (values <= high)
+    return ~(inside | np.isnan(values)) if grid.counts[-1] else ~inside
 
 
 def failing_rows(frame: pd.DataFrame, checks: Sequence[Check]) -> dict[Key, list[int]]:

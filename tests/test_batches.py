@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from ssa import quality
+from ssa import Baseline, quality
+from ssa.config import Reading
 from ssa.pipeline import deliveries
-from ssa.sources import files
-from tests.loans import drifted, loans, with_blanks
+from ssa.sources import files, tables
+from tests.loans import drifted, loans, risk, with_blanks
 from tests.project import Project
 
 
@@ -259,3 +260,23 @@ def test_a_changed_model_is_refused_until_a_new_baseline(project):
         ("2026-03-02", 2),
     ]
     assert project.rows("SELECT count(DISTINCT fingerprint) FROM baselines") == [(2,)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sparing_the_rows_that_are_like_training_changes_no_check(seed):
+    rng = np.random.default_rng(seed)
+    training = with_blanks(loans(300, seed), "age", 0.1).assign(score=risk)
+    baseline = Baseline.fit(training, forecast="score", target="bad")
+    batch = loans(2000, 9).assign(score=0.5, job=rng.choice(["office", "new"], 2000, p=[0.99, 0.01]))
+    batch.loc[7, "debt"] = np.inf
+    batch = batch.mask(rng.random(batch.shape) < 0.01)
+    frame = tables.read_frame(batch, baseline.snapshot.facts.batch_columns, Reading())
+    suite = baseline.snapshot.suite
+    validator = quality.Validator(suite, baseline.snapshot.reference.inputs, [])
+    validator.add(frame, ["all"], np.zeros(len(frame), int))
+    checks = [
+        quality.Check(own["type"], own["kwargs"]) for own in suite["expectations"] if "values" in own["type"]
+    ]
+    whole = {key: len(rows) for key, rows in quality.failing_rows(frame, checks).items() if rows}
+    assert validator.failures()["all"] == whole
+    assert {name for _, name in whole} == {"not_be_null", "be_between", "be_in_set"}

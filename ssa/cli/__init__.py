@@ -1,5 +1,8 @@
 """The `ssa` command: parse, call, print. Commands import what they need when they run, so help is quick."""
 
+import atexit
+import gc
+
 import click
 
 from ssa.cli import detecting, evaluating, explaining, inspecting, running, serving, starting
@@ -22,6 +25,13 @@ def main() -> None:
     Example:
       ssa demo
     """
+
+
+def launch() -> None:
+    """As a process. Sweeping the libraries' objects for cycles would take much of a short run."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    main(prog_name="ssa")
 
 
 for command in [

@@ -58,7 +58,9 @@ def profile_files(config: Config, version: int, parts: Sequence[Part]) -> Haul:
 
 def profile_parts(config: Config, baseline: Baseline, parts: Sequence[Part]) -> Haul:
     facts, leaders = baseline.snapshot.facts, Leaders(config, baseline)
-    validator = quality.Validator(quality.checks(baseline.snapshot.suite, config.expectations))
+    validator = quality.Validator(
+        baseline.snapshot.suite, baseline.snapshot.reference.inputs, config.expectations
+    )
     columns, haul = records.columns_to_read(config, facts), Haul(leaders=leaders.kept)
     for part in parts:
         try:

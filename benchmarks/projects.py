@@ -1,0 +1,44 @@
+"""Monitors on generated data, run as whole processes."""
+
+import os
+import shutil
+
+from ruamel.yaml import YAML
+
+from benchmarks.measuring import process
+from ssa import telemetry
+
+
+class Monitor:
+    def __init__(self, folder, training, **settings):
+        telemetry.switch_off()
+        self.folder, self.config, self.api = folder, folder / "monitor.yaml", ""
+        for part in "incoming", "outcomes":
+            (folder / part).mkdir(parents=True)
+        training.to_parquet(folder / "reference.parquet")
+        given = {"name": "bench", "training": "reference.parquet", "batches": "incoming/*", **settings}
+        YAML(typ="safe").dump(given, self.config)
+
+    def once(self, command):
+        """Seconds and MB, and the store keeps the result."""
+        return self._measured(command, repeats=1)
+
+    def trial(self, command, repeats=3):
+        """Seconds and MB, each time from the store as it is now."""
+        store, copy = self.folder / "ssa-data", self.folder / "before"
+        store.mkdir(exist_ok=True)
+        shutil.copytree(store, copy)
+
+        def restore():
+            shutil.rmtree(store)
+            shutil.copytree(copy, store)
+            os.sync()
+
+        found = self._measured(command, before=restore, repeats=repeats)
+        restore()
+        shutil.rmtree(copy)
+        return found
+
+    def _measured(self, command, **options):
+        environment = os.environ | {"PREFECT_API_URL": self.api}
+        return process("-m", "ssa", command, self.config, environment=environment, **options)
