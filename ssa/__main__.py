@@ -1,1 +1,3 @@
+from ssa.cli import launch
+
 launch()

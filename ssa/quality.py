@@ -113,7 +113,7 @@ class Validator:
 def _unlike_training(values: Values, grid: Grid) -> Array:
     """Blank where training had no blanks, beyond its range, or a label that it never saw."""
     if isinstance(values, pd.Categorical):
-        return np.append(~values.categories.isin(grid.knots), not grid.counts[-1])[values.codes]
+        return np.append(~values.categories.isin(grid.knots), not grid.counts[-1]).take(values.codes)
     low, high = grid.knots[[0, -1]] if len(grid.knots) else (-np.inf, np.inf)
     inside: Array = (values >= low) & (values <= high)
     return ~(inside | np.isnan(values)) if grid.counts[-1] else ~inside

@@ -8,7 +8,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from ssa.cli import main
-from ssa.config import Config, Outcomes, Reading, StoredReasons
+from ssa.config import Config, Outcomes, Reading, Schedule, StoredReasons
 from ssa.core import detectors
 from ssa.core.importance import Sensitivity
 from ssa.core.review import Costs
@@ -44,12 +44,11 @@ def test_every_command_key_and_table_is_documented(demo):
     assert [name for name in main.commands if f"`ssa {name} " not in text("commands.md")] == []
     keys = [
         key
-        for kind in [Config, Reading, Thresholds, Sensitivity, StoredReasons, Outcomes, Costs]
+        for kind in [Config, Reading, Thresholds, Sensitivity, StoredReasons, Outcomes, Costs, Schedule]
         for key in kind.model_fields
     ]
-    assert [
-        key for key in keys if f"`{key}`" not in text("config.md") + text("reasons.md") + text("outcomes.md")
-    ] == []
+    manual = "".join(map(text, ["config.md", "reasons.md", "outcomes.md", "operations.md"]))
+    assert [key for key in keys if f"`{key}`" not in manual] == []
     kinds = [detectors.Fuzzy, detectors.AnyOf, detectors.Burst, detectors.Lookup, detectors.Compound]
     assert [
         key for kind in kinds for key in kind.model_fields if f"`{key}`" not in text("detectors.md")
