@@ -19,8 +19,8 @@ from ssa.core import wording
 from ssa.core.arrays import Floats
 from ssa.core.comparison import Comparison
 from ssa.core.importance import compare_rankings
+from ssa.core.options import ReasonSettings
 from ssa.core.profile import Profile
-from ssa.core.reasons import ReasonSettings
 from ssa.core.surrogate import Surrogate
 from ssa.core.thresholds import Thresholds
 from ssa.core.verdict import Judge

@@ -12,7 +12,8 @@ from ssa.baseline.snapshot import Snapshot
 from ssa.core import metrics, reasons, sensitivity
 from ssa.core.arrays import Floats, Ints, Score, values_of
 from ssa.core.grid import Grid
-from ssa.core.reasons import Reasons, ReasonSettings
+from ssa.core.options import ReasonSettings
+from ssa.core.reasons import Reasons
 from ssa.core.sensitivity import Probes
 
 LOCAL_CELLS = 400_000  # records times inputs at once: every probe of each is held in memory

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ssa.config import Reading
-from ssa.core.importance import Sensitivity
+from ssa.core.options import Sensitivity
 from ssa.core.reference import Reference
 from ssa.detectors.panel import Panel
 from ssa.models.outputs import Output

@@ -3,33 +3,19 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from ssa.core import patterns, sensitivity
 from ssa.core.arrays import Floats, Ints, Score, values_of
 from ssa.core.bins import Variable
+from ssa.core.options import Sensitivity
 from ssa.core.sensitivity import Probes
-from ssa.core.thresholds import Settings
 
 WATCHED_SHARE = 0.25
-PROBED_CELLS = 100_000_000  # bounds the work on wide tables, which grows with the square of the width
 NUDGED_PER_PROBED = 5  # a nudge takes one call where an effect takes about five
-
-
-class Sensitivity(Settings):
-    """The published recipe is `ranking: nudge` with `forecast_bins: training`."""
-
-    ranking: Literal["effect", "nudge"] = "effect"
-    forecast_bins: Literal["holdout", "training"] = "holdout"
-    step: float = Field(default=0.05, gt=-1, allow_inf_nan=False)
-    rows: int | None = Field(default=None, ge=10)
-
-    def probed_rows(self, width: int) -> int:
-        return self.rows or min(max(PROBED_CELLS // (6 * width**2), 200), 2000)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,46 +4,23 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pydantic import Field
 
 from ssa.core import sensitivity
 from ssa.core.arrays import Array, Floats, Ints, Score, values_of
 from ssa.core.bins import Variable
 from ssa.core.grid import Grid
+from ssa.core.options import ReasonSettings, VariableWording, Wording
 from ssa.core.patterns import NOISE
 from ssa.core.sensitivity import Probes
-from ssa.core.thresholds import Settings
 from ssa.errors import ConfigError, suggestion
 
 MARGIN = 2  # times the most that an input moved any sampled forecast
 FIRST_ROUND, FIRST_SHARE = 6, 0.75  # inputs for each reason asked for, and the share of each
-
-
-class Wording(Settings):
-    code: str | None = None
-    text: str | None = None
-
-
-class VariableWording(Wording):
-    segments: dict[str, Wording] = Field(default_factory=dict)
-
-
-class Group(Wording):
-    inputs: tuple[str, ...] = Field(min_length=1)
-
-
-class ReasonSettings(Settings):
-    top: int = Field(default=4, ge=1)
-    method: Literal["local", "table"] = "local"
-    direction: Literal["up", "down"] = "up"
-    for_class: bool | int | float | str | None = None
-    wording: dict[str, VariableWording] = Field(default_factory=dict)
-    groups: dict[str, Group] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,46 +4,23 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from ssa.core.arrays import Floats, values_of
+from ssa.core.options import Costs
 from ssa.core.outlook import Estimator
 from ssa.core.performance import Cohort, Measure
 from ssa.core.reference import FORECAST, Reference, forecast_columns
 from ssa.core.text import listing, number, percent
-from ssa.core.thresholds import Limits, Settings
+from ssa.core.thresholds import Limits
 
 SURE = 3  # standard errors: a monitor looks every day
 MEASURED = 2  # times the harm thresholds, which are set low since a replay is only a guess
 ROI_FALL = 0.2  # of the money that comes back
 NAMES = {"roc_auc": "AUC", "log_loss": "log loss", "mae": "mean error", "roi": "ROI"}
-Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-
-
-class Costs(Settings):
-    """Each is a number, or the name of a column."""
-
-    event: Amount | str
-    action: Amount | str
-    prevention: Annotated[float, Field(ge=0, le=1)] | str = 1
-
-    model_config = Settings.model_config | {"coerce_numbers_to_str": False}
-
-    @property
-    def columns(self) -> list[str]:
-        return [value for value in dict.fromkeys(dict(self).values()) if isinstance(value, str)]
-
-    def of(self, rows: int, columns: Mapping[str, Any]) -> tuple[Floats, Floats]:
-        """What acting on each record prevents if it is an event, and what it costs."""
-        event, action, prevention = (
-            np.asarray(columns[value], float) if isinstance(value, str) else np.full(rows, float(value))
-            for value in (self.event, self.action, self.prevention)
-        )
-        return event * prevention, action
 
 
 @dataclass(frozen=True, eq=False)
