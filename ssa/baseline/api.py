@@ -154,10 +154,11 @@ class Baseline:
 
     @cached_property
     def judge(self) -> Judge:
+        return Judge(self.snapshot.reference, self._replayed)
+
+    def _replayed(self, frame: pd.DataFrame) -> Floats:
         # Without its model, as for a late file under an earlier baseline, the surrogate replays.
-        return Judge(
-            self.snapshot.reference, lambda frame: (self._scorer if self.model else self._surrogate)(frame)
-        )
+        return (self._scorer if self.model else self._surrogate)(frame)
 
     def explain(
         self,

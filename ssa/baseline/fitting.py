@@ -12,7 +12,7 @@ from ssa.baseline import auditing, detecting, known, roles, suite
 from ssa.baseline.snapshot import Facts, Snapshot
 from ssa.config import Recipe
 from ssa.core import importance
-from ssa.core.arrays import Floats, Score, values_of
+from ssa.core.arrays import Floats, Score, columns_of, values_of
 from ssa.core.bins import FORECAST_BINS, Variable
 from ssa.core.reference import Reference, forecast_columns
 from ssa.core.rows import Rows
@@ -97,7 +97,7 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
     log.info("Binning the forecasts")
     kept = [*names, *(column.name for column in extra)]
     days = None if fitted.days is None else fitted.days[picked]
-    sampled = Rows(sample[kept], sample_forecasts, days=days)
+    sampled = Rows(columns_of(sample[kept]), sample_forecasts, days=days)
     held_out = holdout is not None and settings.forecast_bins == "holdout"
     with tables.naming(training if holdout is None else holdout, "The hold-out table"):
         unseen = None if with_scores is None else known.read(with_scores, read, target, recipe)
@@ -125,7 +125,7 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
         logged=logged is not None,
         training=sampled,
         fitted=half if scored is None else len(sampled),
-        trial=replace(trial, frame=trial.frame[kept]),
+        trial=replace(trial, columns={name: trial.columns[name] for name in kept}),
     )
     facts = Facts(
         columns=tuple(columns),

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ssa.config import Recipe
 from ssa.core import metrics, relations
-from ssa.core.arrays import Array, Floats, Ints, Score, values_of
+from ssa.core.arrays import Array, Floats, Ints, Score, columns_of, values_of
 from ssa.core.bins import Variable
 from ssa.core.grid import Tally
 from ssa.core.reference import Reference, Slice, forecast_columns, members
@@ -40,7 +40,7 @@ class Known:
         forecasts = score(self.frame)
         require_rows(int(np.sum(~np.isnan(forecasts[:, 0]))), "rows with a forecast")
         outcomes = None if self.outcomes is None else output.encode(self.outcomes)
-        return Rows(self.frame, forecasts, outcomes, self.days)
+        return Rows(columns_of(self.frame), forecasts, outcomes, self.days)
 
 
 def read(table: Table, columns: Sequence[Column], target: Column | None, recipe: Recipe) -> Known:
@@ -79,7 +79,7 @@ def stand_ins(rows: Rows, inputs: Sequence[Variable], score: Score) -> Rows:
     """Training rows that the model cannot have memorised: each value trades places with a near one."""
     rng, traded = np.random.default_rng(0), {}
     for variable in inputs:
-        own = values_of(rows.frame[variable.name])
+        own = rows.columns[variable.name]
         if isinstance(own, np.ndarray):
             bins = variable.recut(relations.BINS).locate(own)
             traded[variable.name] = np.empty(len(own))
@@ -87,7 +87,7 @@ def stand_ins(rows: Rows, inputs: Sequence[Variable], score: Score) -> Rows:
                 np.lexsort([rng.random(len(own)), bins])
             ]
     frame = rows.frame.assign(**traded)
-    return Rows(frame, score(frame), days=rows.days)
+    return Rows(columns_of(frame), score(frame), days=rows.days)
 
 
 def taught(trial: Rows, inputs: Sequence[str], frame: pd.DataFrame, outcomes: Floats, *, noise: bool) -> Rows:
@@ -121,8 +121,8 @@ def slices(
             )
         for key in ((name, level) for level in levels):
             own, forecasts = (
-                training.take(members(training, key)),
-                binned.forecasts[members(binned.frame, key)],
+                training.take(members({name: values_of(training[name])}, key)),
+                binned.forecasts[members(binned.columns, key)],
             )
             if len(forecasts):
                 columns = [values_of(own[variable.name]) for variable in reference.inputs]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ssa.core import metrics
-from ssa.core.arrays import Array, Floats, Ints, Score, Values, values_of
+from ssa.core.arrays import Array, Floats, Ints, Score, Values
 from ssa.core.bins import Variable
 from ssa.core.drift import Rate
 from ssa.core.metrics import Task
@@ -41,7 +41,7 @@ def of_columns(
         return
     task, outcomes = reference.task, training.outcomes
     for variable in reference.inputs:
-        values = values_of(training.frame[variable.name])
+        values = training.columns[variable.name]
         fine = variable.recut(20).locate(values) if variable.grid.numeric else variable.grid.locate(values)
         alone, blank = _skill_of_groups(task, fine, outcomes), pd.isna(values).astype(np.int64)
         if grade := _grade(alone, ALONE):
@@ -83,9 +83,7 @@ def of_model(reference: Reference, training: Rows, score: Score) -> Iterator[Sus
         np.random.default_rng(0).permutation(len(rows)),
     )
     for name in (variable.name for variable in reference.inputs[:SHUFFLED]):
-        without = _skill(
-            task, score(rows.frame.assign(**{name: rows.frame[name].array[order]})), rows.outcomes
-        )
+        without = _skill(task, score(rows.frame.assign(**{name: rows.columns[name][order]})), rows.outcomes)
         if len(reference.inputs) > 1 and whole > 0.2 and without <= (1 - COLLAPSE) * whole:
             grade: Literal["leak", "review"] = (
                 "leak" if whole >= NEAR_PERFECT and without < whole / 2 else "review"

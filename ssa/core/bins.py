@@ -82,21 +82,32 @@ class Variable:
         return self.bin_counts(self.grid.counts)
 
     @cached_property
+    def rows(self) -> int:
+        return int(self.counts.sum())
+
+    @cached_property
     def shares(self) -> Floats:
-        shares: Floats = self.counts / self.counts.sum()
+        shares: Floats = self.counts / self.rows
         return shares
 
     def bin_counts(self, cell_counts: Ints) -> Ints:
-        return np.bincount(self.bin_of_cell, cell_counts, len(self.bins)).astype(np.int64)
+        runs = np.add.reduceat(cell_counts, self._run_starts)
+        return np.bincount(self.bin_of_cell[self._run_starts], runs, len(self.bins)).astype(np.int64)
+
+    @cached_property
+    def _run_starts(self) -> Ints:
+        return np.flatnonzero(np.diff(self.bin_of_cell, prepend=-1))
+
+    @cached_property
+    def _uppers(self) -> Floats:
+        return np.array([bin.upper for bin in self.bins if bin.upper is not None], float)
 
     def locate(self, values: Values) -> Ints:
         """The bin of each value."""
         if isinstance(values, pd.Categorical):
-            return self.bin_of_cell[self.grid.locate(values)]
-        found = np.zeros(len(values), np.int64)
-        for bin in self.bins:
-            if bin.upper is not None:
-                found += values > bin.upper
+            return self.bin_of_cell.take(self.grid.locate(values))
+        passed = (values > self._uppers[:, None]).view(np.uint8)
+        found: Ints = passed.sum(0, np.uint8).astype(np.int64)
         found[np.isnan(values)] = len(self.bins) - 1
         return found
 

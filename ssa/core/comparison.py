@@ -113,7 +113,7 @@ def bin_rows(verdict: Verdict) -> list[Row]:
     rows = []
     for call in verdict.calls:
         drift, variable = call.drift, call.drift.variable
-        counts = (array.tolist() for array in (variable.counts, drift.bin_counts, drift.chi2_cells))
+        counts = variable.counts.tolist(), drift.bin_counts.tolist(), drift.chi2_cells
         rows += [
             {
                 "variable": variable.name,

@@ -11,11 +11,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 from ssa.core import rewriting
-from ssa.core.arrays import Floats, Ints, Values, values_of
+from ssa.core.arrays import Array, Columns, Floats, Ints, Values
 from ssa.core.relations import Relations
 
 MOST_ROUNDS = 10
@@ -28,22 +27,34 @@ LEAST_JOIN = 0.1  # of rows
 class Diagnosis:
     weights: Floats
     codes: Ints
-    fits: Floats
+    fits: Array
     reweighted: tuple[str, ...] = ()
     rewritten: Mapping[str, Values] = field(default_factory=dict)
     misjoined: Mapping[str, float] = field(default_factory=dict)
     """The share of rows whose value belongs to another row. These columns are among the rewritten."""
+    shuffles: dict[int, Floats] = field(default_factory=dict, init=False)
+    """How far the mean fits fall when a column is shuffled. No batch has a say in that, so it is kept."""
+
+    @cached_property
+    def mean_fits(self) -> Floats:
+        return np.asarray(self.fits @ self.weights / self.weights.sum())
+
+    @cached_property
+    def spread(self) -> Floats:
+        """The covariance of the fits, with some room left."""
+        spread = np.atleast_2d(np.cov(self.fits))
+        return np.asarray(spread + np.diag(0.1 * spread.diagonal() + 1e-3))
 
 
 @dataclass(frozen=True, eq=False)
 class Inquiry:
     relations: Relations
-    known: pd.DataFrame
+    known: Columns
     start: Diagnosis
     """The known rows as they are."""
     distinct: float
     """The share of the known rows that are not copies."""
-    batch: pd.DataFrame
+    batch: Columns
     unrest: Floats
     """The variance of each input's mean fit from one training day to another."""
     alpha: float
@@ -54,8 +65,7 @@ class Inquiry:
         for _ in range(MOST_ROUNDS):
             waiting = shifted.keys() - {*state.reweighted, *state.rewritten}
             open_ = [j for j, name in enumerate(names) if name in waiting]
-            misfit = self._misfit(state, state)
-            options = [*self._margin_edits(state, open_, shifted), *self._join_edits(state, misfit)]
+            options = [*self._margin_edits(state, open_, shifted), *self._join_edits(state)]
             if not options:
                 break
             state = min(options, key=lambda option: option[0])[1]
@@ -66,12 +76,14 @@ class Inquiry:
     def _margin_edits(
         self, state: Diagnosis, open_: list[int], shifted: Mapping[str, bool]
     ) -> Iterator[tuple[float, Diagnosis]]:
+        if not open_:
+            return
         binning = self.relations.binning
         known = binning.shares(state.codes, state.weights)
         gaps = (self._shares - known) ** 2 / (self._shares + known + 1e-9)
         for j in sorted(open_, key=lambda j: -gaps[binning.span(j)].sum())[:TRIED]:
             name = self.relations.names[j]
-            before, batch = self._column(state, name), values_of(self.batch[name])
+            before, batch = self._column(state, name), self.batch[name]
             reweighted = replace(state, weights=self._raked(state, j), reweighted=(*state.reweighted, name))
             error = math.sqrt(1 / self._size(state))
             rewritten = self._with(
@@ -87,10 +99,9 @@ class Inquiry:
                 as_damage -= SHIFT_LEAN if rewriting.is_shift_or_scale(before, batch) else POPULATION_LEAN
             yield min((as_population, reweighted), (as_damage, rewritten), key=lambda option: option[0])
 
-    def _join_edits(self, state: Diagnosis, misfit: float) -> Iterator[tuple[float, Diagnosis]]:
+    def _join_edits(self, state: Diagnosis) -> Iterator[tuple[float, Diagnosis]]:
         names, inverse = self.relations.names, self._fit_precision(state)
-        mean = np.average(state.fits, axis=0, weights=state.weights)
-        falls = mean - self._fits
+        falls = state.mean_fits - self._fits
         needed = float(special.ndtri(self.alpha / len(names)) ** 2)
         if falls @ inverse @ falls < needed:
             return
@@ -98,52 +109,53 @@ class Inquiry:
         for j in np.argsort(-scores)[:TRIED].tolist():
             if scores[j] < 2 or names[j] in state.misjoined:
                 continue
-            rng, column = np.random.default_rng(j), self._column(state, names[j])
-            donors = rng.choice(len(column), len(column), p=state.weights / state.weights.sum())
-            full = mean - np.average(self._with(state, j, column[donors]).fits, axis=0, weights=state.weights)
+            if j not in state.shuffles:
+                state.shuffles[j] = state.mean_fits - self._misjoined(state, j, 1).mean_fits
+            full = state.shuffles[j]
             share = float(falls @ inverse @ full / (full @ inverse @ full + 1e-9))
             gain = share**2 * float(full @ inverse @ full)
             sure = share >= LEAST_JOIN and gain >= needed
             if state.reweighted or state.rewritten.keys() - {names[j]}:
                 sure = sure and share >= 3 * LEAST_JOIN and gain >= 0.6 * float(falls @ inverse @ falls)
             if sure:
-                rows = np.where(rng.random(len(column)) < share, donors, np.arange(len(column)))
-                edited = self._with(state, j, column[rows])
+                edited, misfit = self._misjoined(state, j, share), self._misfit(state, state)
                 yield misfit - gain, replace(edited, misjoined={**state.misjoined, names[j]: min(share, 1)})
+
+    def _misjoined(self, state: Diagnosis, j: int, share: float) -> Diagnosis:
+        rng, column = np.random.default_rng(j), self._column(state, self.relations.names[j])
+        donors = rng.choice(len(column), len(column), p=state.weights / state.weights.sum())
+        return self._with(
+            state, j, column[np.where(rng.random(len(column)) < share, donors, np.arange(len(column)))]
+        )
 
     def _misfit(self, option: Diagnosis, state: Diagnosis) -> float:
         """A chi-square distance from the batch, in the units of the state that the options start from."""
         shares = self._shares - self.relations.binning.shares(option.codes, option.weights)
-        fits = self._fits - np.average(option.fits, axis=0, weights=option.weights)
+        fits = self._fits - option.mean_fits
         margins = self._size(state) * (shares @ self.relations.precision @ shares)
         return float(margins + fits @ self._fit_precision(state) @ fits)
 
     def _raked(self, state: Diagnosis, j: int) -> Floats:
-        return raked(state.weights, state.codes[:, j], self._codes[:, j])
+        return raked(state.weights, state.codes[j], self._codes[j])
 
     def _with(self, state: Diagnosis, j: int, column: Values) -> Diagnosis:
         binning, codes = self.relations.binning, state.codes.copy()
-        codes[:, j] = binning.variables[j].locate(column) + binning.offsets[j]
+        codes[j] = binning.variables[j].locate(column) + binning.offsets[j]
         rewritten = {**state.rewritten, self.relations.names[j]: column}
         return replace(state, codes=codes, fits=self.relations.fits(codes), rewritten=rewritten)
 
     def _column(self, state: Diagnosis, name: str) -> Values:
-        return state.rewritten[name] if name in state.rewritten else values_of(self.known[name])
+        return state.rewritten.get(name, self.known[name])
 
     def _size(self, state: Diagnosis) -> float:
         """The rows that the two samples are worth together."""
-        return 1 / (1 / len(self.batch) + 1 / (self.distinct * effective_rows(state.weights)))
+        return 1 / (1 / len(self._codes[0]) + 1 / (self.distinct * effective_rows(state.weights)))
 
     def _fit_covariance(self, state: Diagnosis) -> Floats:
-        return self._spread / self._size(state) + np.diag(self.unrest)
+        return self.start.spread / self._size(state) + np.diag(self.unrest)
 
     def _fit_precision(self, state: Diagnosis) -> Floats:
         return np.asarray(np.linalg.inv(self._fit_covariance(state)), np.float64)
-
-    @cached_property
-    def _spread(self) -> Floats:
-        spread = np.atleast_2d(np.cov(self.start.fits, rowvar=False))
-        return np.asarray(spread + np.diag(0.1 * spread.diagonal() + 1e-3))
 
     @cached_property
     def _codes(self) -> Ints:
@@ -155,7 +167,7 @@ class Inquiry:
 
     @cached_property
     def _fits(self) -> Floats:
-        return np.asarray(self.relations.fits(self._codes).mean(0).round(9))
+        return np.asarray(self.relations.fits(self._codes).mean(1, float).round(9))
 
 
 def raked(weights: Floats, known: Ints, batch: Ints) -> Floats:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,8 @@ class Drift:
     variable: Variable
     cell_counts: Ints
     bin_counts: Ints
-    chi2_cells: Ints
+    rows: int
+    chi2_cells: list[int]
     novel: Mapping[Any, int]
     ks: float
     ks_p: float
@@ -60,27 +62,26 @@ class Drift:
         grid = variable.grid
         cells = tally.dense(grid.size)
         bins = variable.bin_counts(cells)
-        pooled = statistics.pool(variable.counts, bins)
+        before, after = variable.counts.tolist(), bins.tolist()
+        pooled = statistics.pool(before, after)
+        present = variable.rows - before[-1] if grid.numeric else 0
         return cls(
             variable,
             cells,
             bins,
+            sum(after),
             pooled,
             tally.novel,
-            *(statistics.ks(grid.counts[:-1], cells[:-1]) if grid.numeric else (math.nan, math.nan, 0)),
-            *statistics.chi_square(variable.counts, bins, pooled),
-            *statistics.psi(variable.counts, bins),
+            *statistics.ks(grid.cumulative, present, cells[:-1]),
+            *statistics.chi_square(before, after, pooled),
+            *statistics.psi(before, after),
         )
 
     @property
     def name(self) -> str:
         return self.variable.name
 
-    @property
-    def rows(self) -> int:
-        return int(self.bin_counts.sum())
-
-    @property
+    @cached_property
     def shift(self) -> float:
         """The least share of rows that would have to move to undo the change."""
         if not self.rows:
@@ -88,11 +89,11 @@ class Drift:
         between_bins = np.abs(self.bin_counts / self.rows - self.variable.shares).sum() / 2
         return float(np.fmax(between_bins, self.ks * (1 - self.blanks.after)))
 
-    @property
+    @cached_property
     def blanks(self) -> Rate:
         return self.rate(self.variable.counts[-1], self.bin_counts[-1])
 
-    @property
+    @cached_property
     def beyond(self) -> Rate:
         """Values outside training's range or levels, against how many a healthy batch would have."""
         grid = self.variable.grid
@@ -121,4 +122,4 @@ class Drift:
         return float((np.average(middles, weights=after) - mean) / spread)
 
     def rate(self, baseline_count: Any, count: Any) -> Rate:
-        return Rate(int(baseline_count), int(self.variable.counts.sum()), int(count), self.rows)
+        return Rate(int(baseline_count), self.variable.rows, int(count), self.rows)

@@ -118,10 +118,9 @@ class LossModel:
     @classmethod
     def fit(cls, binning: Binning, codes: Ints, errors: Floats) -> "LossModel":
         losses = np.column_stack([np.abs(errors), errors**2])
-        terms = binning.indicators(codes).astype(float)
-        centre, means = terms.mean(0), losses.mean(0)
-        terms -= centre
-        inverse = np.linalg.inv(terms.T @ terms + 20 * np.eye(binning.size))
+        terms, centre, means = binning.indicators(codes), binning.shares(codes), losses.mean(0)
+        scatter = len(errors) * (binning.pairs(codes) - np.outer(centre, centre))
+        inverse = np.asarray(np.linalg.inv(scatter + 20 * np.eye(binning.size)), float)
         slopes = inverse @ (terms.T @ (losses - means))
         return cls(binning, centre, inverse, slopes, means, (losses - terms @ slopes).var(0), len(errors))
 

@@ -69,7 +69,7 @@ def _blanks(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:
 
 def _constant(drift: Drift, sample: Values, alpha: float) -> Iterator[Finding]:
     grid, cell = drift.variable.grid, int(drift.cell_counts.argmax())
-    others = drift.rate(drift.variable.counts.sum() - grid.counts[cell], drift.rows - drift.cell_counts[cell])
+    others = drift.rate(drift.variable.rows - grid.counts[cell], drift.rows - drift.cell_counts[cell])
     if cell < grid.size - 1 and not others.count and len(pd.unique(sample)) == 1 and others.fell(0.05, alpha):
         yield Finding("constant", drift.name, drift.rows, 1.0, f"{drift.name}: every row has the same value")
 

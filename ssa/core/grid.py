@@ -5,6 +5,7 @@ at it, cell 2k those above the last knot, and the last cell the blanks. Labels a
 in the order of their text, so an even cell holds labels that training never saw.
 """
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ssa.core.arrays import Array, Ints, Values
+from ssa.core.arrays import Array, Floats, Ints, Values, compact
 
 MAX_KNOTS = 4096
 NOVEL_KEPT = 50
@@ -31,9 +32,9 @@ class Tally:
 
     @classmethod
     def of(cls, dense: Array, novel: Mapping[Any, int]) -> "Tally":
-        cells = np.flatnonzero(dense > 0)
+        cells = (dense > 0).nonzero()[0]
         kept = {value: novel[value] for value in _ends(sorted(novel))}
-        return cls(cells.astype(np.int32), dense[cells].astype(np.int64), kept)
+        return cls(cells.astype(np.int32), dense.take(cells).astype(np.int64, copy=False), kept)
 
     @classmethod
     def total(cls, parts: Sequence["Tally"]) -> "Tally":
@@ -45,7 +46,7 @@ class Tally:
 
     def dense(self, size: int) -> Ints:
         counts = np.zeros(size, np.int64)
-        counts[self.cells] = self.counts
+        counts[self.cells.astype(np.intp)] = self.counts
         return counts
 
 
@@ -58,7 +59,7 @@ class Grid:
     @classmethod
     def fit(cls, values: Values) -> "Grid":
         if isinstance(values, pd.Categorical):
-            knots = np.array(sorted(values.remove_unused_categories().categories), dtype=object)
+            knots = compact(values).categories.sort_values().to_numpy(object)
         else:
             present = np.sort(values)[: np.count_nonzero(~np.isnan(values))]
             knots = _distinct(present)
@@ -74,6 +75,12 @@ class Grid:
     @property
     def numeric(self) -> bool:
         return self.knots.dtype != object
+
+    @cached_property
+    def cumulative(self) -> Floats:
+        """The share of the values present that lie in each cell or below it."""
+        running = self.counts[:-1].cumsum()
+        return np.asarray(running / max(running[-1], 1))
 
     @cached_property
     def beyond(self) -> Ints:
@@ -96,8 +103,7 @@ class Grid:
     def locate(self, values: Values) -> Ints:
         """The cell of each value."""
         if isinstance(values, pd.Categorical):
-            cells: Ints = np.append(self._locate_labels(values.categories), self.size - 1)[values.codes]
-            return cells
+            return self._locate_labels(values)[0].take(values.codes)
         cells = np.searchsorted(self.knots, values, "left") + np.searchsorted(self.knots, values, "right")
         return np.where(np.isnan(values), self.size - 1, cells)
 
@@ -112,28 +118,42 @@ class Grid:
         if isinstance(values, pd.Categorical):
             return self._count_labels(values)
         ordered = np.sort(values)
-        edges = np.zeros(self.size + 1, np.int64)
-        edges[1:-2:2] = np.searchsorted(ordered, self.knots, "left")
-        edges[2:-2:2] = np.searchsorted(ordered, self.knots, "right")
-        edges[-2:] = np.searchsorted(ordered, np.inf, "right"), len(ordered)
-        beyond = np.concatenate([ordered[edges[cell] : edges[cell + 1]] for cell in self.beyond])
+        ordered = ordered[: ordered.searchsorted(np.inf, "right")]
+        below = ordered.searchsorted(self.knots)
+        edges = np.empty(self.size + 1, np.int64)
+        edges[0], edges[-2], edges[-1] = 0, len(ordered), len(values)
+        edges[1:-2:2] = edges[2:-2:2] = below
+        if len(ordered):  # a second search is needed only for the knots that are among the values
+            met = (ordered.take(below, mode="clip") == self.knots).nonzero()[0]
+            edges[2 * met + 2] = ordered.searchsorted(self.knots[met], "right")
+        beyond = np.concatenate([ordered[edges[cell] : edges[cell + 1]] for cell in self.beyond.tolist()])
         kept = np.array(_ends(_distinct(beyond)))
-        times = np.searchsorted(beyond, kept, "right") - np.searchsorted(beyond, kept, "left")
-        return Tally.of(np.diff(edges), dict(zip(kept.tolist(), times.tolist(), strict=True)))
+        times = beyond.searchsorted(kept, "right") - beyond.searchsorted(kept)
+        return Tally.of(edges[1:] - edges[:-1], dict(zip(kept.tolist(), times.tolist(), strict=True)))
 
     def _count_labels(self, values: "pd.Categorical[str]") -> Tally:
-        times = np.bincount(values.codes.astype(np.intp) + 1, minlength=1)
-        used = np.flatnonzero(times[1:])
-        labels, counts = values.categories.to_numpy()[used], times[1:][used]
-        cells = self._locate_labels(labels)
-        dense = np.bincount(cells, counts, minlength=self.size)
-        dense[-1] = times[0]
-        unseen = cells % 2 == 0
-        return Tally.of(dense, dict(zip(labels[unseen], counts[unseen].tolist(), strict=True)))
+        cells, times, unseen = self._locate_labels(values)
+        return Tally.of(np.bincount(cells, times, self.size), unseen)
 
-    def _locate_labels(self, labels: "Array | pd.Index[str]") -> Ints:
-        labels = np.asarray(labels, dtype=object)
-        return np.searchsorted(self.knots, labels, "left") + np.searchsorted(self.knots, labels, "right")
+    def _locate_labels(self, values: "pd.Categorical[str]") -> tuple[Ints, Ints, dict[str, int]]:
+        """The cell and the rows of each level and then of the blanks, and the rows of each unseen label."""
+        codes, levels = values.codes, values.categories
+        times = np.bincount(np.where(codes < 0, np.intp(len(levels)), codes), minlength=len(levels) + 1)
+        # A sample may inherit thousands of levels that none of its rows has.
+        used = times[:-1].nonzero()[0]
+        labels = (levels if len(used) == len(levels) else levels[used]).tolist()
+        cells = np.full(len(times), self.size - 1)
+        cells[used] = [self._cell_of.get(label) or 2 * bisect(self.knots, label) for label in labels]
+        unseen = (cells[used] % 2 == 0).nonzero()[0]
+        return (
+            cells,
+            times,
+            {labels[i]: n for i, n in zip(unseen.tolist(), times[used[unseen]].tolist(), strict=True)},
+        )
+
+    @cached_property
+    def _cell_of(self) -> dict[str, int]:
+        return dict(zip(self.knots.tolist(), range(1, self.size - 1, 2), strict=True))
 
 
 def _distinct(ordered: Array) -> Array:

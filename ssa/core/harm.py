@@ -46,26 +46,32 @@ class Replay:
     distinct: float
     score: Score
 
-    def of_damage(self, columns: Mapping[str, Values], weights: Floats) -> Harm:
-        return self._harm(
-            self._measure(self._plain, weights), self._measure(self._rescored(columns), weights)
-        )
+    def of_damage(self, damaged: Floats, weights: Floats) -> Harm:
+        """`damaged` comes from `rescored`."""
+        return self._harm(self._measure(self._plain, weights), self._measure(damaged, weights))
 
     def of_forecasts(self, forecasts: Floats, weights: Floats) -> Harm:
         return self._harm(self._measure(self.known.forecasts, weights), self._measure(forecasts, weights))
 
-    def of_population(self, weights: Floats, damage: Mapping[str, Values] | None = None) -> Harm:
+    def of_population(self, weights: Floats, damaged: Floats | None = None) -> Harm:
         """Reweighting rests on few rows where the weights are large, so it comes with its standard error."""
-        before, after = (self._plain, self._rescored(damage)) if damage else [self.known.forecasts] * 2
         draws = self._resamples
-        return self._harm(self._measure(before, draws * self.weights), self._measure(after, draws * weights))
+        if damaged is None:
+            return self._harm(self._usual, self._measure(self.known.forecasts, draws * weights))
+        return self._harm(
+            self._measure(self._plain, draws * self.weights), self._measure(damaged, draws * weights)
+        )
+
+    @cached_property
+    def _usual(self) -> Floats:
+        return self._measure(self.known.forecasts, self._resamples * self.weights)
 
     @cached_property
     def _plain(self) -> Floats:
         """Damage is measured against the same scorer, which may be a surrogate."""
-        return self._rescored({})
+        return self.rescored({})
 
-    def _rescored(self, columns: Mapping[str, Values]) -> Floats:
+    def rescored(self, columns: Mapping[str, Values]) -> Floats:
         forecasts = self.score(self.known.frame.assign(**columns))
         # A row that cannot be scored is worth no more than the average forecast.
         return np.where(np.isnan(forecasts), self.known.forecasts.mean(0), forecasts)

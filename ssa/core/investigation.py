@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from ssa.core import joint, rewriting
-from ssa.core.arrays import Floats, Ints, Score, Values, values_of
-from ssa.core.diagnosis import Diagnosis, Inquiry, effective_rows, raked
+from ssa.core.arrays import Floats, Ints, Values
+from ssa.core.diagnosis import Diagnosis, Inquiry, raked
 from ssa.core.drift import Rate
 from ssa.core.findings import Finding
-from ssa.core.harm import Harm, Replay
+from ssa.core.harm import Harm
 from ssa.core.joint import Side
 from ssa.core.profile import Profile
 from ssa.core.reference import FORECAST, Reference
@@ -20,17 +20,15 @@ from ssa.core.rows import Rows
 from ssa.core.shifts import Call
 from ssa.core.text import percent
 from ssa.core.thresholds import Thresholds
-
-LEAST_TRIAL_ROWS = 50
+from ssa.core.trial import LEAST_TRIAL_ROWS, Trial
 
 
 @dataclass(frozen=True, eq=False)
 class Investigation:
-    reference: Reference
+    trial: Trial
     profile: Profile
     calls: Sequence[Call]
     thresholds: Thresholds
-    score: Score
 
     def with_harm(self) -> list[Call]:
         """Each call with its cause and its harm. The forecast's is that of all the changes together."""
@@ -40,7 +38,7 @@ class Investigation:
     def _input(self, call: Call) -> Call:
         diagnosis, name = self._diagnosis, call.name
         if name in self._damage:
-            harm = self._replay.of_damage({name: self._damage[name]}, diagnosis.weights)
+            harm = self.trial.replay.of_damage(self._damaged_alone[name], diagnosis.weights)
             # An inexact rewriting lowers the fit too, and that is no bad join.
             if name in diagnosis.misjoined and not call.drifted and not call.fault:
                 finding = self._misjoin(name)
@@ -54,8 +52,8 @@ class Investigation:
         if call.outside or self._unmatched:
             return call  # no known rows stand for these, so their harm is unknown
         variable = call.drift.variable.recut(10)
-        known, batch = (variable.locate(values_of(rows.frame[name])) for rows in (self._known, self._batch))
-        return replace(call, harm=self._replay.of_population(raked(self._weights, known, batch)))
+        known, batch = (variable.locate(rows.columns[name]) for rows in (self._known, self._batch))
+        return replace(call, harm=self.trial.replay.of_population(raked(self.trial.weights, known, batch)))
 
     def _misjoin(self, name: str) -> Finding:
         share = self._diagnosis.misjoined[name]
@@ -66,7 +64,9 @@ class Investigation:
     @cached_property
     def _unmatched(self) -> bool:
         """Whether the population is so new that reweighting leaves only a handful of known rows."""
-        return self._worth(self._diagnosis.weights) < min(LEAST_TRIAL_ROWS, self._worth(self._weights) / 10)
+        return self.trial.worth(self._diagnosis.weights) < min(
+            LEAST_TRIAL_ROWS, self.trial.worth(self.trial.weights) / 10
+        )
 
     @cached_property
     def _total(self) -> Harm | None:
@@ -79,65 +79,70 @@ class Investigation:
         if self._diagnosis.reweighted:
             if not self._damage and self.reference.held_out:
                 # The forecast sums up all the inputs, so it corrects what reweighting them one by one missed.
-                variable, known = self.reference.forecasts[0], self.reference.table(self._known)[FORECAST]
-                batch = self.reference.table(self._batch)[FORECAST]
-                weights = raked(weights, variable.locate(values_of(known)), variable.locate(values_of(batch)))
-            return self._replay.of_population(weights, self._damage)
-        if self._damage:
-            return self._replay.of_damage(self._damage, weights)
+                variable = self.reference.forecasts[0]
+                both = (self.reference.columns(rows)[FORECAST] for rows in (self._known, self._batch))
+                weights = raked(weights, *map(variable.locate, both))
+            return self.trial.replay.of_population(weights, self._damaged)
+        if self._damaged is not None:
+            return self.trial.replay.of_damage(self._damaged, weights)
         if forecast.shifted and self.reference.logged and not self.reference.classes:
             # No input moved, so the logged forecasts themselves did.
             moved = self._rewritten(self._known.forecasts[:, 0], self._batch.forecasts[:, 0])
             scored = np.nan_to_num(np.asarray(moved), nan=self._known.forecasts.mean())
-            return self._replay.of_forecasts(scored[:, None], weights)
-        return self._replay.of_forecasts(self._known.forecasts, weights) if forecast.shifted else None
+            return self.trial.replay.of_forecasts(scored[:, None], weights)
+        return self.trial.replay.of_forecasts(self._known.forecasts, weights) if forecast.shifted else None
+
+    @cached_property
+    def _damaged_alone(self) -> dict[str, Floats]:
+        """The known rows' forecasts with each broken column."""
+        return {name: self.trial.replay.rescored({name: column}) for name, column in self._damage.items()}
+
+    @cached_property
+    def _damaged(self) -> Floats | None:
+        """And with all of them, if there are any."""
+        if len(self._damage) > 1:
+            return self.trial.replay.rescored(self._damage)
+        return next(iter(self._damaged_alone.values()), None)
 
     def patterns(self) -> list[Finding]:
         """Drift within segments, and into thin pockets."""
-        reference, weights, limits = self.reference, self._diagnosis.weights, self.thresholds
-        binning, known = reference.segmented, reference.replayed_segments
-        batch = Side(binning.pairs(self._segments), len(self._batch))
+        reference, trial, diagnosis, limits = self.reference, self.trial, self._diagnosis, self.thresholds
+        binning, batch = reference.segmented, Side(trial.pairs(self._segments), len(self._batch))
         varying = reference.periods.varying if reference.periods else set()
         # Without a hold-out, the known rows' forecasts are not quite like a batch's.
         unsteady = {*varying, *self._damage, *([] if reference.held_out else [FORECAST])}
         steady = {j: v.name for j, v in enumerate(binning.variables) if v.name not in unsteady}
         unmoved = reference.watched - {call.name for call in self.calls if call.drifted}
         watched = [j for j, name in steady.items() if name in unmoved]
-        reweighted = Side(binning.pairs(known, weights), self._worth(weights))
+        known = trial.side(diagnosis.weights) if diagnosis.reweighted else trial.unedited
         found = joint.within_segments(
-            binning, reweighted, batch, watched, steady, limits.alpha, limits.within_segment
+            binning, known, batch, watched, steady, limits.alpha, limits.within_segment
         )
         if not varying and self.thin.rose(limits.outside, limits.alpha):
-            finding = reference.pockets.describe(self.thin, binning.pairs(known), batch.pairs)
+            finding = reference.pockets.describe(self.thin, reference.replayed_segments, self._segments)
             found.append(replace(finding, rows=round(self.thin.after * self.profile.rows)))
         return found
 
     @cached_property
     def thin(self) -> Rate:
         """Rows in pockets that training barely covered."""
-        pockets, rows = self.reference.pockets, self._worth(np.ones(len(self._known)))
-        usual = pockets.inside(self.reference.replayed_segments[:, :-1]).mean()
-        return Rate(
-            round(usual * rows),
-            round(rows),
-            int(pockets.inside(self._segments[:, :-1]).sum()),
-            len(self._batch),
-        )
+        reference, rows = self.reference, self.trial.worth(np.ones(len(self._known)))
+        inside = int(reference.pockets.inside(self._segments).sum())
+        return Rate(round(reference.replayed_thin * rows), round(rows), inside, len(self._batch))
 
     @cached_property
     def _segments(self) -> Ints:
-        return self.reference.segmented.codes(self.reference.table(self._batch))
+        return self.reference.segmented.codes(self.reference.columns(self._batch))
 
     @cached_property
     def _diagnosis(self) -> Diagnosis:
         reference = self.reference
-        start = Diagnosis(self._weights, reference.replayed_codes, reference.replayed_fits)
         inquiry = Inquiry(
             reference.relations,
-            self._known.frame,
-            start,
+            self._known.columns,
+            self.trial.start,
             reference.distinct,
-            self._batch.frame,
+            self._batch.columns,
             reference.unrest / math.sqrt(len(self.profile.days) or 1),
             self.thresholds.alpha / 25,  # fits have long tails, so their test is held to more
         )
@@ -154,31 +159,19 @@ class Investigation:
             for call in self.calls
             if call.fault and not call.is_forecast and call.name not in settled
         ]
-        frames = self._known.frame, self._batch.frame
-        others = {name: self._rewritten(*(values_of(frame[name]) for frame in frames)) for name in left}
+        others = {
+            name: self._rewritten(self._known.columns[name], self._batch.columns[name]) for name in left
+        }
         return {**self._diagnosis.rewritten, **others}
 
     def _rewritten(self, known: Values, batch: Values) -> Values:
         weights = self._diagnosis.weights
-        error = math.sqrt(1 / len(batch) + 1 / self._worth(weights))
+        error = math.sqrt(1 / len(batch) + 1 / self.trial.worth(weights))
         return rewriting.rewrite(known, weights, batch, np.random.default_rng(0), error)
 
-    def _worth(self, weights: Floats) -> float:
-        return max(self.reference.distinct * effective_rows(weights), 1)
-
-    @cached_property
-    def _weights(self) -> Floats:
-        """Known rows of days like the batch's count fully, and the rest hardly, if there are enough."""
-        periods, days = self.reference.periods, self._known.days
-        if periods and days is not None and self.profile.days:
-            alike = periods.comparable(days, self.profile.days)
-            if alike.sum() * self.reference.distinct >= LEAST_TRIAL_ROWS:
-                return np.where(alike, 1, 0.001)
-        return np.ones(len(self._known))
-
-    @cached_property
-    def _replay(self) -> Replay:
-        return Replay(self.reference.task, self._known, self._weights, self.reference.distinct, self.score)
+    @property
+    def reference(self) -> Reference:
+        return self.trial.reference
 
     @property
     def _known(self) -> Rows:

@@ -1,12 +1,13 @@
 """Drift that no single variable shows: within another's segments, and into thinly covered pockets."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from ssa.core.arrays import Array, Floats, Ints
+from ssa.core.arrays import Array, Columns, Floats, Ints
+from ssa.core.bins import Variable
 from ssa.core.drift import Rate
 from ssa.core.findings import Finding
 from ssa.core.relations import Binning
@@ -20,7 +21,7 @@ MOST_POCKETED = 10  # inputs
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    """The share of a sample's rows in each pair of segments."""
+    """The share of a sample's rows in each pair of a watched input's segment and any other."""
 
     pairs: Floats
     rows: float
@@ -42,7 +43,7 @@ def within_segments(
     paired: set[tuple[int, int]] = set()
     for j in watched:
         own = binning.span(j)
-        before, after = (side.pairs[givens, own] * side.rows for side in (known, batch))
+        before, after = (side.pairs[own, givens].T * side.rows for side in (known, batch))
         n, m = before.sum(1), after.sum(1)
         usable = (owners != j) & (np.minimum(n, m) >= LEAST_ROWS) & (m >= LEAST_SHARE * batch.rows)
         usable &= ~np.isin(owners, [k for k, other in paired if other == j])
@@ -74,19 +75,24 @@ class Pockets:
     thin: Array
 
     @classmethod
-    def fit(cls, binning: Binning, codes: Ints) -> "Pockets":
-        pairs = binning.pairs(codes)
+    def fit(cls, inputs: Sequence[Variable], columns: Columns) -> "Pockets":
+        binning = Binning(inputs[:MOST_POCKETED])
+        pairs = binning.pairs(binning.codes(columns))
         apart = np.outer(pairs.diagonal(), pairs.diagonal())
-        leading = np.arange(binning.size) < binning.offsets[min(MOST_POCKETED, len(binning.variables))]
-        return cls(binning, np.triu((pairs < THIN) & (apart > 0) & leading, 1))
+        return cls(binning, np.triu((pairs < THIN) & (apart > 0), 1))
 
-    def inside(self, codes: Ints) -> Floats:
-        leading = codes[:, :MOST_POCKETED]
-        first, second = np.triu_indices(leading.shape[1], 1)
-        return np.asarray(self.thin[leading[:, first], leading[:, second]].any(1), float)
+    def inside(self, codes: Ints) -> Array:
+        """Which rows are in a pocket."""
+        codes, found = codes[: len(self.binning.variables)], np.zeros(codes.shape[1], bool)
+        for j, own in enumerate(codes):
+            if self.thin[self.binning.span(j)].any():
+                found |= self.thin.take(own * self.binning.size + codes[j + 1 :]).any(0)
+        return found
 
-    def describe(self, rate: Rate, known: Floats, batch: Floats) -> Finding:
-        known, batch = (pairs[: self.binning.size, : self.binning.size] for pairs in (known, batch))
+    def describe(self, rate: Rate, known_codes: Ints, batch_codes: Ints) -> Finding:
+        known, batch = (
+            self.binning.pairs(codes[: len(self.binning.variables)]) for codes in (known_codes, batch_codes)
+        )
         gains = np.where(self.thin, batch - known, 0)
         names = []
         for cell in np.argsort(-gains, axis=None)[:3]:

@@ -56,7 +56,7 @@ class Estimator:
     def _regression(self, profile: Profile, _: float) -> tuple[dict[str, Floats], dict[str, Floats]]:
         if not (model := self._loss_model):
             return {}, {}
-        found = model.estimate(model.binning.codes(self.reference.table(profile.sample)), profile.rows)
+        found = model.estimate(model.binning.codes(self.reference.columns(profile.sample)), profile.rows)
         return found, {"mae": model.means[0], "rmse": np.sqrt(model.means[1])}
 
     @cached_property
@@ -84,5 +84,5 @@ class Estimator:
             return None
         binning = Binning([*reference.segmented.variables[:-1], reference.forecasts[0]])
         return LossModel.fit(
-            binning, binning.codes(reference.table(trial)), (trial.forecasts - trial.outcomes)[:, 0]
+            binning, binning.codes(reference.columns(trial)), (trial.forecasts - trial.outcomes)[:, 0]
         )

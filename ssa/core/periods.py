@@ -6,9 +6,8 @@ from datetime import date
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from ssa.core.arrays import Array, Floats
+from ssa.core.arrays import Array, Columns, Floats
 from ssa.core.bins import Variable
 from ssa.core.relations import Binning
 
@@ -28,13 +27,13 @@ class Periods:
     _tolerances: dict[tuple[int, bool], Floats] = field(default_factory=dict)
 
     @classmethod
-    def fit(cls, variables: Sequence[Variable], frame: pd.DataFrame, days: Array) -> "Periods | None":
+    def fit(cls, variables: Sequence[Variable], columns: Columns, days: Array) -> "Periods | None":
         dated = ~np.isnat(days)
         distinct, day_of_row = np.unique(days[dated], return_inverse=True)
         if len(distinct) < LEAST_DAYS:
             return None
         binning = Binning([variable.recut(BINS) for variable in variables])
-        cells = binning.codes(frame)[dated] + binning.size * day_of_row[:, None]
+        cells = binning.codes(columns)[:, dated] + binning.size * day_of_row
         counts = np.bincount(cells.ravel(), minlength=len(distinct) * binning.size)
         return cls(binning, distinct, counts.reshape(len(distinct), -1).astype(float))
 

@@ -9,7 +9,7 @@ from datetime import date
 
 import pandas as pd
 
-from ssa.core.arrays import Floats, Ints
+from ssa.core.arrays import Columns, Floats, Ints, columns_of
 from ssa.core.grid import Grid, Tally
 from ssa.core.reference import Reference, Slice, members
 from ssa.core.rows import Rows, random_keys
@@ -44,14 +44,15 @@ class Profile:
         days: frozenset[date],
     ) -> "Profile":
         """`positions` are the rows' places in their file."""
-        inputs = frame[[variable.name for variable in reference.inputs]]
+        columns = columns_of(frame)
+        inputs = {variable.name: columns[variable.name] for variable in reference.inputs}
         rows = Rows(inputs, forecasts, keys=random_keys(positions, forecasts))
 
         def profile(part: Rows) -> Profile:
             sample = part.lowest(_sample_size(inputs))
             return cls(len(part), _tallies(reference, part), sample, days)
 
-        parts = {key: members(frame, key) for key in reference.slices}
+        parts = {key: members(columns, key) for key in reference.slices}
         slices = {key: profile(rows.take(own)) for key, own in parts.items() if len(own)}
         return replace(profile(rows), slices=slices)
 
@@ -76,7 +77,7 @@ class Profile:
         return cls(
             sum(part.rows for part in parts),
             tuple(map(Tally.total, zip(*(part.tallies for part in parts), strict=True))),
-            sample.lowest(_sample_size(sample.frame)),
+            sample.lowest(_sample_size(sample.columns)),
             frozenset().union(*(part.days for part in parts)),
             failed,
             reasons,
@@ -88,8 +89,8 @@ def _tallies(reference: Reference, rows: Rows) -> tuple[Tally, ...]:
     grids = [variable.grid for variable in reference.variables]
     with ThreadPoolExecutor() as threads:
         each = threads.map if len(rows) >= THREADED_FROM else map
-        return tuple(each(Grid.count, grids, reference.columns(rows.frame, rows.forecasts).values()))
+        return tuple(each(Grid.count, grids, reference.columns(rows).values()))
 
 
-def _sample_size(inputs: pd.DataFrame) -> int:
-    return min(SAMPLED_ROWS, max(SAMPLED_CELLS // inputs.shape[1], 500))
+def _sample_size(inputs: Columns) -> int:
+    return min(SAMPLED_ROWS, max(SAMPLED_CELLS // len(inputs), 500))

@@ -11,11 +11,12 @@ import pandas as pd
 import pyarrow as pa
 
 from ssa.core import sensitivity
-from ssa.core.arrays import Array, Floats, Ints, Score, values_of
+from ssa.core.arrays import Array, Floats, Ints, Score, columns_of, values_of
 from ssa.core.bins import Variable
 from ssa.core.grid import Grid
 from ssa.core.options import ReasonSettings, VariableWording, Wording
 from ssa.core.patterns import NOISE
+from ssa.core.relations import Binning
 from ssa.core.sensitivity import Probes
 from ssa.errors import ConfigError, suggestion
 
@@ -45,13 +46,11 @@ class Reasons:
 
     def locate(self, frame: pd.DataFrame) -> Ints:
         """Each record's segment of each input, numbered across all the inputs."""
-        found = [variable.locate(values_of(frame[variable.name])) for variable in self.inputs]
-        located: Ints = np.column_stack(found) + self.offsets[:-1]
-        return located
+        return self._binning.codes(columns_of(frame)).T
 
     @cached_property
-    def offsets(self) -> Ints:
-        return np.cumsum([0, *(len(variable.bins) for variable in self.inputs)])
+    def _binning(self) -> Binning:
+        return Binning(self.inputs)
 
     def local_pushes(
         self, score: Score, frame: pd.DataFrame, forecasts: Floats, outputs: Ints, sign: int, bounds: Floats
@@ -101,7 +100,7 @@ class Reasons:
             at = np.flatnonzero(inputs == j)
             own = values_of(frame[variable.name])[rows[at]]
             values[at] = np.asarray(own, object)
-            inexact[at] = variable.off_span(own, segments[at] - self.offsets[j])
+            inexact[at] = variable.off_span(own, segments[at] - self._binning.offsets[j])
         words = self._words.take(2 * segments + inexact).to_pandas()
         columns = {
             "row": rows,

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from ssa.core.arrays import Floats, Ints, Values, values_of
+from ssa.core.arrays import Array, Columns, Floats, Ints, Values
 from ssa.core.bins import Variable
 from ssa.core.grid import Tally
 from ssa.core.joint import Pockets
@@ -62,13 +62,10 @@ class Reference:
             return 0.5 if given is None else given
         return float(np.quantile(scores, 0.5 if outcomes is None else 1 - outcomes.mean()))
 
-    def columns(self, frame: pd.DataFrame, forecasts: Floats) -> dict[str, Values]:
+    def columns(self, rows: Rows) -> dict[str, Values]:
         """Each variable's values."""
-        inputs = {variable.name: values_of(frame[variable.name]) for variable in self.inputs}
-        return inputs | forecast_columns(forecasts, self.classes)
-
-    def table(self, rows: Rows) -> pd.DataFrame:
-        return pd.DataFrame(self.columns(rows.frame, rows.forecasts), copy=False)
+        inputs = {variable.name: rows.columns[variable.name] for variable in self.inputs}
+        return inputs | forecast_columns(rows.forecasts, self.classes)
 
     @cached_property
     def by_slice(self) -> dict[Slice, "Reference"]:
@@ -76,7 +73,7 @@ class Reference:
         for (column, level), tallies in self.slices.items():
             variables = tuple(map(Variable.recounted, self.variables, tallies))
             training, trial = (
-                rows.take(members(rows.frame, (column, level))) for rows in (self.training, self.trial)
+                rows.take(members(rows.columns, (column, level))) for rows in (self.training, self.trial)
             )
             found[column, level] = replace(
                 self,
@@ -93,7 +90,7 @@ class Reference:
     def relations(self) -> Relations:
         if self.whole:
             return self.whole.relations
-        return Relations.fit(self.inputs, self.training.frame[: self.fitted])
+        return Relations.fit(self.inputs, self._fitted_columns)
 
     @cached_property
     def replayed(self) -> Rows:
@@ -106,10 +103,10 @@ class Reference:
 
     @cached_property
     def replayed_codes(self) -> Ints:
-        return self.relations.binning.codes(self.replayed.frame)
+        return self.relations.binning.codes(self.replayed.columns)
 
     @cached_property
-    def replayed_fits(self) -> Floats:
+    def replayed_fits(self) -> Array:
         return self.relations.fits(self.replayed_codes)
 
     @cached_property
@@ -119,20 +116,27 @@ class Reference:
 
     @cached_property
     def replayed_segments(self) -> Ints:
-        return self.segmented.codes(self.table(self.replayed))
+        return self.segmented.codes(self.columns(self.replayed))
 
     @cached_property
     def pockets(self) -> Pockets:
         if self.whole:
             return self.whole.pockets
-        binning = Binning(self.inputs[:MOST_RELATED])
-        return Pockets.fit(binning, binning.codes(self.training.frame[: self.fitted]))
+        return Pockets.fit(self.inputs, self._fitted_columns)
+
+    @cached_property
+    def replayed_thin(self) -> float:
+        return float(self.pockets.inside(self.replayed_segments).mean())
+
+    @property
+    def _fitted_columns(self) -> Columns:
+        return {name: values[: self.fitted] for name, values in self.training.columns.items()}
 
     @cached_property
     def periods(self) -> Periods | None:
         if self.training.days is None:
             return None
-        periods = Periods.fit(self.variables, self.table(self.training), self.training.days)
+        periods = Periods.fit(self.variables, self.columns(self.training), self.training.days)
         return periods if periods and periods.varying else None
 
     @cached_property
@@ -140,7 +144,9 @@ class Reference:
         """How much each input's mean fit varies from one training day to another, beyond sampling."""
         if not self.periods:
             return np.zeros(len(self.relations.names))
-        fits = pd.DataFrame(self.relations.fits(self.relations.binning.codes(self.training.frame)))
+        fits = pd.DataFrame(
+            self.relations.fits(self.relations.binning.codes(self.training.columns)).T, dtype=float
+        )
         days = fits.groupby(self.training.days)
         between = (days.mean().var() - days.var().mean() * (1 / days.size()).mean()).fillna(0).clip(lower=0)
         # Odd days are far odder than a variance suggests, and the oddest in training is still no fault.
@@ -148,8 +154,8 @@ class Reference:
         return np.asarray(np.fmax(2 * between, oddest))
 
 
-def members(frame: pd.DataFrame, key: Slice) -> Ints:
-    column = frame[key[0]]
+def members(columns: Columns, key: Slice) -> Ints:
+    column = columns[key[0]]
     return np.flatnonzero(column == (float(key[1]) if column.dtype == float else key[1]))
 
 

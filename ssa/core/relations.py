@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
+from numpy.typing import DTypeLike
+from scipy import sparse
 
-from ssa.core.arrays import Array, Floats, Ints, values_of
+from ssa.core.arrays import Array, Columns, Floats, Ints
 from ssa.core.bins import Variable
 
 MOST_RELATED = 40
@@ -34,31 +35,36 @@ class Binning:
     def span(self, j: int) -> slice:
         return slice(self.offsets[j], self.offsets[j + 1])
 
-    def codes(self, frame: pd.DataFrame) -> Ints:
-        """As (rows, variables)."""
-        found = [variable.locate(values_of(frame[variable.name])) for variable in self.variables]
-        codes: Ints = np.column_stack(found) + self.offsets[:-1]
+    def codes(self, columns: Columns) -> Ints:
+        """Each row's bins, as (variables, rows)."""
+        codes = np.array([variable.locate(columns[variable.name]) for variable in self.variables])
+        codes += self.offsets[:-1, None]
         return codes
 
-    def indicators(self, codes: Ints) -> Array:
+    def indicators(self, codes: Ints, dtype: DTypeLike = float) -> sparse.csr_array:
         """As (rows, bins), with a 1 in each variable's bin."""
-        found = np.zeros((len(codes), self.size), np.float32)
-        found[np.arange(len(codes))[:, None], codes] = 1
-        return found
-
-    def shares(self, codes: Ints, weights: Floats | None = None) -> Floats:
-        spread = None if weights is None else np.repeat(weights, codes.shape[1])
-        return np.bincount(codes.ravel(), spread, self.size) / (
-            len(codes) if weights is None else weights.sum()
+        starts = np.arange(0, codes.size + 1, len(codes))
+        return sparse.csr_array(
+            (np.ones(codes.size, dtype), codes.T.ravel(), starts), (codes.shape[1], self.size)
         )
 
-    def pairs(self, codes: Ints, weights: Floats | None = None) -> Floats:
-        """The share of rows in each pair of bins."""
-        found = self.indicators(codes)
-        if weights is None:
-            return np.asarray(found.T @ found, np.float64) / len(codes)
-        weighted = found * weights[:, None].astype(np.float32)
-        return np.asarray(found.T @ weighted, np.float64) / float(weights.sum())
+    def shares(self, codes: Ints, weights: Floats | None = None) -> Floats:
+        return _shares(codes, weights, self.size)
+
+    def pairs(self, codes: Ints, weights: Floats | None = None, leading: int | None = None) -> Floats:
+        """The share of rows in each pair of bins, of which the first is one of the `leading` variables'."""
+        tables = [
+            _shares((own - start) * self.size + codes, weights, len(variable.bins) * self.size)
+            for variable, start, own in zip(self.variables[:leading], self.offsets, codes, strict=False)
+        ]
+        return np.concatenate(tables).reshape(-1, self.size)
+
+
+def _shares(codes: Ints, weights: Floats | None, size: int) -> Floats:
+    spread, total = (
+        (None, codes.shape[1]) if weights is None else (np.tile(weights, len(codes)), weights.sum())
+    )
+    return np.asarray(np.bincount(codes.ravel(), spread, size) / total)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +77,13 @@ class Relations:
     """From a row's other bins to the chance of each of a variable's own: one ridge regression for each."""
 
     @classmethod
-    def fit(cls, inputs: Sequence[Variable], frame: pd.DataFrame) -> "Relations":
+    def fit(cls, inputs: Sequence[Variable], columns: Columns) -> "Relations":
         binning = Binning([variable.recut(BINS) for variable in inputs[:MOST_RELATED]])
-        pairs = binning.pairs(binning.codes(frame))
+        codes = binning.codes(columns)
+        pairs = binning.pairs(codes)
         shares = pairs.diagonal().copy()
         # A small sample needs more shrinking, or the regressions learn its noise.
-        ridge = RIDGE + binning.size / len(frame)
+        ridge = RIDGE + binning.size / codes.shape[1]
         precision = np.linalg.inv(pairs - np.outer(shares, shares) + np.diag(ridge * shares + RARE * RIDGE))
         predictor = np.zeros_like(precision)
         for own in map(binning.span, range(len(binning.variables))):
@@ -88,19 +95,20 @@ class Relations:
     def names(self) -> list[str]:
         return [variable.name for variable in self.binning.variables]
 
-    def fits(self, codes: Ints) -> Floats:
-        """The log of how much likelier each value is given the rest of its row, as (rows, variables)."""
-        chances = (self.binning.indicators(codes) @ self._whole).take(
-            codes + self.binning.size * np.arange(len(codes))[:, None]
-        )
-        shares = self.shares[codes]
-        expected = chances / self._SCALE + (self.shares - self.shares @ self.predictor)[codes]
-        fits: Floats = np.log((expected.clip(0, 1) + FLOOR * shares + RARE) / ((1 + FLOOR) * shares + RARE))
-        return fits
-
-    _SCALE = 2.0**14
+    def fits(self, codes: Ints) -> Array:
+        """The log of how much likelier each value is given the rest of its row, as (variables, rows)."""
+        slopes, unit = self._whole
+        sums = self.binning.indicators(codes, slopes.dtype) @ slopes
+        intercepts, floors = (own.take(codes) for own in self._by_bin)
+        expected = sums.take(codes + self.binning.size * np.arange(codes.shape[1])) * unit + intercepts
+        usual = floors + self.shares.astype(np.float32).take(codes)
+        return np.asarray(np.log((expected.clip(0, 1) + floors) / usual))
 
     @cached_property
-    def _whole(self) -> Array:
+    def _by_bin(self) -> Array:
+        return np.array([self.shares - self.shares @ self.predictor, FLOOR * self.shares + RARE], np.float32)
+
+    @cached_property
+    def _whole(self) -> tuple[Array, np.float32]:
         # Whole numbers add up exactly in any order, so a row's fit does not depend on its place.
-        return np.asarray(np.round(self.predictor * self._SCALE), np.float32)
+        return np.asarray(np.round(self.predictor * 2.0**14), np.float32), np.float32(2.0**-14)

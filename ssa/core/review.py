@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ssa.core.arrays import Floats, values_of
+from ssa.core.arrays import Floats
 from ssa.core.options import Costs
 from ssa.core.outlook import Estimator
 from ssa.core.performance import Cohort, Measure
@@ -142,9 +142,7 @@ class Reviewer:
     def _known(self) -> Cohort:
         trial = self.reference.trial
         assert trial.outcomes is not None
-        columns = {
-            str(name): values_of(column) for name, column in trial.frame.items() if column.dtype == float
-        }
+        columns = {name: values for name, values in trial.columns.items() if values.dtype == float}
         return self.cohort(trial.forecasts, trial.outcomes, None, columns)
 
     @cached_property

@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ssa.core.arrays import Array, Floats, Ints
+from ssa.core.arrays import Array, Columns, Floats, Ints, Values, columns_of, compact
 
 _ARRAYS = ["forecasts", "outcomes", "days", "keys"]
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    frame: pd.DataFrame
+    columns: Columns
     forecasts: Floats
     outcomes: Floats | None = None
     """Shaped like the forecasts: 0 or 1 for each class, or the quantity."""
@@ -24,13 +25,17 @@ class Rows:
     """A batch's sample is the rows with the lowest keys, so samples merge into a sample."""
 
     def __len__(self) -> int:
-        return len(self.frame)
+        return len(self.forecasts)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame(dict(self.columns), copy=False)
 
     def take(self, rows: Ints) -> "Rows":
         arrays = (self.outcomes, self.days, self.keys)
-        frame = self.frame.take(rows).reset_index(drop=True)
+        columns = {name: values[rows] for name, values in self.columns.items()}
         return Rows(
-            frame, self.forecasts[rows], *(None if array is None else array[rows] for array in arrays)
+            columns, self.forecasts[rows], *(None if array is None else array[rows] for array in arrays)
         )
 
     def lowest(self, count: int) -> "Rows":
@@ -41,15 +46,16 @@ class Rows:
     def joined(cls, parts: Sequence["Rows"]) -> "Rows":
         keys = np.concatenate([part.keys for part in parts if part.keys is not None])
         forecasts = np.concatenate([part.forecasts for part in parts])
-        return cls(concatenate([part.frame for part in parts]), forecasts, keys=keys)
+        return cls(_joined([part.columns for part in parts]), forecasts, keys=keys)
 
     def to_arrow(self) -> pa.Table:
         """The frame's columns, then the arrays in columns whose names are in brackets."""
-        used = {
-            name: column.cat.remove_unused_categories()
-            for name, column in self.frame.select_dtypes("category").items()
+        columns = {
+            name: pa.array(
+                compact(values) if isinstance(values, pd.Categorical) else values, from_pandas=True
+            )
+            for name, values in self.columns.items()
         }
-        columns = {name: pa.array(used.get(name, column)) for name, column in self.frame.items()}
         for name in _ARRAYS:
             if (array := getattr(self, name)) is not None:
                 flat = pa.array(array.ravel())
@@ -67,7 +73,7 @@ class Rows:
                 width = getattr(column.type, "list_size", None)
                 flat = (column.flatten() if width else column).to_numpy(zero_copy_only=False)
                 arrays[name] = flat.reshape(-1, width) if width else flat
-        return cls(table.to_pandas(split_blocks=True), **arrays)
+        return cls(columns_of(table.to_pandas(split_blocks=True)), **arrays)
 
 
 def random_keys(positions: Ints, forecasts: Floats) -> Array:
@@ -81,18 +87,16 @@ def random_keys(positions: Ints, forecasts: Floats) -> Array:
 
 
 def concatenate(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    if len(frames) == 1:
-        return frames[0]
-    joined: dict[Any, Any] = {}
-    for name, dtype in frames[0].dtypes.items():
-        parts = [frame[name].array for frame in frames]
-        labelled = isinstance(dtype, pd.CategoricalDtype)
-        joined[name] = (
-            pd.api.types.union_categoricals([_as_text(part) for part in parts])
-            if labelled
-            else np.concatenate(parts)
-        )
-    return pd.DataFrame(joined, copy=False)
+    return frames[0] if len(frames) == 1 else pd.DataFrame(_joined(list(map(columns_of, frames))), copy=False)
+
+
+def _joined(parts: Sequence[Columns]) -> dict[str, Values]:
+    return {
+        name: pd.api.types.union_categoricals([_as_text(part[name]) for part in parts])
+        if isinstance(first, pd.Categorical)
+        else np.concatenate([part[name] for part in parts])
+        for name, first in parts[0].items()
+    }
 
 
 def _as_text(labels: Any) -> Any:

@@ -117,7 +117,7 @@ def inspect(reference: Reference, profile: Profile, calls: Sequence[Call], alpha
         [call.judged for call in calls if not call.is_forecast and _may_be_odd(call)], inputs, alpha / tests
     )
     shared = findings.describe_vanished(vanished) if vanished else None
-    inspected, sample = [], reference.columns(profile.sample.frame, profile.sample.forecasts)
+    inspected, sample = [], reference.columns(profile.sample)
     for call in calls:
         level = call.limits.alpha / tests
         own = list(findings.inspect(call.drift, sample[call.name], call.limits, level))
@@ -168,7 +168,7 @@ def _against_comparable_days(reference: Reference, profile: Profile, calls: Sequ
     ]
     unusual = periods.unusual(np.concatenate(counts), profile.days)
     rows = np.flatnonzero(periods.comparable(training.days, profile.days))
-    columns = reference.columns(training.frame, training.forecasts)
+    columns = reference.columns(training)
     compared = []
     for call, tally in zip(calls, profile.tallies, strict=True):
         if call.name in unusual:

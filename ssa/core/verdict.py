@@ -11,7 +11,7 @@ from ssa.core.arrays import Score
 from ssa.core.estimates import Estimate
 from ssa.core.findings import Finding
 from ssa.core.harm import Harm
-from ssa.core.investigation import LEAST_TRIAL_ROWS, Investigation
+from ssa.core.investigation import Investigation
 from ssa.core.outlook import Estimator
 from ssa.core.profile import Profile
 from ssa.core.reference import FORECAST, Reference, Slice
@@ -19,6 +19,7 @@ from ssa.core.shifts import Call, Status
 from ssa.core.statuses import with_statuses, worst
 from ssa.core.text import counted, percent
 from ssa.core.thresholds import Thresholds
+from ssa.core.trial import LEAST_TRIAL_ROWS, Trial
 
 MIN_ROWS, FEWEST_ROWS = 100, 20
 ALERTING_FINDINGS = {"rule", "within_segment", "thin_pockets"}
@@ -56,7 +57,7 @@ class Judge:
             return thresholds.min_rows
         if not (periods := self.reference.periods):
             return MIN_ROWS
-        sampled = len(self.reference.training) / self.reference.inputs[0].counts.sum()
+        sampled = len(self.reference.training) / self.reference.inputs[0].rows
         return int(np.clip(0.8 * np.median(periods.rows_by_day) / sampled, FEWEST_ROWS, MIN_ROWS))
 
     def judge(
@@ -68,12 +69,12 @@ class Judge:
     ) -> Verdict:
         """`rules` gives the share of rows that may fail each of the user's own data checks."""
         needed = self.min_rows(thresholds)
-        verdict = self._judge(self.reference, profile, thresholds, needed)
+        verdict = self._judge(self._trials[None], profile, thresholds, needed)
         if verdict.status == "insufficient":
             return verdict
         strict = thresholds.shared_by(len(profile.slices) or 1)
         slices = {
-            key: self._judge(self.reference.by_slice[key], own, strict, needed)
+            key: self._judge(self._trials[key], own, strict, needed)
             for key, own in sorted(profile.slices.items())
         }
         broken = _broken_rules(profile, rules or {})
@@ -87,7 +88,8 @@ class Judge:
             slices=slices,
         )
 
-    def _judge(self, reference: Reference, profile: Profile, thresholds: Thresholds, needed: int) -> Verdict:
+    def _judge(self, trial: Trial, profile: Profile, thresholds: Thresholds, needed: int) -> Verdict:
+        reference = trial.reference
         calls = shifts.measure(reference, profile, thresholds)
         if profile.rows < needed:
             return Verdict(
@@ -95,7 +97,7 @@ class Judge:
             )
         calls = shifts.inspect(reference, profile, calls, thresholds.alpha)
         found: list[Finding] = []
-        investigation = Investigation(reference, profile, calls, thresholds, self.score)
+        investigation = Investigation(trial.on(profile.days), profile, calls, thresholds)
         replayable = len(reference.trial) >= LEAST_TRIAL_ROWS
         calls = with_statuses(investigation.with_harm() if replayable else calls)
         # A broken column would show in every pair that it is part of.
@@ -124,6 +126,11 @@ class Judge:
         if any(finding.kind in ALERTING_FINDINGS for finding in verdict.findings):
             return "the inputs or the forecast no longer go together as they did"
         return None if self.reference.measured else "there is no hold-out with outcomes"
+
+    @cached_property
+    def _trials(self) -> dict[Slice | None, Trial]:
+        sliced = {key: Trial(own, self.score) for key, own in self.reference.by_slice.items()}
+        return {None: Trial(self.reference, self.score)} | sliced
 
     @cached_property
     def _estimator(self) -> Estimator:
