@@ -18,12 +18,12 @@ from ssa.core.relations import Binning
 class Estimator:
     reference: Reference
 
-    def estimate(self, profile: Profile, threshold: float) -> list[Estimate]:
+    def estimate(self, profile: Profile, threshold: float | None) -> list[Estimate]:
         scored = ~np.isnan(profile.sample.forecasts[:, 0])
         if not scored.any():
             return []
         work = {"binary": self._binary, "multiclass": self._multiclass, "regression": self._regression}
-        found, usual = work[self.reference.task](profile, threshold)
+        found, usual = work[self.reference.task](profile, self.reference.threshold(threshold))
         usual = usual if self.reference.measured else {}
         return [
             Estimate(name, *(float(f"{value:.6g}") for value in [*values, usual.get(name, math.nan)]))

@@ -16,6 +16,7 @@ BINS = 10
 RIDGE = 0.05
 RARE = 0.002  # the variance granted to a bin that training left empty
 FLOOR = 0.05  # of a bin's share: no value is ever wholly impossible
+LARGEST_SUM = 32_000  # fits in 16 bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,5 +111,10 @@ class Relations:
 
     @cached_property
     def _whole(self) -> tuple[Array, np.float32]:
-        # Whole numbers add up exactly in any order, so a row's fit does not depend on its place.
-        return np.asarray(np.round(self.predictor * 2.0**14), np.float32), np.float32(2.0**-14)
+        """The predictor in small whole numbers, and their unit.
+
+        They add up quickly, and exactly in any order, so a row's fit does not depend on its place.
+        """
+        largest = np.maximum.reduceat(np.abs(self.predictor), self.binning.offsets[:-1]).sum(0).max()
+        unit = np.float32(max(largest, 1) / LARGEST_SUM)
+        return np.round(self.predictor / unit).astype(np.int16), unit

@@ -1,8 +1,8 @@
 """Judge a batch: what shifted, why, at what cost, and what performance to expect."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -34,10 +34,15 @@ class Verdict:
     """Watched inputs by how much they changed, then the other inputs likewise, then the forecast."""
     findings: tuple[Finding, ...] = ()
     thin_share: float | None = None
-    estimates: tuple[Estimate, ...] = ()
+    estimate: Callable[[], Sequence[Estimate]] = tuple
     doubt: str | None = None
     """Why the estimates cannot be relied on, if they cannot."""
     slices: Mapping[Slice, "Verdict"] = field(default_factory=dict)
+
+    @cached_property
+    def estimates(self) -> Sequence[Estimate]:
+        """They decide nothing, so they wait until they are asked for."""
+        return self.estimate()
 
     @property
     def harm(self) -> Harm | None:
@@ -83,7 +88,7 @@ class Judge:
             verdict,
             status=worst([verdict.status, *statuses, "warning" if broken else "ok"]),
             findings=(*verdict.findings, *broken),
-            estimates=tuple(self._estimator.estimate(profile, self.reference.threshold(threshold))),
+            estimate=partial(self._estimator.estimate, profile, threshold),
             doubt=self._doubt(verdict),
             slices=slices,
         )
