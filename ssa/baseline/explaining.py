@@ -52,7 +52,7 @@ class Explainer:
         rows = np.flatnonzero(self.priority(forecasts) >= self._leading_from)
         located = self._reasons.locate(frame.take(rows))
         outputs, sign = self._outputs(forecasts[rows])
-        return self._reasons.leading(located, sign * self._segment_effects[located, outputs[:, None]])
+        return self._reasons.leading(located, self._table_pushes(located, outputs, sign))
 
     def _in_blocks(self, frame: pd.DataFrame, work: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
         def blocks() -> Iterator[pd.DataFrame]:
@@ -78,7 +78,7 @@ class Explainer:
                 bounds = np.fmin(bounds, own if sign > 0 else 1 - own)
             pushes = self._reasons.local_pushes(self.get_score(), frame, forecasts, outputs, sign, bounds)
         else:
-            pushes = sign * self._segment_effects[located, outputs[:, None]]
+            pushes = self._table_pushes(located, outputs, sign)
         table = self._reasons.table(frame, located, pushes, 1 if self.settings.direction == "up" else -1)
         rows = table["row"].to_numpy()
         table["forecast"] = self.explained(forecasts)[rows]
@@ -106,6 +106,10 @@ class Explainer:
                 "effect": sign * sensitivity.of_output(effects, outputs).ravel(),
             }
         )
+
+    def _table_pushes(self, located: Ints, outputs: Ints, sign: int) -> Floats:
+        effects = sign * self._segment_effects
+        return effects.take(located * effects.shape[1] + outputs[:, None])
 
     def _outputs(self, forecasts: Floats) -> tuple[Ints, int]:
         """The output explained for each record, and the sign that turns its changes into pushes."""

@@ -87,7 +87,12 @@ class Reasons:
     def pick(self, pushes: Floats, top: int) -> tuple[Ints, Ints, Ints, Floats]:
         """The record, rank, input and push of each reason. A group speaks through its strongest input."""
         merged, speakers = self._merged(pushes)
-        order = np.argsort(-merged, axis=1, kind="stable")[:, :top]
+        # A few passes for the largest are far quicker than sorting every record's pushes.
+        left, records = np.array(merged, order="C"), np.arange(len(merged))
+        order = np.empty((len(merged), min(top, merged.shape[1])), np.int64)
+        for place in order.T:
+            place[:] = left.argmax(1)
+            left[records, place] = -np.inf
         rows, ranks = np.nonzero(np.take_along_axis(merged, order, 1) > 0)
         places = order[rows, ranks]
         return rows, ranks + 1, speakers[rows, places], merged[rows, places]

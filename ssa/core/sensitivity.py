@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ssa.core import rescoring
-from ssa.core.arrays import Array, Floats, Ints, Score
+from ssa.core.arrays import Array, Floats, Ints, Score, columns_of
 from ssa.core.bins import Variable
 from ssa.errors import ModelError
 
@@ -35,9 +35,9 @@ class Probes:
 
     def needed(self, frame: pd.DataFrame) -> Array:
         """As (records, probes). A record that already holds the typical value needs no call."""
-        columns = {name: column.array for name, column in frame.items()}
+        columns = columns_of(frame)
         differs = [
-            ~columns[name].isna() if value is None else np.asarray(columns[name] != value, bool)
+            ~pd.isna(columns[name]) if value is None else np.asarray(columns[name] != value, bool)
             for variant in self.variants
             for name, value in variant.items()
         ]
@@ -75,16 +75,23 @@ def nudges(
 ) -> Floats:
     """The change in each forecast when a number is multiplied by 1 + step. Labels and blanks cannot move."""
     found = np.zeros((len(frame), len(variables), forecasts.shape[1]))
-    for j, variable in enumerate(variables):
-        if variable.grid.numeric and variable.name not in fixed:
-            values = frame[variable.name].to_numpy()
-            rows = np.flatnonzero(np.isfinite(values) & (values != 0))
-            nudged = frame.take(rows)
-            nudged[variable.name] = values[rows] * (1 + step)
-            try:
-                found[rows, j] = score(nudged) - forecasts[rows] if len(rows) else 0
-            except ModelError:
-                found[:, j] = np.nan  # the model takes only values that it knows, such as codes
+    columns = columns_of(frame)
+    numbers = {
+        j: np.asarray(columns[v.name])
+        for j, v in enumerate(variables)
+        if v.grid.numeric and v.name not in fixed
+    }
+    # Nudged integers reach the model as floats, which it may misread, so they share no call with others.
+    whole = {j for j, values in numbers.items() if not (np.floor(values) < values).any()}
+    groups = [[j for j in numbers if j not in whole], *([j] for j in whole)]
+    for group in filter(None, groups):
+        variants = [{variables[j].name: numbers[j] * (1 + step)} for j in group]
+        movable = np.column_stack([np.isfinite(numbers[j]) & (numbers[j] != 0) for j in group])
+        try:
+            found[:, group] = 0 - rescoring.departures(score, frame, forecasts, variants, movable)
+        except ModelError:  # the model takes only values that it knows, such as codes
+            found[:, group] = np.nan
+            groups += [[j] for j in group if len(group) > 1]
     return found
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Collection
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from scipy import special
 
@@ -39,7 +40,7 @@ def xgboost(booster: Any, call: Call | None) -> tuple[Call, list[str] | None]:
                 frame[name] = pd.Categorical.from_codes(
                     known[place].get_indexer(pd.Index(column)), known[place]
                 )
-            elif _is_text(column):
+            elif _is_text(column.dtype):
                 raise ModelError(
                     "it does not know the names of its categories. Give the training table as "
                     "Parquet or a DataFrame, with the category dtypes that it was fitted on."
@@ -60,13 +61,14 @@ def _xgboost_call(booster: Any) -> Call:
     return lambda frame: booster.inplace_predict(frame, iteration_range=rounds)
 
 
-def _is_text(column: "pd.Series[Any]") -> bool:
-    return column.dtype == object or isinstance(column.dtype, pd.StringDtype)
+def _is_text(dtype: Any) -> bool:
+    return bool(dtype == np.dtype(object)) or isinstance(dtype, pd.StringDtype)
 
 
 def _with_categories(frame: pd.DataFrame, places: Collection[int]) -> pd.DataFrame:
-    for place, (name, column) in enumerate(frame.items()):
-        if (place in places or _is_text(column)) and not isinstance(column.dtype, pd.CategoricalDtype):
+    for place, (name, dtype) in enumerate(frame.dtypes.items()):
+        if (place in places or _is_text(dtype)) and not isinstance(dtype, pd.CategoricalDtype):
+            column = frame[name]
             categories = column.astype("category").cat
             whole = column.dtype == float and (column.dropna() % 1 == 0).all()  # integers, widened by a blank
             frame[name] = categories.rename_categories(int if whole else {})
