@@ -109,7 +109,7 @@ class Explainer:
 
     def _table_pushes(self, located: Ints, outputs: Ints, sign: int) -> Floats:
         effects = sign * self._segment_effects
-        return effects.take(located * effects.shape[1] + outputs[:, None])
+        return np.asarray(effects.take(located * effects.shape[1] + outputs[:, None]))
 
     def _outputs(self, forecasts: Floats) -> tuple[Ints, int]:
         """The output explained for each record, and the sign that turns its changes into pushes."""

@@ -103,7 +103,8 @@ class Grid:
     def locate(self, values: Values) -> Ints:
         """The cell of each value."""
         if isinstance(values, pd.Categorical):
-            return self._locate_labels(values)[0].take(values.codes)
+            labels = _few(values)
+            return self._locate_labels(labels.categories.tolist()).take(labels.codes)
         cells = np.searchsorted(self.knots, values, "left") + np.searchsorted(self.knots, values, "right")
         return np.where(np.isnan(values), self.size - 1, cells)
 
@@ -116,7 +117,7 @@ class Grid:
 
     def count(self, values: Values) -> Tally:
         if isinstance(values, pd.Categorical):
-            return self._count_labels(values)
+            return self._count_labels(_few(values))
         ordered = np.sort(values)
         ordered = ordered[: ordered.searchsorted(np.inf, "right")]
         below = ordered.searchsorted(self.knots)
@@ -132,28 +133,26 @@ class Grid:
         return Tally.of(edges[1:] - edges[:-1], dict(zip(kept.tolist(), times.tolist(), strict=True)))
 
     def _count_labels(self, values: "pd.Categorical[str]") -> Tally:
-        cells, times, unseen = self._locate_labels(values)
-        return Tally.of(np.bincount(cells, times, self.size), unseen)
+        labels = values.categories.tolist()
+        # Blanks have the code -1, and so come first.
+        blanks, *times = np.bincount(values.codes + np.intp(1), minlength=len(labels) + 1).tolist()
+        unseen = {
+            label: n for label, n in zip(labels, times, strict=True) if n and label not in self._cell_of
+        }
+        return Tally.of(np.bincount(self._locate_labels(labels), [*times, blanks], self.size), unseen)
 
-    def _locate_labels(self, values: "pd.Categorical[str]") -> tuple[Ints, Ints, dict[str, int]]:
-        """The cell and the rows of each level and then of the blanks, and the rows of each unseen label."""
-        codes, levels = values.codes, values.categories
-        times = np.bincount(np.where(codes < 0, np.intp(len(levels)), codes), minlength=len(levels) + 1)
-        # A sample may inherit thousands of levels that none of its rows has.
-        used = times[:-1].nonzero()[0]
-        labels = (levels if len(used) == len(levels) else levels[used]).tolist()
-        cells = np.full(len(times), self.size - 1)
-        cells[used] = [self._cell_of.get(label) or 2 * bisect(self.knots, label) for label in labels]
-        unseen = (cells[used] % 2 == 0).nonzero()[0]
-        return (
-            cells,
-            times,
-            {labels[i]: n for i, n in zip(unseen.tolist(), times[used[unseen]].tolist(), strict=True)},
-        )
+    def _locate_labels(self, labels: Sequence[str]) -> Ints:
+        """The cell of each, and then that of the blanks."""
+        cells = [self._cell_of.get(label) or 2 * bisect(self.knots, label) for label in labels]
+        return np.array([*cells, self.size - 1])
 
     @cached_property
     def _cell_of(self) -> dict[str, int]:
         return dict(zip(self.knots.tolist(), range(1, self.size - 1, 2), strict=True))
+
+
+def _few(labels: "pd.Categorical[str]") -> "pd.Categorical[str]":
+    return compact(labels) if len(labels.categories) > len(labels) else labels
 
 
 def _distinct(ordered: Array) -> Array:

@@ -37,8 +37,8 @@ def within_segments(
     size: float,
 ) -> list[Finding]:
     """For each watched input, the segment of another variable within which it moved most, if materially."""
-    givens = np.concatenate([np.arange(binning.size)[binning.span(k)] for k in others] or [np.zeros(0, int)])
-    owners = np.searchsorted(binning.offsets, givens, "right") - 1
+    givens = np.flatnonzero(np.isin(binning.owners, list(others)))
+    owners = binning.owners[givens]
     findings = []
     paired: set[tuple[int, int]] = set()
     for j in watched:
@@ -46,19 +46,22 @@ def within_segments(
         before, after = (side.pairs[own, givens].T * side.rows for side in (known, batch))
         n, m = before.sum(1), after.sum(1)
         usable = (owners != j) & (np.minimum(n, m) >= LEAST_ROWS) & (m >= LEAST_SHARE * batch.rows)
-        usable &= ~np.isin(owners, [k for k, other in paired if other == j])
+        for k in (k for k, other in paired if other == j):
+            usable &= owners != k
         if not usable.any():
             continue
         before, after, n, m = before[usable], after[usable], n[usable, None], m[usable, None]
         pooled, gaps = (before + after) / (n + m), after / m - before / n
         variances = pooled * (1 / n + 1 / m)
+        sizes = (np.abs(gaps).sum(1) - 0.8 * np.sqrt(variances * (1 - pooled).clip(0)).sum(1)) / 2
+        if sizes.max() < size:
+            continue
         chi2 = (gaps**2 / np.maximum(variances, 5 / np.minimum(n, m) ** 2)).sum(1)
         p_values = special.chdtrc(np.maximum((pooled > 0).sum(1) - 1, 1), chi2)
-        sizes = (np.abs(gaps).sum(1) - 0.8 * np.sqrt(variances * (1 - pooled).clip(0)).sum(1)) / 2
         sizes[p_values >= alpha / (len(watched) * usable.sum())] = 0
         if sizes[at := int(sizes.argmax())] >= size:
             k, variable, i = owners[usable][at], binning.variables[j], int(np.abs(gaps[at]).argmax())
-            where = binning.variables[k].statement(givens[usable][at] - binning.offsets[k])
+            where = binning.statement(givens[usable][at])
             change = moved(before[at, i] / n[at, 0], after[at, i] / m[at, 0])
             message = f"{variable.name}: where {where}, {variable.bins[i].label} {change}"
             share = float(m[at, 0]) / batch.rows
@@ -98,11 +101,7 @@ class Pockets:
         for cell in np.argsort(-gains, axis=None)[:3]:
             if gains.flat[cell] > gains.max() / 4:
                 both = np.unravel_index(cell, gains.shape)
-                owners = np.searchsorted(self.binning.offsets, both, "right") - 1
-                said = (
-                    self.binning.variables[k].statement(i - self.binning.offsets[k])
-                    for i, k in zip(both, owners, strict=True)
-                )
+                said = map(self.binning.statement, both)
                 names.append(f"{percent(batch.flat[cell])} where {' and '.join(said)}")
         message = (
             f"Rows in pockets that training barely covered {moved(rate.before, rate.after)}: {listing(names)}"

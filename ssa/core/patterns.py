@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import chain, combinations, product
 
 import numpy as np
 import pandas as pd
@@ -39,11 +39,13 @@ def interactions(score: Score, sample: Sample, among: Sequence[int]) -> pd.DataF
     calls = sum(len(first.shares) * len(second.shares) for first, second in pairs.values())
     count = min(len(sample.frame), max(len(sample.frame) * PAIR_CALLS // max(calls, 1), 50))
     frame, forecasts = sample.frame[:count], sample.forecasts[:count]
+    both = [product(first.variants, second.variants) for first, second in pairs.values()]
+    variants = [{**a, **b} for a, b in chain.from_iterable(both)]
+    moved = rescoring.departures(score, frame, forecasts, variants, np.ones((count, calls), bool))
     rows = []
     for (j, k), (first, second) in pairs.items():
-        variants = [{**a, **b} for a, b in product(first.variants, second.variants)]
-        moved = rescoring.departures(score, frame, forecasts, variants, np.ones((count, len(variants)), bool))
-        joint = np.outer(first.shares, second.shares).ravel() @ moved
+        shares = np.outer(first.shares, second.shares).ravel()
+        joint, moved = shares @ moved[:, : len(shares)], moved[:, len(shares) :]
         overlap = sample.effects[:count, j] + sample.effects[:count, k] - joint
         overlap[np.abs(overlap) <= NOISE * np.abs(forecasts).max()] = 0
         one, other = sample.inputs[j], sample.inputs[k]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -29,9 +30,18 @@ class Binning:
     def offsets(self) -> Ints:
         return np.cumsum([0, *(len(variable.bins) for variable in self.variables)])
 
-    @property
+    @cached_property
+    def owners(self) -> Ints:
+        """Each bin's variable."""
+        return np.repeat(np.arange(len(self.variables)), np.diff(self.offsets))
+
+    @cached_property
     def size(self) -> int:
         return int(self.offsets[-1])
+
+    def statement(self, code: Any) -> str:
+        j = int(self.owners[code])
+        return self.variables[j].statement(code - self.offsets[j])
 
     def span(self, j: int) -> slice:
         return slice(self.offsets[j], self.offsets[j + 1])
@@ -100,14 +110,16 @@ class Relations:
         """The log of how much likelier each value is given the rest of its row, as (variables, rows)."""
         slopes, unit = self._whole
         sums = self.binning.indicators(codes, slopes.dtype) @ slopes
-        intercepts, floors = (own.take(codes) for own in self._by_bin)
-        expected = sums.take(codes + self.binning.size * np.arange(codes.shape[1])) * unit + intercepts
-        usual = floors + self.shares.astype(np.float32).take(codes)
-        return np.asarray(np.log((expected.clip(0, 1) + floors) / usual))
+        own = sums.take(codes + self.binning.size * np.arange(codes.shape[1]))
+        intercepts, floors, usual = (by_bin.take(codes) for by_bin in self._by_bin)
+        return np.asarray(np.log(((own * unit + intercepts).clip(0, 1) + floors) / usual))
 
     @cached_property
     def _by_bin(self) -> Array:
-        return np.array([self.shares - self.shares @ self.predictor, FLOOR * self.shares + RARE], np.float32)
+        floors = FLOOR * self.shares + RARE
+        return np.array(
+            [self.shares - self.shares @ self.predictor, floors, self.shares + floors], np.float32
+        )
 
     @cached_property
     def _whole(self) -> tuple[Array, np.float32]:

@@ -75,7 +75,7 @@ def _spike(known: Floats, weights: Floats, batch: Floats) -> float | None:
     """The single value that gained most, if it gained much."""
     values, counts = np.unique(batch[~np.isnan(batch)], return_counts=True)
     commonest = np.argsort(-counts, kind="stable")[:20]
-    gains = [counts[i] / len(batch) - np.average(known == values[i], weights=weights) for i in commonest]
+    gains = counts[commonest] / len(batch) - (known == values[commonest, None]) @ weights / weights.sum()
     return float(values[commonest[np.argmax(gains)]]) if max(gains) >= SPIKE else None
 
 
@@ -106,10 +106,9 @@ def _alike(values: Floats, weights: Floats, ordered: Floats, error: float) -> bo
     if not len(ordered) or not weights.any():
         return True
     order = np.argsort(values)
-    points = np.concatenate([values, ordered])
-    below = np.append(0, weights[order].cumsum() / weights.sum())[
-        np.searchsorted(values[order], points, "right")
-    ]
+    rising = values[order]
+    points = np.concatenate([rising, ordered])  # in two sorted runs, which are far quicker to search for
+    below = np.append(0, weights[order].cumsum() / weights.sum())[np.searchsorted(rising, points, "right")]
     gap = np.abs(below - np.searchsorted(ordered, points, "right") / len(ordered)).max()
     return bool(gap < SAME_KS * error)
 
