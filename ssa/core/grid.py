@@ -134,15 +134,13 @@ class Grid:
 
     def _count_labels(self, values: "pd.Categorical[str]") -> Tally:
         labels = values.categories.tolist()
-        # Blanks have the code -1, and so come first.
-        blanks, *times = np.bincount(values.codes + np.intp(1), minlength=len(labels) + 1).tolist()
-        unseen = {
-            label: n for label, n in zip(labels, times, strict=True) if n and label not in self._cell_of
-        }
-        return Tally.of(np.bincount(self._locate_labels(labels), [*times, blanks], self.size), unseen)
+        cells = self._locate_labels(labels)
+        times = np.bincount(np.arange(len(cells)).take(values.codes), minlength=len(cells))
+        unseen = {labels[i]: int(times[i]) for i in ((cells % 2 == 0) & (times > 0)).nonzero()[0]}
+        return Tally.of(np.bincount(cells, times, self.size), unseen)
 
     def _locate_labels(self, labels: Sequence[str]) -> Ints:
-        """The cell of each, and then that of the blanks."""
+        """The cell of each, and then that of the blanks, whose code is -1."""
         cells = [self._cell_of.get(label) or 2 * bisect(self.knots, label) for label in labels]
         return np.array([*cells, self.size - 1])
 

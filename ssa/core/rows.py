@@ -101,4 +101,5 @@ def _joined(parts: Sequence[Columns]) -> dict[str, Values]:
 
 def _as_text(labels: Any) -> Any:
     """A column with no labels at all comes back from storage with no dtype for them."""
+    labels = compact(labels)
     return labels if len(labels.categories) else labels.set_categories(pd.Index([], dtype="str"))
