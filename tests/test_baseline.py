@@ -1,6 +1,7 @@
 """The Python interface."""
 
 import json
+import pickle
 import subprocess
 import sys
 
@@ -299,3 +300,19 @@ ssa.Baseline.fit(table, model=lambda frame: frame["x"]).compare(table)
 print({"prefect", "great_expectations", "dask", "duckdb"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_config_loads_without_the_numeric_libraries():
+    code = "import sys, ssa.config; print({'numpy', 'pandas', 'scipy', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_what_a_baseline_keeps_between_batches_has_no_say_and_can_be_pickled():
+    used, batch = Baseline.fit(loans(3000), model=risk, target="bad"), loans(2000, 1)
+    fresh = pickle.dumps(used)
+    batches = [drifted(2000, 2), batch[batch["debt"] > 35], with_blanks(batch), batch]
+    for own in batches:
+        found, expected = used.compare(own), pickle.loads(fresh).compare(own)
+        pd.testing.assert_frame_equal(found.drift, expected.drift)
+        pd.testing.assert_frame_equal(found.estimates, expected.estimates)
+    assert pickle.loads(pickle.dumps(used)).compare(batch).summary == found.summary

@@ -104,3 +104,19 @@ def test_two_rankings_are_compared():
     assert moved["variable"].tolist() == ["b", "d", "a", "c"]
     assert moved["moved"].tolist() == [1, pd.NA, -2, pd.NA]
     assert moved[["watched", "watched_before"]].to_numpy().nonzero()[0].tolist() == [0, 2]
+
+
+def test_a_refused_nudge_leaves_the_others_and_integers_stay_whole_beside_them():
+    rng = np.random.default_rng(0)
+    training = pd.DataFrame(
+        {"share": rng.random(500), "size": rng.random(500), "code": rng.choice([20, 40], 500)}
+    )
+
+    def model(frame):
+        if (frame["share"] > 1).any():
+            raise ValueError("a share cannot pass 1")
+        return frame["share"] + 10 * frame["size"] + (frame["code"].astype(str) == "20")
+
+    nudges = by_variable(Baseline.fit(training, model=model), "nudge_mean_abs")
+    assert np.isnan(nudges["share"])
+    assert nudges["size"] == pytest.approx(0.5 * training["size"].mean())
