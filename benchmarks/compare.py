@@ -1,37 +1,67 @@
-"""Seconds to read a Parquet batch with logged forecasts and test it: python -m benchmarks.compare"""
+"""Seconds to read a batch with logged forecasts and test it: python -m benchmarks.compare [SHAPE...]
 
+A shape is small, long, wide or text. Evidently is left out where it would take many minutes.
+"""
+
+import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 import ssa
 from benchmarks import peers
 from benchmarks.measuring import print_table, seconds
 
+SHAPES = {
+    "small": ("10,000 x 20", {"rows": 10_000}, ["NannyML", "Evidently"]),
+    "long": ("1,000,000 x 20", {"rows": 1_000_000}, ["NannyML", "Evidently"]),
+    "wide": ("100,000 x 500", {"rows": 100_000, "width": 500}, ["NannyML"]),
+    "text": ("100,000 x 20, 30,000 levels", {"rows": 100_000, "levels": [30_000] * 4}, ["NannyML"]),
+}
+BATCHES = {"Parquet": "batch.parquet", "Parquet, one input offset": "offset.parquet", "CSV": "batch.csv"}
 
-def table(rows, seed):
-    """Sixteen numbers, four labels and a forecast."""
+
+def table(rows, seed, width=20, levels=(3, 7, 11, 15)):
+    """Labels with these counts of levels, numbers for the rest of the width, and a forecast."""
     rng = np.random.default_rng(seed)
-    numbers = pd.DataFrame(rng.normal(size=(rows, 16)) + rng.normal(size=(rows, 1))).add_prefix("x")
-    labels = {f"c{i}": rng.choice([f"level {n}" for n in range(4 * i + 3)], rows) for i in range(4)}
-    return numbers.assign(**labels, score=1 / (1 + np.exp(-numbers.iloc[:, :5].mean(axis=1))))
+    numbers = rng.normal(size=(rows, width - len(levels))) + rng.normal(size=(rows, 1))
+    labels = {f"c{i}": rng.choice([f"level {n}" for n in range(own)], rows) for i, own in enumerate(levels)}
+    score = 1 / (1 + np.exp(-numbers[:, :5].mean(axis=1)))
+    return pd.DataFrame(numbers).add_prefix("x").assign(**labels, score=score)
 
 
-def timings(rows, folder):
-    table(rows, 0).to_parquet(folder / "reference.parquet")
-    table(rows, 1).to_parquet(folder / "batch.parquet")
+def write(folder, shape):
+    table(seed=0, **shape).to_parquet(folder / "reference.parquet")
+    batch = table(seed=1, **shape)
+    batch.to_parquet(folder / "batch.parquet")
+    batch.assign(x0=batch["x0"] + 1).to_parquet(folder / "offset.parquet")
+    pyarrow.csv.write_csv(pa.table(batch), folder / "batch.csv")
+
+
+def drift(baseline, path):
+    return baseline.compare(path).drift
+
+
+def timings(title, shape, rivals, folder):
+    write(folder, shape)
     baseline = ssa.Baseline.fit(folder / "reference.parquet", forecast="score")
-    ours = seconds(lambda: baseline.compare(folder / "batch.parquet").drift, 5)
-    theirs = {peer: float(peers.run(peer, "timing.py", peer, folder)) for peer in peers.NEEDS}
-    return {
-        "SSA Monitor": ours,
-        **theirs,
-        **{f"Times faster than {peer}": t / ours for peer, t in theirs.items()},
-    }
+    repeats = 20 if shape["rows"] <= 10_000 else 5
+    found = pd.DataFrame(index=[f"{title}, {kind}" for kind in BATCHES])
+    found["SSA Monitor"] = [
+        seconds(partial(drift, baseline, folder / name), repeats) for name in BATCHES.values()
+    ]
+    for peer in rivals:
+        found[peer] = list(map(float, peers.run(peer, "timing.py", peer, folder, *BATCHES.values()).split()))
+        found[f"Times faster than {peer}"] = found[peer] / found["SSA Monitor"]
+    return found
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        print_table(pd.DataFrame({f"{n:,} rows": timings(n, Path(scratch)) for n in [10_000, 1_000_000]}).T)
+        tables = [timings(*SHAPES[name], Path(scratch)) for name in sys.argv[1:] or SHAPES]
+    print_table(pd.concat(tables).astype(object).fillna(""))
