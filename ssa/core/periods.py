@@ -44,7 +44,7 @@ class Periods:
         for length in 1, 7, 30:
             windows = self._windows(length) @ self.counts
             if len(windows):
-                ratios = self._distances(windows, whole) / (self._noise(whole, self._rows(windows)) + 1e-9)
+                ratios = self._distances(windows, whole) / (self._noise(self._rows(windows)) + 1e-9)
                 found |= (np.quantile(ratios, 0.85, axis=0) > 2.5).any(0)
         return {
             variable.name for variable, varies in zip(self.binning.variables, found, strict=True) if varies
@@ -65,9 +65,7 @@ class Periods:
         usual = self.comparable(self.days, batch_days)[None] @ self.counts
         size = 1 / (1 / self._rows(bin_counts[None]) + 1 / self._rows(usual))
         spread = self._tolerance(int((own[-1] - own[0]).astype(int)) + 1, self._covers(own))
-        allowed = (
-            np.hypot(MARGIN * spread, 3 * self._noise(self.counts.sum(0, keepdims=True), size)[0]) + 0.01
-        )
+        allowed = np.hypot(MARGIN * spread, 3 * self._noise(size)[0]) + 0.01
         ratios = (self._distances(bin_counts[None], usual)[0] / allowed).max(0)
         names = (variable.name for variable in self.binning.variables)
         return {name: float(ratio) for name, ratio in zip(names, ratios, strict=True) if name in self.varying}
@@ -87,7 +85,7 @@ class Periods:
                 return self._tolerance(length, False)
             windows, usual = inside[usable] @ self.counts, others[usable] @ self.counts
             size = 1 / (1 / self._rows(windows) + 1 / self._rows(usual))
-            noise = 2 * self._noise(self.counts.sum(0, keepdims=True), size)
+            noise = 2 * self._noise(size)
             excess = np.sqrt((self._distances(windows, usual) ** 2 - noise**2).clip(min=0))
             usual_share = max(1 - ODD_PERIODS * length / len(self.days), 0.75)
             self._tolerances[length, seasonal] = np.quantile(excess, usual_share, axis=0)
@@ -115,16 +113,20 @@ class Periods:
             found[:, 0, j], found[:, 1, j] = _summed(gaps, variable), np.abs(one[1] - other[1])
         return found
 
-    def _noise(self, whole: Array, rows: Floats) -> Floats:
+    def _noise(self, rows: Floats) -> Floats:
         """The mean distance that sampling alone gives."""
-        found = np.zeros((2, len(self.binning.variables)))
+        return np.asarray(self._noise_of_one_row / np.sqrt(rows)[:, None, None])
+
+    @cached_property
+    def _noise_of_one_row(self) -> Floats:
+        found, whole = np.zeros((2, len(self.binning.variables))), self.counts.sum(0, keepdims=True)
         for j, variable in enumerate(self.binning.variables):
             shares, blank = (
                 np.nan_to_num(part).clip(0, 1) for part in _split(whole[:, self.binning.span(j)], variable)
             )
             present = _summed(np.sqrt(shares * (1 - shares)), variable) / np.sqrt((1 - blank).clip(min=0.01))
             found[:, j] = present[0], np.sqrt(blank * (1 - blank))[0]
-        return np.asarray(0.8 * found / np.sqrt(rows)[:, None, None])
+        return 0.8 * found
 
 
 def _split(counts: Array, variable: Variable) -> tuple[Floats, Floats]:
