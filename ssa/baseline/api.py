@@ -19,8 +19,8 @@ from ssa.core import wording
 from ssa.core.arrays import Floats
 from ssa.core.comparison import Comparison
 from ssa.core.importance import compare_rankings
+from ssa.core.options import ReasonSettings
 from ssa.core.profile import Profile
-from ssa.core.reasons import ReasonSettings
 from ssa.core.surrogate import Surrogate
 from ssa.core.thresholds import Thresholds
 from ssa.core.verdict import Judge
@@ -154,10 +154,11 @@ class Baseline:
 
     @cached_property
     def judge(self) -> Judge:
+        return Judge(self.snapshot.reference, self._replayed)
+
+    def _replayed(self, frame: pd.DataFrame) -> Floats:
         # Without its model, as for a late file under an earlier baseline, the surrogate replays.
-        return Judge(
-            self.snapshot.reference, lambda frame: (self._scorer if self.model else self._surrogate)(frame)
-        )
+        return (self._scorer if self.model else self._surrogate)(frame)
 
     def explain(
         self,

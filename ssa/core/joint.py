@@ -1,12 +1,13 @@
 """Drift that no single variable shows: within another's segments, and into thinly covered pockets."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from ssa.core.arrays import Array, Floats, Ints
+from ssa.core.arrays import Array, Columns, Floats, Ints
+from ssa.core.bins import Variable
 from ssa.core.drift import Rate
 from ssa.core.findings import Finding
 from ssa.core.relations import Binning
@@ -20,7 +21,7 @@ MOST_POCKETED = 10  # inputs
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    """The share of a sample's rows in each pair of segments."""
+    """The share of a sample's rows in each pair of a watched input's segment and any other."""
 
     pairs: Floats
     rows: float
@@ -36,28 +37,31 @@ def within_segments(
     size: float,
 ) -> list[Finding]:
     """For each watched input, the segment of another variable within which it moved most, if materially."""
-    givens = np.concatenate([np.arange(binning.size)[binning.span(k)] for k in others] or [np.zeros(0, int)])
-    owners = np.searchsorted(binning.offsets, givens, "right") - 1
+    givens = np.flatnonzero(np.isin(binning.owners, list(others)))
+    owners = binning.owners[givens]
     findings = []
     paired: set[tuple[int, int]] = set()
     for j in watched:
         own = binning.span(j)
-        before, after = (side.pairs[givens, own] * side.rows for side in (known, batch))
+        before, after = (side.pairs[own, givens].T * side.rows for side in (known, batch))
         n, m = before.sum(1), after.sum(1)
         usable = (owners != j) & (np.minimum(n, m) >= LEAST_ROWS) & (m >= LEAST_SHARE * batch.rows)
-        usable &= ~np.isin(owners, [k for k, other in paired if other == j])
+        for k in (k for k, other in paired if other == j):
+            usable &= owners != k
         if not usable.any():
             continue
         before, after, n, m = before[usable], after[usable], n[usable, None], m[usable, None]
         pooled, gaps = (before + after) / (n + m), after / m - before / n
         variances = pooled * (1 / n + 1 / m)
+        sizes = (np.abs(gaps).sum(1) - 0.8 * np.sqrt(variances * (1 - pooled).clip(0)).sum(1)) / 2
+        if sizes.max() < size:
+            continue
         chi2 = (gaps**2 / np.maximum(variances, 5 / np.minimum(n, m) ** 2)).sum(1)
         p_values = special.chdtrc(np.maximum((pooled > 0).sum(1) - 1, 1), chi2)
-        sizes = (np.abs(gaps).sum(1) - 0.8 * np.sqrt(variances * (1 - pooled).clip(0)).sum(1)) / 2
         sizes[p_values >= alpha / (len(watched) * usable.sum())] = 0
         if sizes[at := int(sizes.argmax())] >= size:
             k, variable, i = owners[usable][at], binning.variables[j], int(np.abs(gaps[at]).argmax())
-            where = binning.variables[k].statement(givens[usable][at] - binning.offsets[k])
+            where = binning.statement(givens[usable][at])
             change = moved(before[at, i] / n[at, 0], after[at, i] / m[at, 0])
             message = f"{variable.name}: where {where}, {variable.bins[i].label} {change}"
             share = float(m[at, 0]) / batch.rows
@@ -74,29 +78,30 @@ class Pockets:
     thin: Array
 
     @classmethod
-    def fit(cls, binning: Binning, codes: Ints) -> "Pockets":
-        pairs = binning.pairs(codes)
+    def fit(cls, inputs: Sequence[Variable], columns: Columns) -> "Pockets":
+        binning = Binning(inputs[:MOST_POCKETED])
+        pairs = binning.pairs(binning.codes(columns))
         apart = np.outer(pairs.diagonal(), pairs.diagonal())
-        leading = np.arange(binning.size) < binning.offsets[min(MOST_POCKETED, len(binning.variables))]
-        return cls(binning, np.triu((pairs < THIN) & (apart > 0) & leading, 1))
+        return cls(binning, np.triu((pairs < THIN) & (apart > 0), 1))
 
-    def inside(self, codes: Ints) -> Floats:
-        leading = codes[:, :MOST_POCKETED]
-        first, second = np.triu_indices(leading.shape[1], 1)
-        return np.asarray(self.thin[leading[:, first], leading[:, second]].any(1), float)
+    def inside(self, codes: Ints) -> Array:
+        """Which rows are in a pocket."""
+        codes, found = codes[: len(self.binning.variables)], np.zeros(codes.shape[1], bool)
+        for j, own in enumerate(codes):
+            if self.thin[self.binning.span(j)].any():
+                found |= self.thin.take(own * self.binning.size + codes[j + 1 :]).any(0)
+        return found
 
-    def describe(self, rate: Rate, known: Floats, batch: Floats) -> Finding:
-        known, batch = (pairs[: self.binning.size, : self.binning.size] for pairs in (known, batch))
+    def describe(self, rate: Rate, known_codes: Ints, batch_codes: Ints) -> Finding:
+        known, batch = (
+            self.binning.pairs(codes[: len(self.binning.variables)]) for codes in (known_codes, batch_codes)
+        )
         gains = np.where(self.thin, batch - known, 0)
         names = []
         for cell in np.argsort(-gains, axis=None)[:3]:
             if gains.flat[cell] > gains.max() / 4:
                 both = np.unravel_index(cell, gains.shape)
-                owners = np.searchsorted(self.binning.offsets, both, "right") - 1
-                said = (
-                    self.binning.variables[k].statement(i - self.binning.offsets[k])
-                    for i, k in zip(both, owners, strict=True)
-                )
+                said = map(self.binning.statement, both)
                 names.append(f"{percent(batch.flat[cell])} where {' and '.join(said)}")
         message = (
             f"Rows in pockets that training barely covered {moved(rate.before, rate.after)}: {listing(names)}"

@@ -4,46 +4,24 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pydantic import Field
 
 from ssa.core import sensitivity
-from ssa.core.arrays import Array, Floats, Ints, Score, values_of
+from ssa.core.arrays import Array, Floats, Ints, Score, columns_of, values_of
 from ssa.core.bins import Variable
 from ssa.core.grid import Grid
+from ssa.core.options import ReasonSettings, VariableWording, Wording
 from ssa.core.patterns import NOISE
+from ssa.core.relations import Binning
 from ssa.core.sensitivity import Probes
-from ssa.core.thresholds import Settings
 from ssa.errors import ConfigError, suggestion
 
 MARGIN = 2  # times the most that an input moved any sampled forecast
 FIRST_ROUND, FIRST_SHARE = 6, 0.75  # inputs for each reason asked for, and the share of each
-
-
-class Wording(Settings):
-    code: str | None = None
-    text: str | None = None
-
-
-class VariableWording(Wording):
-    segments: dict[str, Wording] = Field(default_factory=dict)
-
-
-class Group(Wording):
-    inputs: tuple[str, ...] = Field(min_length=1)
-
-
-class ReasonSettings(Settings):
-    top: int = Field(default=4, ge=1)
-    method: Literal["local", "table"] = "local"
-    direction: Literal["up", "down"] = "up"
-    for_class: bool | int | float | str | None = None
-    wording: dict[str, VariableWording] = Field(default_factory=dict)
-    groups: dict[str, Group] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +46,11 @@ class Reasons:
 
     def locate(self, frame: pd.DataFrame) -> Ints:
         """Each record's segment of each input, numbered across all the inputs."""
-        found = [variable.locate(values_of(frame[variable.name])) for variable in self.inputs]
-        located: Ints = np.column_stack(found) + self.offsets[:-1]
-        return located
+        return self._binning.codes(columns_of(frame)).T
 
     @cached_property
-    def offsets(self) -> Ints:
-        return np.cumsum([0, *(len(variable.bins) for variable in self.inputs)])
+    def _binning(self) -> Binning:
+        return Binning(self.inputs)
 
     def local_pushes(
         self, score: Score, frame: pd.DataFrame, forecasts: Floats, outputs: Ints, sign: int, bounds: Floats
@@ -111,7 +87,12 @@ class Reasons:
     def pick(self, pushes: Floats, top: int) -> tuple[Ints, Ints, Ints, Floats]:
         """The record, rank, input and push of each reason. A group speaks through its strongest input."""
         merged, speakers = self._merged(pushes)
-        order = np.argsort(-merged, axis=1, kind="stable")[:, :top]
+        # A few passes for the largest are far quicker than sorting every record's pushes.
+        left, records = np.array(merged, order="C"), np.arange(len(merged))
+        order = np.empty((len(merged), min(top, merged.shape[1])), np.int64)
+        for place in order.T:
+            place[:] = left.argmax(1)
+            left[records, place] = -np.inf
         rows, ranks = np.nonzero(np.take_along_axis(merged, order, 1) > 0)
         places = order[rows, ranks]
         return rows, ranks + 1, speakers[rows, places], merged[rows, places]
@@ -124,7 +105,7 @@ class Reasons:
             at = np.flatnonzero(inputs == j)
             own = values_of(frame[variable.name])[rows[at]]
             values[at] = np.asarray(own, object)
-            inexact[at] = variable.off_span(own, segments[at] - self.offsets[j])
+            inexact[at] = variable.off_span(own, segments[at] - self._binning.offsets[j])
         words = self._words.take(2 * segments + inexact).to_pandas()
         columns = {
             "row": rows,
