@@ -58,9 +58,17 @@ def with_a_model(folder):
         monitor.once("baseline")
         found[count] = np.array([monitor.trial("run")[0], taken])
     frame = pd.read_parquet(batch)
-    alone = [seconds(lambda: model.predict_proba(pd.read_parquet(batch))), seconds(lambda: model.predict_proba(frame))]
+    alone = [
+        seconds(lambda: model.predict_proba(pd.read_parquet(batch))),
+        seconds(lambda: model.predict_proba(frame)),
+    ]
     beyond = found[1_000_000] - found[1_000]
-    columns = {"Seconds": found[1_000_000], "Beyond start-up": beyond, "Model alone": alone, "Ratio": beyond / alone}
+    columns = {
+        "Seconds": found[1_000_000],
+        "Beyond start-up": beyond,
+        "Model alone": alone,
+        "Ratio": beyond / alone,
+    }
     print_table(pd.DataFrame(columns, index=["`ssa run`", "`ssa baseline`"]))
 
 

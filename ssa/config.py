@@ -10,9 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from ssa.core.detectors import Detector, Name
-from ssa.core.importance import Sensitivity
-from ssa.core.reasons import ReasonSettings
-from ssa.core.review import Costs
+from ssa.core.options import Costs, ReasonSettings, Sensitivity
 from ssa.core.thresholds import Names, Settings, Thresholds, as_list
 from ssa.errors import ConfigError
 

@@ -10,8 +10,7 @@ from ruamel.yaml import YAML
 from ssa.cli import main
 from ssa.config import Config, Outcomes, Reading, Schedule, StoredReasons
 from ssa.core import detectors
-from ssa.core.importance import Sensitivity
-from ssa.core.review import Costs
+from ssa.core.options import Costs, Sensitivity
 from ssa.core.thresholds import Thresholds
 from ssa.demo.project import create, retrain
 from tests.project import Project, ssa

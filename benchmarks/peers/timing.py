@@ -1,4 +1,4 @@
-"""Time one peer's KS and chi-square on a Parquet batch, in its own environment: timing.py PEER FOLDER"""
+"""Time one peer's KS and chi-square on each batch, in its own environment: timing.py PEER FOLDER BATCH..."""
 
 import sys
 import time
@@ -8,16 +8,15 @@ from pathlib import Path
 import pandas as pd
 
 warnings.simplefilter("ignore")
-peer, folder = sys.argv[1], Path(sys.argv[2])
-reference = pd.read_parquet(folder / "reference.parquet")
 
-if peer == "NannyML":
-    import nannyml
 
-    methods = {"continuous_methods": ["kolmogorov_smirnov"], "categorical_methods": ["chi2"]}
-    calculator = nannyml.UnivariateDriftCalculator(list(reference), chunk_number=1, **methods).fit(reference)
-    test = calculator.calculate
-else:
+def fitted(peer, reference):
+    """A function that tests a batch."""
+    if peer == "NannyML":
+        from nannyml import UnivariateDriftCalculator
+
+        methods = {"continuous_methods": ["kolmogorov_smirnov"], "categorical_methods": ["chi2"]}
+        return UnivariateDriftCalculator(list(reference), chunk_number=1, **methods).fit(reference).calculate
     from evidently import Dataset, Report
     from evidently.presets import DataDriftPreset
 
@@ -27,10 +26,16 @@ else:
         report = Report([DataDriftPreset(num_method="ks", cat_method="chisquare")])
         return report.run(Dataset.from_pandas(batch, known.data_definition), known)
 
+    return test
 
-timings = []
-while len(timings) < 5 and sum(timings) < 20:
-    start = time.perf_counter()
-    test(pd.read_parquet(folder / "batch.parquet"))
-    timings.append(time.perf_counter() - start)
-print(min(timings))
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[2])
+    test = fitted(sys.argv[1], pd.read_parquet(folder / "reference.parquet"))
+    for name in sys.argv[3:]:
+        read, timings = pd.read_csv if name.endswith(".csv") else pd.read_parquet, []
+        while len(timings) < 20 and sum(timings) < 10:
+            start = time.perf_counter()
+            test(read(folder / name))
+            timings.append(time.perf_counter() - start)
+        print(min(timings))

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from ssa.config import Config, parse
-from ssa.core.reasons import ReasonSettings
+from ssa.core.options import ReasonSettings
 from ssa.core.text import counted
 from ssa.errors import ConfigError
 from ssa.pipeline import detecting
