@@ -11,9 +11,8 @@ import pandas as pd
 
 from ssa import telemetry
 from ssa.config import Expectation
-from ssa.core.arrays import Array, Ints, Values, values_of
+from ssa.core.arrays import Ints, values_of
 from ssa.core.bins import Variable
-from ssa.core.grid import Grid
 from ssa.core.rows import concatenate
 from ssa.errors import ConfigError, suggestion
 
@@ -84,7 +83,7 @@ class Validator:
         # What is like training cannot fail a check that training implies, so only the user's rules need it.
         wanted = np.full(len(frame), bool(self._rules))
         for name, grid in self._grids.items():
-            if (unlike := _unlike_training(values_of(frame[name]), grid)).any():
+            if (unlike := grid.unlike(values_of(frame[name]))).any():
                 self._suspects.add(name)
                 wanted |= unlike
         if wanted.any():
@@ -108,15 +107,6 @@ class Validator:
             for piece, count in zip(*np.unique(owners[rows], return_counts=True), strict=True):
                 self._failed[self._pieces[piece]][key] += int(count)
         self._frames, self._owners, self._pieces, self._suspects = [], [], [], set()
-
-
-def _unlike_training(values: Values, grid: Grid) -> Array:
-    """Blank where training had no blanks, beyond its range, or a label that it never saw."""
-    if isinstance(values, pd.Categorical):
-        return np.append(~values.categories.isin(grid.knots), not grid.counts[-1]).take(values.codes)
-    low, high = grid.knots[[0, -1]] if len(grid.knots) else (-np.inf, np.inf)
-    inside: Array = (values >= low) & (values <= high)
-    return ~(inside | np.isnan(values)) if grid.counts[-1] else ~inside
 
 
 def failing_rows(frame: pd.DataFrame, checks: Sequence[Check]) -> dict[Key, list[int]]:
