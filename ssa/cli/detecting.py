@@ -6,12 +6,11 @@ import click
 
 from ssa.cli.shared import config_argument, json_option, print_json, progress
 from ssa.core.text import counted
-from ssa.errors import ConfigError
 
 
 @click.command()
 @config_argument
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
 @click.option(
     "-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path), help="CSV or Parquet."
 )
@@ -28,8 +27,6 @@ def detect(config: Path, file: Path, output: Path, rules: bool, as_json: bool) -
     """
     from ssa.cli import display
 
-    if output.resolve() == file.resolve():
-        raise ConfigError("The output would overwrite the events. Give -o another name.")
     with progress():
         import pyarrow as pa
 
@@ -37,6 +34,7 @@ def detect(config: Path, file: Path, output: Path, rules: bool, as_json: bool) -
         from ssa.detectors import api
         from ssa.sources import files, values, writing
 
+        writing.require_apart(output, file)
         scored = api.detect(file, config, rules=rules)
         columns = {name: values.decoded(files.to_arrow(scored[name])) for name in scored.columns}
         writing.write(iter([pa.table(columns)]), output)

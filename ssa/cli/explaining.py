@@ -12,7 +12,7 @@ from ssa.core.text import counted
 
 @click.command()
 @config_argument
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
 @click.option(
     "-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path), help="CSV or Parquet."
 )

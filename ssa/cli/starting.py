@@ -81,14 +81,12 @@ def demo(folder: Path, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("training", type=click.Path(exists=True, dir_okay=False))
+@click.argument("training", type=click.Path(exists=True))
 @click.option("--model", help="A model file, or module:callable.")
 @click.option("--forecast", help="With no model: the column of logged forecasts.")
 @click.option("--target", help="The outcome column.")
 @click.option("--positive", help="The outcome that is the event.")
-@click.option(
-    "--holdout", type=click.Path(exists=True, dir_okay=False), help="Rows the model was not fitted on."
-)
+@click.option("--holdout", type=click.Path(exists=True), help="Rows the model was not fitted on.")
 @click.option("--id", help="The column that names each row.")
 @click.option("--time", help="The column that dates each row.")
 @click.option("--time-format", help="Sets reading.time_format, such as %d/%m/%Y.")

@@ -11,7 +11,6 @@ import pyarrow as pa
 from ssa.config import Config, parse
 from ssa.core.reasons import ReasonSettings
 from ssa.core.text import counted
-from ssa.errors import ConfigError
 from ssa.pipeline import detecting
 from ssa.pipeline.evaluation import reviewer_of
 from ssa.pipeline.monitor import load_baseline
@@ -33,8 +32,7 @@ class Export:
 
 
 def export(config: Config, file: Path, output: Path, *, nudges: bool, overrides: dict[str, Any]) -> Export:
-    if output.resolve() == file.resolve():
-        raise ConfigError("The output would overwrite the records. Give -o another name.")
+    writing.require_apart(output, file)
     _, baseline = load_baseline(config)
     given = config.reasons.model_dump(exclude={"records"}) | overrides
     explainer = baseline.explainer(parse(ReasonSettings, given, "reasons"))

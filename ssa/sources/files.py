@@ -1,8 +1,6 @@
 """Open a table of any kind, and yield its columns as they are stored, a chunk at a time."""
 
 import csv
-import io
-import json
 import lzma
 import os
 import re
@@ -10,19 +8,19 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
 
 from ssa.errors import DataError
-from ssa.sources import delimited, header, hive, parquet, values, workbook
-from ssa.sources.compression import DECOMPRESS, open_bytes
-from ssa.sources.header import IfPresent
+from ssa.sources import delimited, folders, header, hive, json_lines, parquet, workbook
+from ssa.sources.compression import DECOMPRESS
 from ssa.sources.parquet import RowGroups
-from ssa.sources.raw import Loaded, Raw, nothing, whole
+from ssa.sources.raw import Loaded, Raw, whole
+from ssa.sources.raw import to_arrow as to_arrow
 
 Table: TypeAlias = pd.DataFrame | pa.Table | Loaded | RowGroups | str | os.PathLike[str]
 CHUNK_CELLS = 10_000_000
@@ -32,10 +30,17 @@ def chunks(
     table: Table, wanted: Sequence[str] | None, *, rows: int | None = None, decimal: str | None = None
 ) -> Iterator[Raw]:
     """The wanted columns (None for all) in at least one chunk, which may be empty."""
+    file, start = "", first_row(table)
     for raw in _open(table, wanted, decimal):
+        if raw.file != file:
+            file, start = raw.file, 0
         step = rows or max(CHUNK_CELLS // len(raw.columns), 1)
-        for start in range(0, max(raw.rows, 1), step):
-            yield Raw({n: c[start : start + step] for n, c in raw.columns.items()}, raw.spelled, raw.decimal)
+        for at in range(0, max(raw.rows, 1), step):
+            columns = (
+                raw.columns if raw.rows <= step else {n: c[at : at + step] for n, c in raw.columns.items()}
+            )
+            yield replace(raw, columns=columns, start=start + at)
+        start += raw.rows
 
 
 def split(path: Path) -> list[Table]:
@@ -63,21 +68,6 @@ def suffix(path: Path) -> str:
     return name.suffix.lower()
 
 
-def is_parquet(path: Path) -> bool:
-    return suffix(path) in parquet.SUFFIXES
-
-
-def to_arrow(column: "pd.Series[Any]") -> pa.Array:
-    try:
-        array = pa.array(column, from_pandas=True)
-        if not isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):
-            return whole(array)
-    except (pa.ArrowException, TypeError, OverflowError):
-        pass
-    # Words and numbers in one column, or pandas' own periods and intervals.
-    return whole(pa.array(column.astype(object).map(values.label, na_action="ignore"), from_pandas=True))
-
-
 def _open(table: Table, wanted: Sequence[str] | None, decimal: str | None) -> Iterator[Raw]:
     if isinstance(table, pd.DataFrame):
         found = header.match([str(name) for name in table.columns], wanted)
@@ -86,7 +76,9 @@ def _open(table: Table, wanted: Sequence[str] | None, decimal: str | None) -> It
         yield Raw({name: whole(table[i]) for name, i in header.match(table.column_names, wanted).items()})
     elif isinstance(table, Loaded):
         yield from (raw.select(wanted) for raw in table.parts)
-    elif path := path_of(table):
+    elif (path := path_of(table)) and path.is_dir():
+        yield from _folder(path, wanted)
+    elif path:
         groups = table.groups if isinstance(table, RowGroups) else None
         with readable():
             yield from hive.completed(path, wanted, lambda asked: _file(path, asked, decimal, groups))
@@ -94,16 +86,38 @@ def _open(table: Table, wanted: Sequence[str] | None, decimal: str | None) -> It
         raise DataError(f"a table must be a DataFrame, an Arrow table or a path, not {type(table).__name__}")
 
 
+def _folder(folder: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
+    first: list[str] = []
+    for file in folders.members(folder):
+        name = folders.name_of(file, folder)
+        with naming(name, ""):
+            for raw in _open(file, wanted, None):
+                first = first or list(raw.columns)
+                folders.require_same(raw.columns, first)
+                yield replace(raw, file=name)
+
+
 def _file(
     path: Path, wanted: Sequence[str] | None, decimal: str | None, groups: Sequence[int] | None
 ) -> Iterator[Raw]:
-    if is_parquet(path):
+    if not path.stat().st_size:
+        raise DataError("it is empty, without even a header")
+    if suffix(path) in parquet.SUFFIXES:
         return parquet.read(path, wanted, CHUNK_CELLS, groups)
     if suffix(path) in {".xlsx", ".xlsm", ".xls", ".ods"}:
         return workbook.read(path, wanted, decimal)
     if suffix(path) in {".jsonl", ".ndjson", ".json"}:
-        return _json_lines(path, wanted)
+        return json_lines.read(path, wanted)
     return delimited.read(path, wanted)
+
+
+@contextmanager
+def naming(table: Table, role: str) -> Iterator[None]:
+    """Say which table a fault is in."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{path_of(table) or role}: {error}", error.column) from None
 
 
 @contextmanager
@@ -126,32 +140,3 @@ def readable() -> Iterator[None]:
             raise
         cause = re.sub(r"(?s)(columns, got \d+):.*", r"\1", str(error))  # the row itself may be personal data
         raise DataError(f"it cannot be read: {cause[:300]}") from None
-
-
-def _json_lines(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
-    seen: dict[str, None] = {}
-    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig") as stream:
-        objects = (_json_object(number, line) for number, line in enumerate(stream, 1) if line.strip())
-        while records := list(islice(objects, 100_000 if wanted else None)):
-            frame = pd.DataFrame(records, dtype=object)
-            seen |= dict.fromkeys(frame.columns)
-            # Writers leave out the key of a blank value, so a column is missing only if no line has it.
-            names = header.match(list(frame.columns), wanted, optional=True)
-            blank = pa.nulls(len(frame))
-            held = header.match(list(seen), wanted, optional=True)
-            kept = [n for n in wanted or names if n in held or not isinstance(n, IfPresent)]
-            yield Raw({n: to_arrow(frame.iloc[:, names[n]]) if n in names else blank for n in kept})
-    if seen:
-        header.match(list(seen), wanted)
-    else:
-        yield nothing(wanted)
-
-
-def _json_object(number: int, line: str) -> dict[str, Any]:
-    try:
-        record = json.loads(line)
-    except json.JSONDecodeError:
-        record = None
-    if not isinstance(record, dict):
-        raise DataError(f"line {number:,} is not one JSON object, as JSON Lines needs: {line.strip()[:60]!r}")
-    return record

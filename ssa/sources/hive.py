@@ -17,7 +17,11 @@ _BLANK = "__HIVE_DEFAULT_PARTITION__"
 
 def partition(path: str | os.PathLike[str]) -> dict[str, str | None]:
     """What each `name=value` folder above a file says. Of two with one name, the inner one counts."""
-    folders = (folder.partition("=") for folder in Path(os.path.abspath(path)).parent.parts)  # noqa: PTH100
+    return named_by(Path(os.path.abspath(path)).parent)  # noqa: PTH100
+
+
+def named_by(folder: Path) -> dict[str, str | None]:
+    folders = (part.partition("=") for part in folder.parts)
     return {
         unquote(name): None if value == _BLANK else unquote(value)
         for name, equals, value in folders

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -35,10 +36,15 @@ def runs(path: Path, cells: int) -> Iterator[RowGroups]:
             first, start, rows = end, start + rows, 0
 
 
+def read_whole(path: Path) -> pa.Table:
+    with _open(path) as stream:
+        return pyarrow.parquet.ParquetFile(stream).read()
+
+
 def read(
     path: Path, wanted: Sequence[str] | None, cells: int, groups: Sequence[int] | None = None
 ) -> Iterator[Raw]:
-    with open_bytes(path) if path.suffix.lower() in DECOMPRESS else pa.OSFile(str(path)) as stream:
+    with _open(path) as stream:
         file = pyarrow.parquet.ParquetFile(stream)
         schema = file.schema_arrow
         names = schema.names
@@ -50,3 +56,7 @@ def read(
         while part is not None:
             yield Raw({name: whole(part[stored]) for name, stored in found.items()})
             part = next(parts, None)
+
+
+def _open(path: Path) -> Any:
+    return open_bytes(path) if path.suffix.lower() in DECOMPRESS else pa.OSFile(str(path))

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ssa.core.arrays import Array
 from ssa.errors import DataError
-from ssa.sources import header
+from ssa.sources import header, values
 
 _PADDING = " \t\r\n\u00a0\ufeff"
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?")
@@ -24,6 +26,10 @@ class Raw:
     """Every cell is text that still has to be read, as in a CSV file."""
     decimal: str | None = None
     """The decimal mark, if the file shows which it uses."""
+    file: str = ""
+    """Which of a folder's files the rows are in."""
+    start: int = 0
+    """The position of the first row in its file."""
 
     @property
     def rows(self) -> int:
@@ -47,6 +53,17 @@ class Loaded:
             parts.append(replace(raw, columns=raw.columns | added))
             start += raw.rows
         return Loaded(tuple(parts))
+
+
+def to_arrow(column: "pd.Series[Any]") -> pa.Array:
+    try:
+        array = pa.array(column, from_pandas=True)
+        if not isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):
+            return whole(array)
+    except (pa.ArrowException, TypeError, OverflowError):
+        pass
+    # Words and numbers in one column, or pandas' own periods and intervals.
+    return whole(pa.array(column.astype(object).map(values.label, na_action="ignore"), from_pandas=True))
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:

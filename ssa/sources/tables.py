@@ -1,6 +1,5 @@
 """Read training tables whole, and batches in chunks with training's types."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,15 +11,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet
 
 from ssa.config import Reading, TypeName
 from ssa.core.arrays import Array
 from ssa.core.rows import concatenate
 from ssa.errors import DataError
-from ssa.sources import files, header, times, values
+from ssa.sources import files, folders, header, hive, parquet, times, values
 from ssa.sources.columns import Column
 from ssa.sources.files import Table
+from ssa.sources.files import naming as naming
 from ssa.sources.header import IfPresent
 from ssa.sources.values import Unreadable
 
@@ -58,15 +57,6 @@ def key_text(keys: pa.Array) -> pa.Array:
     return pc.if_else(pc.equal(text, ""), None, text)
 
 
-@contextmanager
-def naming(table: Table, role: str) -> Iterator[None]:
-    """Say which table a fault is in."""
-    try:
-        yield
-    except DataError as error:
-        raise DataError(f"{files.path_of(table) or role}: {error}", error.column) from None
-
-
 def read_chunks(
     table: Table,
     columns: Sequence[Column],
@@ -84,10 +74,10 @@ def read_chunks(
     for raw in files.chunks(table, wanted, rows=rows, decimal=reading.decimal):
         found, days = {}, None
         for column in (column for column in columns if column.name in raw.columns):
-            with locating(column.name, start):
+            with locating(column.name, raw.start, raw.file):
                 found[str(column.name)] = column.read(raw.columns[column.name], reading, raw.decimal)
         if time and time in raw.columns:
-            with locating(time, start):
+            with locating(time, raw.start, raw.file):
                 days = times.days(
                     raw.columns[time], zone, reading.time_format, optional=isinstance(time, IfPresent)
                 )
@@ -101,9 +91,12 @@ def read_frame(table: Table, columns: Sequence[Column], reading: Reading) -> pd.
 
 def read_training(table: Table, reading: Reading, types: Mapping[str, TypeName]) -> pd.DataFrame:
     """A whole table with the dtypes that a model would have been fitted on."""
-    if isinstance(table, str | os.PathLike) and Path(table).suffix.lower() in {".parquet", ".pq"}:
+    path = None if isinstance(table, parquet.RowGroups) else files.path_of(table)
+    if path and path.is_dir():
+        return _read_folder(path, reading, types)
+    if path and files.suffix(path) in parquet.SUFFIXES:
         with files.readable():
-            table = pyarrow.parquet.read_table(table)
+            table = parquet.read_whole(path)
     if isinstance(table, pa.Table):
         table = table.to_pandas()
     if isinstance(table, pd.DataFrame):
@@ -119,6 +112,28 @@ def read_training(table: Table, reading: Reading, types: Mapping[str, TypeName])
             spelled = raws[0].spelled
             found[name] = _infer(array, reading, decimal, types.get(name)) if spelled else array.to_pandas()
     return pd.DataFrame(found, copy=False)
+
+
+def _read_folder(folder: Path, reading: Reading, types: Mapping[str, TypeName]) -> pd.DataFrame:
+    """Only the folders inside it name columns. Their values are typed as a CSV file's are."""
+    parts: list[pa.Table] = []
+    keys: list[dict[str, str | None]] = []
+    for file in folders.members(folder):
+        with naming(folders.name_of(file, folder), ""), files.readable():
+            parts.append(parquet.read_whole(file))
+            keys.append(hive.named_by(file.relative_to(folder).parent))
+            folders.require_same([*parts[-1].column_names, *keys[-1]], [*parts[0].column_names, *keys[0]])
+    try:
+        joined = pa.concat_tables(parts, promote_options="permissive")
+    except pa.ArrowException as error:
+        raise DataError(f"its files give a column different types: {error}") from None
+    frame = read_training(joined, reading, types).reset_index(drop=True)
+    stored, file_of_row = set(map(header.plain, frame)), np.repeat(range(len(parts)), list(map(len, parts)))
+    for name in (name for name in keys[0] if header.plain(name) not in stored):
+        text = pa.array([own.get(name) for own in keys], pa.string()).take(file_of_row)
+        with locating(name, 0):
+            frame[name] = _infer(text, reading, ".", types.get(name))
+    return frame
 
 
 def _infer(text: pa.Array, reading: Reading, decimal: str | None, wish: TypeName | None) -> Any:
@@ -145,10 +160,10 @@ def _infer(text: pa.Array, reading: Reading, decimal: str | None, wish: TypeName
 
 
 @contextmanager
-def locating(column: str, start: int) -> Iterator[None]:
+def locating(column: str, start: int, file: str = "") -> Iterator[None]:
     try:
         yield
     except Unreadable as fault:
         value = repr(str(fault.value)[:60]) if fault.value != "" else "the value"
         where = f"column {column!r}, row {start + fault.position + 1:,}"
-        raise DataError(f"{where}: {value} {fault.reason}", column) from None
+        raise DataError(": ".join(filter(None, [file, where, f"{value} {fault.reason}"])), column) from None

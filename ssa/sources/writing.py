@@ -13,6 +13,11 @@ from ssa.errors import ConfigError
 from ssa.sources import values
 
 
+def require_apart(output: Path, source: Path) -> None:
+    if output.resolve().is_relative_to(source.resolve()):
+        raise ConfigError(f"The output would overwrite or join the rows of {source}. Give -o another name.")
+
+
 def write(parts: Iterator[pa.Table], path: Path) -> None:
     spreadsheet = path.suffix.lower() == ".csv"
     if not spreadsheet and path.suffix.lower() != ".parquet":
