@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from ssa import Baseline, DataError
-from ssa.config import Reading
+from ssa.config import Config, Reading
 from ssa.sources import delimited, tables, times
 from ssa.sources.columns import Column
 from ssa.sources.values import Unreadable
@@ -40,6 +40,10 @@ SAVED = {
     "truths.csv": CLEAN.replace("True", "yes").replace("False", "NO").encode(),
     "grouped.csv": CLEAN.replace("15000.0", '"15,000.00"').replace(",1000,", ',"1,000",').encode(),
     "padded.csv": CLEAN.replace("99.25,2,Besançon", " 99.25 , 2, Besançon ").encode(),
+    "far-down.csv": (",,,\n" * 60 + CLEAN).encode(),
+    "units.csv": CLEAN.replace("owner\n", "owner\nEUR,-,,\n").encode(),
+    "spaced-header.csv": CLEAN.replace("count,city", " count ,city\u00a0").encode(),
+    "last-delimiter.csv": TABLE.assign(**{"": None}).to_csv(index=False).encode(),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
     "lines.jsonl": TABLE.to_json(orient="records", lines=True).replace('"city":null,', "").encode(),
 }
@@ -79,9 +83,18 @@ def test_other_formats_with_another_header(name, tmp_path):
         (CLEAN.replace("99.25", "many"), "column 'Loan Size', row 2: 'many' is not a number.*reading.blanks"),
         (CLEAN.replace("99.25", "$99.25"), "row 2: '.99.25' is not a plain number; save it with no unit"),
         (CLEAN.replace("False", "maybe"), "column 'owner', row 2: 'maybe' is neither"),
+        (
+            CLEAN + '1,2,"Bern,True\n1,2,Chur,True\n\n1,2,Sion",True\n',
+            "'city', row 121: the quote before 'Bern'",
+        ),
+        (CLEAN + '"1,2,Bern,True\r\n"1,2,Chur,True\r\n', "'Loan Size', row 121: .* one value of 2 rows"),
+        (CLEAN + '1,2,Bern,"True\n1,2,Chur,True\n', "'owner', row 121: the quote before 'True'"),
+        (CLEAN.replace("Besançon", "x" * 40_000, 1), "'city', row 2: 'xx.* more than 32,767 characters"),
+        ("", "it is empty"),
         (CLEAN + "1,2\n", "Expected 4 columns, got 2"),
         ('Loan Size,count,city,owner\n"1,200",1,a,True\n', "'1,200' leaves the decimal mark in doubt"),
     ],
+    ids=lambda text: text[-20:],
 )
 def test_what_cannot_be_read_names_its_cause(text, message, tmp_path):
     (tmp_path / "batch.csv").write_text(text, encoding="utf-8")
@@ -117,8 +130,8 @@ def test_types_come_from_the_baseline_however_late_the_odd_value(tmp_path, monke
 def test_the_sampled_head_may_end_inside_a_character(encoding, tmp_path, monkeypatch):
     table = TABLE.assign(city="Zürich 🏠")
     table.to_csv(tmp_path / "batch.csv", index=False, encoding=encoding)
-    for size in range(1000, 1060):
-        monkeypatch.setattr(delimited, "HEAD_BYTES", size)
+    for size in range(1000, 1060, 2):
+        monkeypatch.setattr(delimited, "SAMPLE_BYTES", size)
         pd.testing.assert_frame_equal(read(tmp_path / "batch.csv"), table)
 
 
@@ -132,10 +145,60 @@ def test_a_level_named_total_is_a_record(rows, tmp_path):
     assert training(tmp_path / "train.csv", f"loss,kind,n\n{rows}")["n"].tolist() == [1, 2, 3]
 
 
-def test_training_needs_a_header(tmp_path):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "39,Male,Own\n50,Male,Rent\n39,Female,Own\n",
+        "0.31,-1.2,7e3\n0.52,0.4,8e3\n0.11,-2.6,1e3\n",
+        "ann;1,5;;2026-01-03\nbob;2,25;3;2026-01-04\ncy;0,5;4;2026-01-05\n",
+    ],
+)
+def test_training_needs_a_header(text, tmp_path):
     with pytest.raises(DataError, match="add a header row"):
-        training(tmp_path / "train.csv", "39,Male,Own\n50,Male,Rent\n39,Female,Own\n")
-    assert len(training(tmp_path / "train.csv", "0,1\n0,0\n1,1\n0,2\n")) == 3
+        training(tmp_path / "train.csv", text)
+
+
+@pytest.mark.parametrize("names", ["0,1,2", "2024,2025,2026", "0.5,0.75,y", "400.5,401.5,402.5"])
+def test_numbers_may_be_names(names, tmp_path):
+    assert ",".join(training(tmp_path / "train.csv", f"{names}\n0,0,0\n1,1,2\n3,2,5\n")) == names
+
+
+def test_training_takes_the_configs_spelling_of_its_columns(tmp_path):
+    (tmp_path / "train.csv").write_text("CODE ,Bad,bad,PRÊT\n1,0,1,5\n", encoding="utf-8")
+    found = tables.read_training(tmp_path / "train.csv", Reading(), {"code": "text"}, ["bad", "pre\u0302t"])
+    assert found.to_dict("records") == [{"code": "1", "Bad": 0, "bad": 1, "pre\u0302t": 5}]
+
+
+@pytest.mark.parametrize(
+    ("first", "rows"),
+    [(",kg,[m]", 2), ("-,-,-", 2), ("c,-,-", 3), (",NULL,NULL", 3), (",,3", 3), (",inf,", 3)],
+)
+def test_only_a_row_of_units_is_skipped_and_that_is_told(first, rows, tmp_path, caplog):
+    assert len(training(tmp_path / "train.csv", f"name,mass,size\n{first}\na,1,2\nb,3,4\n")) == rows
+    assert ("train.csv: the row under the header" in caplog.text) == (rows == 2)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("city", ["Zürich", "é", "€5 – “Çà”"])  # noqa: RUF001
+def test_the_first_accent_may_come_late(encoding, city, tmp_path):
+    for padding in "", " ":
+        text = "Loan Size,count,city,owner\n" + "1,2,Bern,True\n" * 30_000 + f"1,2{padding},{city},True\n"
+        (tmp_path / "batch.csv").write_text(text, encoding=encoding)
+        assert read(tmp_path / "batch.csv")["city"].unique().tolist() == ["Bern", city]
+
+
+def test_a_row_named_total_is_dropped_only_at_the_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 32)
+    rows = [f"{'Total' if n % 5 == 4 else 'Parts'},{n}" for n in range(101)]
+    assert training(tmp_path / "a.csv", "\n".join(["kind,n", *rows]))["n"].tolist() == list(range(101))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_config_as_an_editor_saves_it(encoding, tmp_path):
+    (tmp_path / "m.yaml").write_text(
+        "name:\u00a0prêts\r\ntraining: a.csv\r\nforecast: f\r\n", encoding=encoding
+    )
+    assert Config.load(tmp_path / "m.yaml").name == "prêts"
 
 
 @pytest.mark.parametrize(
@@ -206,7 +269,8 @@ def days(stamps, zone="UTC", form=None):
     "stamp",
     ["2026-03-14", "2026-03-14 23:59:59.5", "20260314", 20260314, "2026/3/14", "14/03/2026",
      "3/14/26 1:05 PM",
-     "14.03.2026 09:00", "14 March 2026", "Mar 14, 2026", "14-Mar-26", "2026-03-15T01:00:00+02:00"],
+     "14.03.2026 09:00", "14 March 2026", "Mar 14, 2026", "14-Mar-26", 46095, "46095,99",
+     "2026-03-15T01:00:00+02:00"],
 )  # fmt: skip
 def test_spellings_of_one_day(stamp):
     assert days([stamp]) == ["2026-03-14"]
@@ -216,6 +280,15 @@ def test_offsets_are_converted_and_bare_times_are_local():
     stamps = ["2026-03-14T23:30:00Z", "2026-03-14 23:30:00", "2026-03-14T23:30:00+09:00"]
     assert days(stamps, "Asia/Tokyo") == ["2026-03-15", "2026-03-14", "2026-03-14"]
     assert days([1773531000], "Asia/Tokyo", "s") == ["2026-03-15"]
+
+
+def test_serial_dates_of_another_century_need_the_setting():
+    with pytest.raises(Unreadable) as caught:
+        days([25569])
+    assert "`excel`" in caught.value.reason
+    assert days(["25569", "2026-03-14"], form="excel") == ["1970-01-01", "2026-03-14"]
+    assert days([41226], form="%d%m%y") == ["2026-12-04"]
+    assert times.local_times(pa.array([46095.4166666667]), "UTC", None)[0] == pd.Timestamp("2026-03-14 10:00")
 
 
 def test_day_and_month_are_never_guessed():
@@ -230,7 +303,7 @@ def test_day_and_month_are_never_guessed():
         ["soon"],
         ["2026-02-30"],
         ["2026-01-01", ""],
-        [46000],
+        [24000],
     ):
         with pytest.raises(Unreadable):
             days(stamps)

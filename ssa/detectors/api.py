@@ -51,10 +51,7 @@ def _as_configured(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
     """As in a batch, the header's letter case and padding make no difference."""
     windowed = [own for own in recipe.detectors.values() if isinstance(own, Windowed)]
     keys = [recipe.time, *(name for own in windowed for name in [*own.per, own.distinct])]
-    names = [name.strip() for name in frame.columns]
-    for name, place in header.match(names, list(filter(None, keys)), optional=True).items():
-        names[place] = name
-    return frame.set_axis(names, axis="columns")
+    return frame.set_axis(header.respelled(list(frame.columns), keys), axis="columns")
 
 
 def require_time(panel: Panel, frame: pd.DataFrame) -> None:

@@ -12,6 +12,7 @@ from ssa.config import Reading, Recipe, TypeName
 from ssa.core.detectors import Compound, Detector, Windowed
 from ssa.errors import ConfigError, suggestion
 from ssa.sources.columns import Column
+from ssa.sources.values import tidy
 
 MEASURES = {"count", "distinct_count"}
 
@@ -81,10 +82,16 @@ class Plan:
 
 
 def typed(name: str, column: "pd.Series[Any]", wish: TypeName | None) -> Column:
-    """Whole numbers too long for a float are codes, or two entities could pass for one."""
+    """Whole numbers too long for a float are codes, or two entities could pass for one.
+
+    No model was fitted on these columns, so padding never tells two values apart.
+    """
     if wish is None and pd.api.types.is_integer_dtype(column) and (column.abs() >= 2**53).any():
         wish = "category"
-    return Column.of(name, column, wish)
+    found = Column.of(name, column, wish)
+    return replace(
+        found, originals={own: level for own, level in found.originals.items() if own == tidy(own)}
+    )
 
 
 def _uses(

@@ -15,13 +15,14 @@ from ssa.core.text import listing, percent
 from ssa.core.verdict import MIN_ROWS
 from ssa.errors import ConfigError, DataError, suggestion
 from ssa.models.loading import resolve
-from ssa.sources import files, tables, times, values
+from ssa.sources import files, limits, tables, times, values
 from ssa.sources.columns import Column
 from ssa.sources.values import Unreadable, label
 
 _KEY = re.compile(r"(?i:^|[\s_.-])(?i:id|key|uuid)$|[a-z]I[Dd]$|^(?i:id)[\s_.-]|^Unnamed: 0$")
 _CODE = re.compile(r"(?i)zip|postal|(^|[\s_.-])(post)?(code|id)$")
 _FORECAST = re.compile(r"(?i)^(forecast|prediction|predicted|probability|proba?|y_?pred|y_?hat)$")
+_DATE = re.compile(r"(?i)date|day|(^|[\s_.-])(at|on|ts|time|timestamp)$")
 _AMOUNT = r"[-+($€£ ]*\d[\d,. ]*[-)%$€£]?"
 _TIME_FORMATS = {True: "%d/%m/%Y", False: "%m/%d/%Y"}
 
@@ -43,8 +44,9 @@ class Setting:
 def propose(training: str, given: dict[str, Any], *, holdout: str | None = None) -> list[Setting]:
     """Settings for the columns, cadence and threshold. What is `given` is kept."""
     reading = {key: given[key] for key in ["decimal", "time_format"] if given.get(key)}
+    named = [given.get(key) for key in ["target", "forecast", "id", "time"]]
     with tables.naming(training, ""):
-        table = tables.read_training(training, Reading(**reading), {})
+        table = tables.read_training(training, Reading(**reading), {}, named)
         if table.empty:
             raise DataError("it has no rows")
     for key in "target", "forecast":
@@ -65,12 +67,13 @@ def propose(training: str, given: dict[str, Any], *, holdout: str | None = None)
     found["id"] = next((n for n in free if n != found["time"] and _is_key(table[n], n in taken)), None)
     chosen = {key: given.get(key) or value for key, value in found.items()}
     inputs = [name for name in free if name not in chosen.values() and name in (taken or free)]
-    types = {name: kind for name in inputs if (kind := _kind(table[name]))}
+    varied = [name for name in inputs if limits.has_too_many_levels(table[name], None)]
+    types = {name: kind for name in inputs if name not in varied and (kind := _kind(table[name]))}
     recipe = {**chosen, "target": given.get("target"), "positive": given.get("positive"), "types": types}
     dated = table.get(chosen["time"] or "")
     if dated is not None and (form := _time_format(dated)):
         reading.setdefault("time_format", form)
-    recipe |= {"ignore": nested, "reading": reading}
+    recipe |= {"ignore": nested + varied, "reading": reading}
 
     def setting(key: str, why: str, example: str) -> Setting:
         return Setting(key, recipe[key], why, bool(recipe[key]) and not given.get(key), example)
@@ -90,8 +93,9 @@ def propose(training: str, given: dict[str, Any], *, holdout: str | None = None)
         *[Setting("reading", reading, "How the files spell numbers and dates.", True)] * bool(reading),
         Setting("types", types, "Each input is a number, a category (numbers that are codes) or text.", True),
     ]
-    if nested:
-        settings.append(Setting("ignore", nested, "These hold more than one value in a cell.", True))
+    if recipe["ignore"]:
+        why = f"These hold more than one value in a cell, or more than {limits.LEVELS:,} distinct ones."
+        settings.append(Setting("ignore", recipe["ignore"], why, True))
     if model or chosen["forecast"]:
         baseline = Baseline.fit(table, model=model, holdout=holdout, **recipe)
         settings += _threshold(baseline, table.get(given.get("target")))
@@ -130,7 +134,7 @@ def _is_key(column: "pd.Series[Any]", model_takes_it: bool) -> bool:
 def _is_time(column: "pd.Series[Any]") -> bool:
     if Column.of("", column[:1000]).kind == "time":
         return True
-    if not pd.api.types.is_string_dtype(column) and not re.search(r"(?i)date|day", str(column.name)):
+    if not pd.api.types.is_string_dtype(column) and not _DATE.search(str(column.name)):
         return False
     try:
         times.days(files.to_arrow(column.dropna()[:200]), "UTC", _time_format(column) or _TIME_FORMATS[True])
@@ -147,7 +151,8 @@ def _time_format(column: "pd.Series[Any]") -> str | None:
 def _kind(column: "pd.Series[Any]") -> str | None:
     kind = Column.of(str(column.name), column).kind
     if kind == "number":
-        return "category" if _CODE.search(str(column.name)) and (column.dropna() % 1 == 0).all() else "number"
+        code = _CODE.search(str(column.name)) and (column.dropna() % 1 == 0).all()
+        return "category" if code and not limits.has_too_many_levels(column, "category") else "number"
     return "text" if kind == "text" else None
 
 

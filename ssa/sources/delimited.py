@@ -1,53 +1,106 @@
 """Read CSV files and their kin."""
 
+import csv
+import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from ssa.errors import DataError
-from ssa.sources import header
+from ssa.sources import header, layout
 from ssa.sources.compression import open_bytes
-from ssa.sources.raw import Raw, nothing, records
+from ssa.sources.layout import Layout
+from ssa.sources.raw import Raw, nothing, records, without_totals
 
-BLOCK_BYTES = 16 << 20
-HEAD_BYTES = 256 << 10
+BLOCK_BYTES = 4 << 20  # Arrow reads 32 blocks ahead, and no row may be longer than one
+BLOCKS_TO_A_CHUNK = 8
+SAMPLE_BYTES = 64 << 10
 
 
 def read(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
+    encoding = _encoding(path)
+    with open_bytes(path) as stream:
+        start = stream.read(csv.field_size_limit())
+    head, cut = start.decode(encoding, "ignore").removeprefix("\ufeff"), len(start) == csv.field_size_limit()
+    if cut:  # half a number could pass for a decimal
+        head = head[: max(head.rfind("\n"), head.rfind("\r")) + 1 or None]
+    if not (shape := layout.sniff(path, head, wanted)):
+        yield nothing(wanted)
+        return
+    found = header.match(shape.names, wanted)
+    blocks: list[Sequence[pa.Array]] = []
+    for columns in _blocks(path, encoding, shape) if shape.has_rows or cut else ():
+        if len(blocks) == BLOCKS_TO_A_CHUNK:
+            yield _joined(blocks, list(found), shape)
+            blocks = []
+        blocks.append([columns[i] for i in found.values()])
+    yield _joined(blocks, list(found), shape) if blocks else nothing(list(found))
+
+
+def _joined(blocks: Sequence[Sequence[pa.Array]], names: Sequence[str], shape: Layout) -> Raw:
+    columns = map(pa.concat_arrays, zip(*blocks, strict=True))
+    return Raw(dict(zip(names, columns, strict=True)), True, shape.decimal)
+
+
+def _encoding(path: Path) -> str:
     from charset_normalizer import from_bytes
 
     with open_bytes(path) as stream:
-        head = stream.read(HEAD_BYTES)
-    if len(head) == HEAD_BYTES:  # end at a line, and for UTF-16 at an even byte, so that no character is cut
-        head = head[: (head.rfind(b"\n") + 1) // 2 * 2 or None]
-    decoded = from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+        # ASCII is the same in UTF-8 and Windows-1252, so the sample is the first stretch with anything else.
+        first = stream.read(SAMPLE_BYTES)
+        stretches = chain([first], iter(lambda: stream.read(SAMPLE_BYTES), b""))
+        sample = next((stretch for stretch in stretches if not stretch.isascii()), first)
+        while not sample[-2:].isascii() and (more := stream.read(2)):  # cut no character in two
+            sample += more
+    decoded = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if decoded is None:
         raise DataError("it is not text; save it as CSV in UTF-8")
-    layout = header.sniff(str(decoded), wanted)
-    if not layout.names:
-        yield nothing(wanted)
-        return
-    found = header.match(layout.names, wanted)
-    keys = [str(i) for i in range(len(layout.names))]
+    return decoded.encoding
+
+
+def _blocks(path: Path, encoding: str, shape: Layout) -> Iterator[Sequence[pa.Array]]:
+    keys = [str(i) for i in range(len(shape.names))]
     with open_bytes(path) as stream:
         reader = pyarrow.csv.open_csv(
             stream,
             pyarrow.csv.ReadOptions(
-                column_names=keys, skip_rows=layout.lines, encoding=decoded.encoding, block_size=BLOCK_BYTES
+                column_names=keys, skip_rows=shape.lines, encoding=encoding, block_size=BLOCK_BYTES
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=layout.delimiter,
+                delimiter=shape.delimiter,
                 newlines_in_values=True,
                 invalid_row_handler=lambda row: "error" if row.text.strip(' \t,;|"') else "skip",
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
-        ) if layout.has_rows else []  # fmt: skip
-        empty = True
-        for part in reader:
-            empty = False
-            columns = records(part.columns, layout.names)
-            yield Raw({name: columns[i] for name, i in found.items()}, True, layout.decimal)
-        if empty:
-            yield nothing(list(found))
+        )
+        kept = filter(
+            lambda columns: len(columns[0]), (records(part.columns, shape.names) for part in reader)
+        )
+        start = 0
+        for columns, following in pairwise(chain(kept, [()])):
+            _require_rows_apart(columns, shape, start)
+            start += len(columns[0])
+            yield columns if following else without_totals(columns)
+
+
+def _require_rows_apart(columns: Sequence[pa.Array], shape: Layout, start: int) -> None:
+    """A stray quote makes one cell of the rows up to the next. Each line of that cell is then a whole row."""
+    mark, gaps = shape.delimiter, len(columns) - 1
+    for i, column in enumerate(columns):
+        if np.frombuffer(column.buffers()[2], np.uint8).min(initial=255) > ord("\r"):
+            continue  # no line breaks, seen far sooner than by a search
+        rows = pc.indices_nonzero(pc.match_substring_regex(column, r"[\r\n]"))
+        for row, cell in zip(rows.to_pylist(), column.take(rows).to_pylist(), strict=True):
+            lines = re.findall(r"[^\r\n]+", mark * i + cell + mark * (gaps - i))
+            if len(lines) > 1 and all(line.count(mark) == gaps for line in lines):
+                raise DataError(
+                    f"column {shape.names[i]!r}, row {start + row + 1:,}: the quote before "
+                    f"{lines[0].split(mark)[i][:60]!r} makes one value of {len(lines):,} rows; "
+                    "remove it, or if they are one value, save the file as Parquet",
+                    shape.names[i],
+                )

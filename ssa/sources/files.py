@@ -23,7 +23,7 @@ from ssa.sources.raw import Loaded, Raw, whole
 from ssa.sources.raw import to_arrow as to_arrow
 
 Table: TypeAlias = pd.DataFrame | pa.Table | Loaded | RowGroups | str | os.PathLike[str]
-CHUNK_CELLS = 10_000_000
+CHUNK_CELLS, CHUNK_ROWS = 10_000_000, 500_000
 
 
 def chunks(
@@ -34,7 +34,7 @@ def chunks(
     for raw in _open(table, wanted, decimal):
         if raw.file != file:
             file, start = raw.file, 0
-        step = rows or max(CHUNK_CELLS // len(raw.columns), 1)
+        step = rows or _rows_of(len(raw.columns))
         for at in range(0, max(raw.rows, 1), step):
             columns = (
                 raw.columns if raw.rows <= step else {n: c[at : at + step] for n, c in raw.columns.items()}
@@ -66,6 +66,11 @@ def suffix(path: Path) -> str:
     """The ending that tells the format, under any compression."""
     name = path.with_suffix("") if path.suffix.lower() in DECOMPRESS else path
     return name.suffix.lower()
+
+
+def _rows_of(width: int) -> int:
+    """The rows in a chunk of this many cells to a row."""
+    return min(max(CHUNK_CELLS // width, 1), CHUNK_ROWS)
 
 
 def _open(table: Table, wanted: Sequence[str] | None, decimal: str | None) -> Iterator[Raw]:
@@ -103,7 +108,7 @@ def _file(
     if not path.stat().st_size:
         raise DataError("it is empty, without even a header")
     if suffix(path) in parquet.SUFFIXES:
-        return parquet.read(path, wanted, CHUNK_CELLS, groups)
+        return parquet.read(path, wanted, _rows_of, groups)
     if suffix(path) in {".xlsx", ".xlsm", ".xls", ".ods"}:
         return workbook.read(path, wanted, decimal)
     if suffix(path) in {".jsonl", ".ndjson", ".json"}:
@@ -138,5 +143,8 @@ def readable() -> Iterator[None]:
     ) as error:
         if isinstance(error, OSError) and error.errno:
             raise
+        if "straddles two block" in str(error):
+            size = f"{delimited.BLOCK_BYTES >> 20} MB"
+            raise DataError(f"a row is longer than {size}, the limit, or a quote is never closed") from None
         cause = re.sub(r"(?s)(columns, got \d+):.*", r"\1", str(error))  # the row itself may be personal data
         raise DataError(f"it cannot be read: {cause[:300]}") from None

@@ -1,18 +1,22 @@
 """Read a Parquet file, or some of its row groups."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet
 
-from ssa.sources import header, values
+from ssa.sources import header, limits, values
 from ssa.sources.compression import DECOMPRESS, open_bytes
 from ssa.sources.raw import Raw, whole
 
 SUFFIXES = {".parquet", ".pq"}
+BUFFER_BYTES = 128 << 10
+DICTIONARY_BYTES = 1 << 20
+THREADED_FROM = 1_000_000  # cells
 
 
 @dataclass(frozen=True)
@@ -38,24 +42,48 @@ def runs(path: Path, cells: int) -> Iterator[RowGroups]:
 
 def read_whole(path: Path) -> pa.Table:
     with _open(path) as stream:
-        return pyarrow.parquet.ParquetFile(stream).read()
+        file = pyarrow.parquet.ParquetFile(stream)
+        limits.require_few_columns(len(file.schema_arrow))
+        return file.read()
 
 
 def read(
-    path: Path, wanted: Sequence[str] | None, cells: int, groups: Sequence[int] | None = None
+    path: Path,
+    wanted: Sequence[str] | None,
+    rows_of: Callable[[int], int],
+    groups: Sequence[int] | None = None,
 ) -> Iterator[Raw]:
     with _open(path) as stream:
         file = pyarrow.parquet.ParquetFile(stream)
-        schema = file.schema_arrow
+        layout, schema = file.metadata, file.schema_arrow
         names = schema.names
         found = {name: names[i] for name, i in header.match(names, wanted).items()}
-        text = [field.name for field in schema if values.is_text(field.type)]
-        file = pyarrow.parquet.ParquetFile(stream, metadata=file.metadata, read_dictionary=text)
-        parts = file.iter_batches(max(cells // len(found), 1), groups, list(found.values()))
-        part = next(parts, None) or schema.empty_table()
-        while part is not None:
+        text = {name for name, kind in zip(names, schema.types, strict=True) if values.is_text(kind)}
+        widths = _widths(layout, text.intersection(found.values()), groups)
+        file = pyarrow.parquet.ParquetFile(
+            stream,
+            metadata=layout,
+            read_dictionary=[name for name, width in widths.items() if not width],
+            pre_buffer=False,  # or a whole row group is held, however large
+            buffer_size=BUFFER_BYTES,
+        )
+        rows = rows_of(len(found) + sum(widths.values()) // 8)  # long text counts as many numbers
+        threads = layout.num_rows * len(found) > THREADED_FROM
+        parts = file.iter_batches(rows, groups, list(found.values()), use_threads=threads)
+        for part in chain([next(parts, None) or schema.empty_table()], parts):
             yield Raw({name: whole(part[stored]) for name, stored in found.items()})
-            part = next(parts, None)
+
+
+def _widths(layout: Any, text: Collection[str], groups: Sequence[int] | None) -> dict[str, int]:
+    """Each text column's bytes to a row, or 0 if its distinct values are few enough to hold them all."""
+    widths = dict.fromkeys(text, 0)
+    places = [(i, name) for i in range(layout.num_columns) if (name := layout.schema.column(i).path) in text]
+    for group in map(layout.row_group, range(layout.num_row_groups) if groups is None else groups):
+        for i, name in places:
+            size = group.column(i).total_uncompressed_size
+            if size > DICTIONARY_BYTES + 2 * group.num_rows:  # more than a dictionary and its codes
+                widths[name] = max(widths[name], size // group.num_rows)
+    return widths
 
 
 def _open(path: Path) -> Any:

@@ -79,11 +79,10 @@ def nothing(names: Sequence[str] | None) -> Raw:
 
 
 def records(columns: Sequence[pa.Array], names: Sequence[str]) -> Sequence[pa.Array]:
-    """Cells of text, less the rows that hold no record: empty ones, the header again, and closing totals."""
+    """Cells of text, less the rows that hold no record: empty ones, and the header again."""
     if len(columns) == 1:
         return columns  # here an empty row is a blank value
-    columns = _without(_without(columns, [""] * len(columns)), names)
-    return [column[:-1] for column in columns] if _ends_in_totals(columns) else columns
+    return _without(_without(columns, [""] * len(columns)), names)
 
 
 def _without(columns: Sequence[pa.Array], row: Sequence[str]) -> Sequence[pa.Array]:
@@ -95,13 +94,14 @@ def _without(columns: Sequence[pa.Array], row: Sequence[str]) -> Sequence[pa.Arr
     return [column.filter(pc.invert(same)) for column in columns]
 
 
-def _ends_in_totals(columns: Sequence[pa.Array]) -> bool:
-    """The last row starts with a word such as Total, which no other row does, and has no other words."""
-    if len(columns[0]) < 2:
-        return False
+def without_totals(columns: Sequence[pa.Array]) -> Sequence[pa.Array]:
+    """Less a last row that starts with a word such as Total, as no other row does, and has no other words."""
+    if len(columns) < 2 or len(columns[0]) < 2:
+        return columns
     first, *others = (column[-1].as_py() for column in columns)
-    return bool(
+    totals = (
         _TOTAL.fullmatch(first.strip())
         and not any(map(str.isalpha, "".join(others)))
         and pc.index(columns[0], first).as_py() == len(columns[0]) - 1
     )
+    return [column[:-1] for column in columns] if totals else columns

@@ -1,6 +1,6 @@
 """Read training tables whole, and batches in chunks with training's types."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
@@ -81,6 +81,9 @@ def read_chunks(
                 days = times.days(
                     raw.columns[time], zone, reading.time_format, optional=isinstance(time, IfPresent)
                 )
+        if key and key in raw.columns:
+            with locating(key, raw.start, raw.file):
+                values.require_short(raw.columns[key])
         yield Chunk(pd.DataFrame(found, copy=False), start, days, raw.columns.get(key or ""))
         start += raw.rows
 
@@ -89,8 +92,13 @@ def read_frame(table: Table, columns: Sequence[Column], reading: Reading) -> pd.
     return concatenate([chunk.frame for chunk in read_chunks(table, columns, reading, rows=1 << 62)])
 
 
-def read_training(table: Table, reading: Reading, types: Mapping[str, TypeName]) -> pd.DataFrame:
-    """A whole table with the dtypes that a model would have been fitted on."""
+def read_training(
+    table: Table, reading: Reading, types: Mapping[str, TypeName], named: Collection[str | None] = ()
+) -> pd.DataFrame:
+    """A whole table with the dtypes that a model would have been fitted on.
+
+    In a text file or a sheet, the columns that are `named` or have `types` take that spelling.
+    """
     path = None if isinstance(table, parquet.RowGroups) else files.path_of(table)
     if path and path.is_dir():
         return _read_folder(path, reading, types)
@@ -104,12 +112,15 @@ def read_training(table: Table, reading: Reading, types: Mapping[str, TypeName])
         header.match(list(frame.columns), None)
         return frame
     raws = list(files.chunks(table, None, rows=1 << 62, decimal=reading.decimal))
-    found = {}
-    for name in raws[0].columns:
-        array = pa.concat_arrays([values.decoded(raw.columns[name]) for raw in raws])
+    spelled, decimal, found = raws[0].spelled, reading.decimal or raws[0].decimal, {}
+    stored = list(raws[0].columns)
+    for own, name in zip(
+        stored, header.respelled(stored, {*named, *types}) if spelled else stored, strict=True
+    ):
+        array = pa.concat_arrays([values.decoded(raw.columns[own]) for raw in raws])
+        if spelled and name.startswith(header.UNNAMED) and not pc.any(pc.not_equal(array, "")).as_py():
+            continue  # a delimiter at the end of each line
         with locating(name, files.first_row(table)):
-            decimal = reading.decimal or raws[0].decimal
-            spelled = raws[0].spelled
             found[name] = _infer(array, reading, decimal, types.get(name)) if spelled else array.to_pandas()
     return pd.DataFrame(found, copy=False)
 
@@ -152,9 +163,13 @@ def _infer(text: pa.Array, reading: Reading, decimal: str | None, wish: TypeName
                 whole = (numbers == numbers.round()).all() and np.abs(numbers).max(initial=0) < 2**63
                 return values.exact(text, numbers).to_numpy().astype(np.int64) if whole else numbers
     blanks = values.TEXT_BLANKS.union(reading.blanks)
-    labels = values.labels(text, lambda cell: None if cell.strip() in blanks else cell)
-    words = pd.Series(labels).astype("str")
-    if wish != "text" and set(labels.categories.str.strip().str.lower()) <= {"true", "false"}:
+    bare = pc.utf8_trim_whitespace(text)
+    blank = pc.is_in(bare, pa.array([*blanks, None], pa.string()))
+    words = pd.Series(pd.array(pc.if_else(blank, None, text), dtype="str"))
+    if (
+        wish != "text"
+        and pc.all(pc.or_(blank, pc.is_in(pc.utf8_lower(bare), pa.array(["true", "false"])))).as_py()
+    ):
         return words.map(lambda word: word.strip().lower() == "true", na_action="ignore").infer_objects()
     return words
 

@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ssa.core.arrays import Array
+from ssa.core.arrays import Array, Floats
 from ssa.sources import values
 from ssa.sources.values import Unreadable
 
 _OFFSET = r"\d:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
 _DAY_AND_MONTH = re.compile(r"^(\d{1,2})[-/.](\d{1,2})[-/.](?:\d{4}|\d{2})\b")
 _WHOLE_DATE = r"^\d{4}[-/.]\d\d?(?:[-/.]\d|$)|^(?:19|20)\d{6}(?:T|$)|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d\d"
+_NUMBER = re.compile(r"\d+([.,]\d+)?")
+_SERIAL = r"\d{1,5}(?:[.,]\d+)?"
+_SERIALS = 36_526, 73_051  # the years 2000 to 2099, far from the counts of days that SAS and Unix keep
 _MEND = "set `reading.time_format`, such as '%d/%m/%Y'"
 
 
@@ -49,13 +52,29 @@ def _read(
     text = labels.categories
     parsed = np.full(len(text) + 1, np.datetime64("NaT", "us"))
     aware = np.asarray(text.str.contains(_OFFSET), bool)
+    serial = _serials(text, form)
+    counted = ~np.isnan(serial)
+    if counted.any():
+        since = pd.to_timedelta((serial[counted] * 86_400_000).round(), unit="ms")
+        parsed[:-1][counted] = naive(pd.Timestamp("1899-12-30") + since)
     try:
-        for part, utc in (aware, True), (~aware, False):
+        for part, utc in (aware, True), (~aware & ~counted, False):
             if part.any():
-                parsed[:-1][part] = naive(_parse(text[part], form, utc))
+                parsed[:-1][part] = naive(_parse(text[part], None if form == "excel" else form, utc))
     except Unreadable as fault:
         raise Unreadable(int((labels == fault.value).argmax()), fault.value, fault.reason) from None
     return pd.DatetimeIndex(parsed[labels.codes])
+
+
+def _serials(text: "pd.Index[str]", form: str | None) -> Floats:
+    """The days that a spreadsheet's serial numbers count, and NaN for all other text."""
+    found = np.full(len(text), np.nan)
+    if form in {None, "excel"} or re.search(r"[-/. ]", form or ""):  # other formats spell bare numbers too
+        numbers = np.asarray(text.str.fullmatch(_SERIAL), bool)
+        found[numbers] = text[numbers].str.replace(",", ".").astype(float)
+    return (
+        found if form == "excel" else np.where((found >= _SERIALS[0]) & (found < _SERIALS[1]), found, np.nan)
+    )
 
 
 def day_first(text: "pd.Index[str]") -> bool | None:
@@ -92,7 +111,8 @@ def _parse(text: "pd.Index[str]", form: str | None, utc: bool) -> pd.DatetimeInd
     for value in text[~whole]:
         found = _DAY_AND_MONTH.match(value)
         if not found:
-            raise Unreadable(0, value, f"is not a date; {_MEND}")
+            mend = "set `reading.time_format` to `excel`, `s` or `ms`" if _NUMBER.fullmatch(value) else _MEND
+            raise Unreadable(0, value, f"is not a date; {mend}")
         first, second = int(found[1]), int(found[2])
         if shown is None and told is None and first != second:
             raise Unreadable(0, value, f"may be day/month or month/day; {_MEND}")

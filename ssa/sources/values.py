@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ssa.core.arrays import Floats
+from ssa.sources.limits import CELL_CHARACTERS
 
 TEXT_BLANKS = frozenset({"", "NULL", "null", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "\\N"})
 """`NA` and `None` are not here: they are a country and a common answer."""
@@ -117,11 +118,22 @@ def _blanked(text: pa.Array, where: pa.Array) -> pa.Array:
     return pc.if_else(where, None, text) if pc.any(where).as_py() else text
 
 
+def require_short(array: pa.Array) -> None:
+    coded = pa.types.is_dictionary(array.type)
+    text = array.dictionary if coded else array
+    if text.get_total_buffer_size() > CELL_CHARACTERS and text.type in {pa.string(), pa.large_string()}:
+        long = pc.greater(pc.utf8_length(text), CELL_CHARACTERS)
+        if (position := pc.index(long.take(array.indices) if coded else long, True).as_py()) >= 0:
+            reason = f"starts a value of more than {CELL_CHARACTERS:,} characters, which is the limit"
+            raise Unreadable(position, array[position].as_py(), reason)
+
+
 def labels(array: pa.Array, name_of: Callable[[str], str | None]) -> "pd.Categorical[str]":
     """Each value's label, or None for a blank, worked out once for each distinct value."""
     if pa.types.is_nested(array.type):
         raise Unreadable(0, array[0].as_py() if len(array) else "", "is not a single value")
     encoded = array.dictionary_encode()
+    require_short(encoded)
     codes = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
     code_of: dict[str | None, int] = {None: -1}
     new_codes = np.full(len(encoded.dictionary) + 1, -1, np.int32)

@@ -9,31 +9,32 @@ from typing import Any
 import pyarrow as pa
 
 from ssa.errors import DataError
-from ssa.sources import header, values
+from ssa.sources import header, layout, values
 from ssa.sources.compression import open_bytes
-from ssa.sources.raw import Raw, nothing, records
+from ssa.sources.raw import Raw, nothing, records, without_totals
 
 
 def read(path: Path, wanted: Sequence[str] | None, decimal: str | None) -> Iterator[Raw]:
     tables, refusals = {}, []
     for sheet, cells in _sheets(path).items():
-        top_rows = [[_text(cell, ".") for cell in row] for row in cells[: header.SAMPLE_ROWS]]
-        if (top := header.header_row(top_rows, wanted)) is not None:
+        top_rows = [[_text(cell, ".") for cell in row] for row in cells[: layout.SAMPLE_ROWS]]
+        if (top := layout.header_row(top_rows, wanted)) is not None:
             try:
-                tables[sheet] = header.match(top_rows[top], wanted), top_rows[top], cells[top + 1 :]
+                tables[sheet] = header.match(top_rows[top], wanted), top_rows, top, cells
             except DataError as refusal:
                 refusals.append(refusal)
     # A lone column beside a wider table is a sheet of notes.
-    tables = {sheet: table for sheet, table in tables.items() if len(table[1]) > 1} or tables
+    tables = {sheet: table for sheet, table in tables.items() if len(table[1][0]) > 1} or tables
     if len(tables) > 1:
         raise DataError(f"more than one sheet holds a table ({', '.join(tables)}); save each as its own file")
     if refusals and not tables:
         raise refusals[0]
-    for found, names, body in tables.values():
-        typed = (cell.strip() for row in body[: header.SAMPLE_ROWS] for cell in row if isinstance(cell, str))
+    for found, top_rows, top, cells in tables.values():
+        names, body = top_rows[top], cells[layout.first_record(path, top_rows, top, wanted) :]
+        typed = (cell.strip() for row in body[: layout.SAMPLE_ROWS] for cell in row if isinstance(cell, str))
         mark = decimal or values.decimal_mark("\n".join(typed))
         texts = [pa.array([_text(row[i], mark) for row in body], pa.string()) for i in range(len(names))]
-        columns = records(texts, names)
+        columns = without_totals(records(texts, names))
         yield Raw({name: columns[i] for name, i in found.items()}, True, mark)
     if not tables:
         yield nothing(wanted)

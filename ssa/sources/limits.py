@@ -1,0 +1,38 @@
+"""The sizes beyond which a table is refused."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from ssa.config import TypeName
+from ssa.errors import DataError
+
+COLUMNS = 5_000
+INPUTS = 1_000
+LEVELS = 100_000
+CELL_CHARACTERS = 32_767  # what a spreadsheet's cell holds
+
+
+def require_few_columns(count: int) -> None:
+    if count > COLUMNS:
+        raise DataError(f"it has more than {COLUMNS:,} columns, which is the limit; save those that are used")
+
+
+def has_too_many_levels(column: "pd.Series[Any]", wish: TypeName | None) -> bool:
+    if len(column) <= LEVELS or wish == "number":
+        return False
+    labels = wish is not None or pd.api.types.infer_dtype(column) in {"string", "categorical"}
+    return labels and column.nunique() > LEVELS
+
+
+def require_testable(inputs: pd.DataFrame, types: Mapping[str, TypeName]) -> None:
+    if (count := len(inputs.columns)) > INPUTS:
+        raise DataError(f"it has {count:,} inputs, and the limit is {INPUTS:,}; list fewer under `inputs`")
+    for name in inputs.columns:
+        if has_too_many_levels(inputs[name], types.get(name)):
+            raise DataError(
+                f"column {name!r} has more than {LEVELS:,} distinct values, the limit for an input that is "
+                "not a number; add it to `ignore`",
+                name,
+            )
