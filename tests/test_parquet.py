@@ -1,9 +1,12 @@
 """Parquet as data platforms lay it out: row groups, and folders that hold columns."""
 
 import pickle
+import uuid
 
 import duckdb
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from ssa import Baseline, DataError
@@ -66,6 +69,27 @@ def test_a_folder_is_typed_by_the_baseline(tmp_path):
     assert hive.partition(path) == {"n": "07", "city": None}
     (chunk,) = chunks(path)
     assert (chunk.frame["n"].tolist(), chunk.frame["city"].isna().all()) == ([7, 7], True)
+
+
+def test_uuids_bytes_and_sparks_times(tmp_path):
+    key, late = uuid.UUID(int=7), pd.Timestamp("2026-03-14 23:30")
+    table = pa.table(
+        {"n": [1], "city": ["Zürich".encode()], "id": pa.array([key.bytes], pa.uuid()), "at": [late]}
+    )
+    pq.write_table(table, tmp_path / "a.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    (chunk,) = chunks(tmp_path / "a.parquet", key="id", time="at", zone="Asia/Tokyo")
+    assert (chunk.frame["city"][0], chunk.key_text().to_pylist()) == ("Zürich", [str(key)])
+    assert list(map(str, chunk.dates)) == ["2026-03-15"]
+
+
+def test_chunks_follow_bytes_and_not_row_groups(tmp_path, monkeypatch):
+    TABLE.to_parquet(tmp_path / "tiny.parquet", row_group_size=2)
+    assert len(chunks(tmp_path / "tiny.parquet")) == 1
+    monkeypatch.setattr(files, "CHUNK_CELLS", 200_000)
+    TABLE.assign(city=[f"{n:020000}" for n in range(100)]).to_parquet(tmp_path / "long.parquet")
+    assert [len(chunk.frame["city"].cat.categories) for chunk in chunks(tmp_path / "long.parquet")] == [
+        19
+    ] * 5 + [5]
 
 
 def as_pandas(frame, folder):

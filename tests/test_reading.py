@@ -45,6 +45,10 @@ SAVED = {
     "spaced-header.csv": CLEAN.replace("count,city", " count ,city\u00a0").encode(),
     "last-delimiter.csv": TABLE.assign(**{"": None}).to_csv(index=False).encode(),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    **{
+        f"{name}.jsonl": TABLE.to_json(orient="records", lines=True, force_ascii=False).encode(name)
+        for name in ["utf-8-sig", "utf-16", "cp1252"]
+    },
     "lines.jsonl": TABLE.to_json(orient="records", lines=True).replace('"city":null,', "").encode(),
 }
 
@@ -131,7 +135,7 @@ def test_the_sampled_head_may_end_inside_a_character(encoding, tmp_path, monkeyp
     table = TABLE.assign(city="Zürich 🏠")
     table.to_csv(tmp_path / "batch.csv", index=False, encoding=encoding)
     for size in range(1000, 1060, 2):
-        monkeypatch.setattr(delimited, "SAMPLE_BYTES", size)
+        monkeypatch.setattr("ssa.sources.encoding.SAMPLE_BYTES", size)
         pd.testing.assert_frame_equal(read(tmp_path / "batch.csv"), table)
 
 

@@ -14,16 +14,16 @@ import pyarrow.csv
 from ssa.errors import DataError
 from ssa.sources import header, layout
 from ssa.sources.compression import open_bytes
+from ssa.sources.encoding import encoding_of
 from ssa.sources.layout import Layout
 from ssa.sources.raw import Raw, nothing, records, without_totals
 
 BLOCK_BYTES = 4 << 20  # Arrow reads 32 blocks ahead, and no row may be longer than one
 BLOCKS_TO_A_CHUNK = 8
-SAMPLE_BYTES = 64 << 10
 
 
 def read(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
-    encoding = _encoding(path)
+    encoding = encoding_of(path)
     with open_bytes(path) as stream:
         start = stream.read(csv.field_size_limit())
     head, cut = start.decode(encoding, "ignore").removeprefix("\ufeff"), len(start) == csv.field_size_limit()
@@ -47,22 +47,6 @@ def _joined(blocks: Sequence[Sequence[pa.Array]], names: Sequence[str], shape: L
     return Raw(dict(zip(names, columns, strict=True)), True, shape.decimal)
 
 
-def _encoding(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
-    with open_bytes(path) as stream:
-        # ASCII is the same in UTF-8 and Windows-1252, so the sample is the first stretch with anything else.
-        first = stream.read(SAMPLE_BYTES)
-        stretches = chain([first], iter(lambda: stream.read(SAMPLE_BYTES), b""))
-        sample = next((stretch for stretch in stretches if not stretch.isascii()), first)
-        while not sample[-2:].isascii() and (more := stream.read(2)):  # cut no character in two
-            sample += more
-    decoded = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if decoded is None:
-        raise DataError("it is not text; save it as CSV in UTF-8")
-    return decoded.encoding
-
-
 def _blocks(path: Path, encoding: str, shape: Layout) -> Iterator[Sequence[pa.Array]]:
     keys = [str(i) for i in range(len(shape.names))]
     with open_bytes(path) as stream:
@@ -74,7 +58,7 @@ def _blocks(path: Path, encoding: str, shape: Layout) -> Iterator[Sequence[pa.Ar
             pyarrow.csv.ParseOptions(
                 delimiter=shape.delimiter,
                 newlines_in_values=True,
-                invalid_row_handler=lambda row: "error" if row.text.strip(' \t,;|"') else "skip",
+                invalid_row_handler=lambda row: "error" if row.text.strip(' \t,;|"\x1a') else "skip",
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
         )

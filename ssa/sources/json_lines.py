@@ -13,6 +13,7 @@ import pyarrow as pa
 from ssa.errors import DataError
 from ssa.sources import header
 from ssa.sources.compression import open_bytes
+from ssa.sources.encoding import encoding_of
 from ssa.sources.header import IfPresent
 from ssa.sources.raw import Raw, nothing, to_arrow
 
@@ -22,7 +23,7 @@ BLOCK_CHARACTERS = 16 << 20
 def read(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
     seen: dict[str, None] = {}
     numbers = count(1)
-    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig") as stream:
+    with io.TextIOWrapper(open_bytes(path), encoding=encoding_of(path)) as stream:
         while lines := stream.readlines(BLOCK_CHARACTERS if wanted else -1):
             records = [_record(n, line) for line, n in zip(lines, numbers, strict=False) if line.strip()]
             if not records:
@@ -43,7 +44,7 @@ def read(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
 
 def _record(number: int, line: str) -> dict[str, Any]:
     try:
-        record = json.loads(line)
+        record = json.loads(line.removeprefix("\ufeff"))
     except json.JSONDecodeError:
         record = None
     if not isinstance(record, dict):

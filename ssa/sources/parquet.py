@@ -1,6 +1,6 @@
 """Read a Parquet file, or some of its row groups."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -16,6 +16,7 @@ from ssa.sources.raw import Raw, whole
 SUFFIXES = {".parquet", ".pq"}
 BUFFER_BYTES = 128 << 10
 DICTIONARY_BYTES = 1 << 20
+TINY_GROUP = 10_000  # rows
 THREADED_FROM = 1_000_000  # cells
 
 
@@ -59,27 +60,35 @@ def read(
         names = schema.names
         found = {name: names[i] for name, i in header.match(names, wanted).items()}
         text = {name for name, kind in zip(names, schema.types, strict=True) if values.is_text(kind)}
-        widths = _widths(layout, text.intersection(found.values()), groups)
+        leaves = list(map(layout.schema.column, range(layout.num_columns)))
+        wanted_text = text.intersection(found.values())
+        widths = _widths(
+            layout, {i: own.path for i, own in enumerate(leaves) if own.path in wanted_text}, groups
+        )
+        # Spark's kind of time stamp is in UTC, and has no way to say so.
+        utc = {own.path for own in leaves if own.physical_type == "INT96"}.intersection(found.values())
+        # With dictionaries a batch ends with its row group, and tiny batches cost more than those save.
+        tiny = layout.num_rows < TINY_GROUP * (layout.num_row_groups - 1)
         file = pyarrow.parquet.ParquetFile(
             stream,
             metadata=layout,
-            read_dictionary=[name for name, width in widths.items() if not width],
+            read_dictionary=[name for name, width in widths.items() if not (width or tiny)],
             pre_buffer=False,  # or a whole row group is held, however large
             buffer_size=BUFFER_BYTES,
         )
-        rows = rows_of(len(found) + sum(widths.values()) // 8)  # long text counts as many numbers
+        rows = rows_of(len(found) + sum(widths.values()) // 2)  # text is copied often on its way
         threads = layout.num_rows * len(found) > THREADED_FROM
         parts = file.iter_batches(rows, groups, list(found.values()), use_threads=threads)
         for part in chain([next(parts, None) or schema.empty_table()], parts):
-            yield Raw({name: whole(part[stored]) for name, stored in found.items()})
+            zoned = {stored: part[stored].cast(pa.timestamp("ns", "UTC")) for stored in utc}
+            yield Raw({name: whole(zoned.get(stored, part[stored])) for name, stored in found.items()})
 
 
-def _widths(layout: Any, text: Collection[str], groups: Sequence[int] | None) -> dict[str, int]:
+def _widths(layout: Any, text: Mapping[int, str], groups: Sequence[int] | None) -> dict[str, int]:
     """Each text column's bytes to a row, or 0 if its distinct values are few enough to hold them all."""
-    widths = dict.fromkeys(text, 0)
-    places = [(i, name) for i in range(layout.num_columns) if (name := layout.schema.column(i).path) in text]
+    widths = dict.fromkeys(text.values(), 0)
     for group in map(layout.row_group, range(layout.num_row_groups) if groups is None else groups):
-        for i, name in places:
+        for i, name in text.items():
             size = group.column(i).total_uncompressed_size
             if size > DICTIONARY_BYTES + 2 * group.num_rows:  # more than a dictionary and its codes
                 widths[name] = max(widths[name], size // group.num_rows)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -67,8 +68,14 @@ def to_arrow(column: "pd.Series[Any]") -> pa.Array:
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """A column in one piece. UUIDs, and text that was stored as bytes, are text."""
     if isinstance(column, pa.ChunkedArray):
-        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if isinstance(column, pa.UuidArray):
+        return pa.array([own and str(own) for own in column.to_pylist()], pa.string())
+    if isinstance(column, pa.BinaryArray | pa.LargeBinaryArray):
+        with suppress(pa.ArrowInvalid):
+            return column.cast(pa.string())
     return column
 
 

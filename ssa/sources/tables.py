@@ -21,6 +21,7 @@ from ssa.sources.columns import Column
 from ssa.sources.files import Table
 from ssa.sources.files import naming as naming
 from ssa.sources.header import IfPresent
+from ssa.sources.raw import whole
 from ssa.sources.values import Unreadable
 
 
@@ -48,8 +49,8 @@ class Chunk:
 
 def key_text(keys: pa.Array) -> pa.Array:
     """Ids as the file spells them. One that a blank turned into 7.0 is 7 again."""
-    keys = values.decoded(keys.combine_chunks() if isinstance(keys, pa.ChunkedArray) else keys)
-    if pa.types.is_floating(keys.type):
+    keys = values.decoded(whole(keys))
+    if isinstance(keys, pa.FloatingPointArray | pa.BinaryArray | pa.FixedSizeBinaryArray):
         return pa.array(values.labels(keys, str)).cast(pa.string())
     text = pc.utf8_trim_whitespace(keys.cast(pa.string()))
     if pc.any(pc.ends_with(text, ".0")).as_py():
@@ -83,7 +84,7 @@ def read_chunks(
                 )
         if key and key in raw.columns:
             with locating(key, raw.start, raw.file):
-                values.require_short(raw.columns[key])
+                values.require_labels(raw.columns[key])
         yield Chunk(pd.DataFrame(found, copy=False), start, days, raw.columns.get(key or ""))
         start += raw.rows
 
@@ -139,7 +140,10 @@ def _read_folder(folder: Path, reading: Reading, types: Mapping[str, TypeName]) 
     except pa.ArrowException as error:
         raise DataError(f"its files give a column different types: {error}") from None
     frame = read_training(joined, reading, types).reset_index(drop=True)
-    stored, file_of_row = set(map(header.plain, frame)), np.repeat(range(len(parts)), list(map(len, parts)))
+    stored, file_of_row = (
+        set(map(header.plain, frame.columns)),
+        np.repeat(range(len(parts)), list(map(len, parts))),
+    )
     for name in (name for name in keys[0] if header.plain(name) not in stored):
         text = pa.array([own.get(name) for own in keys], pa.string()).take(file_of_row)
         with locating(name, 0):

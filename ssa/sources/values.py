@@ -71,6 +71,8 @@ def numbers(array: pa.Array, *, decimal: str | None = None, blanks: Collection[s
         array = _spelled_numbers(array, decimal, blanks)
     elif not (array.type in {pa.null(), pa.bool_()} or pa.types.is_integer(array.type) or _is_float(array)):
         raise Unreadable(0, array[0].as_py() if len(array) else "", "is not a number")
+    elif not array.null_count:
+        return np.asarray(array.to_numpy(zero_copy_only=False), np.float64)
     found: Floats = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     return found
 
@@ -118,22 +120,28 @@ def _blanked(text: pa.Array, where: pa.Array) -> pa.Array:
     return pc.if_else(where, None, text) if pc.any(where).as_py() else text
 
 
-def require_short(array: pa.Array) -> None:
+def require_labels(array: pa.Array) -> None:
+    """Each cell is one value, and not a huge one."""
+    if pa.types.is_nested(array.type):
+        raise Unreadable(0, array[0].as_py() if len(array) else "", "is not a single value")
     coded = pa.types.is_dictionary(array.type)
     text = array.dictionary if coded else array
-    if text.get_total_buffer_size() > CELL_CHARACTERS and text.type in {pa.string(), pa.large_string()}:
+    if text.type in {pa.string(), pa.large_string()} and _most_bytes(text) > CELL_CHARACTERS:
         long = pc.greater(pc.utf8_length(text), CELL_CHARACTERS)
         if (position := pc.index(long.take(array.indices) if coded else long, True).as_py()) >= 0:
             reason = f"starts a value of more than {CELL_CHARACTERS:,} characters, which is the limit"
             raise Unreadable(position, array[position].as_py(), reason)
 
 
+def _most_bytes(text: pa.Array) -> int:
+    size: int = text.get_total_buffer_size()
+    return size if size <= CELL_CHARACTERS else pc.max(pc.binary_length(text)).as_py() or 0
+
+
 def labels(array: pa.Array, name_of: Callable[[str], str | None]) -> "pd.Categorical[str]":
     """Each value's label, or None for a blank, worked out once for each distinct value."""
-    if pa.types.is_nested(array.type):
-        raise Unreadable(0, array[0].as_py() if len(array) else "", "is not a single value")
+    require_labels(array)
     encoded = array.dictionary_encode()
-    require_short(encoded)
     codes = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
     code_of: dict[str | None, int] = {None: -1}
     new_codes = np.full(len(encoded.dictionary) + 1, -1, np.int32)
