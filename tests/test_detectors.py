@@ -211,3 +211,15 @@ def test_the_command_needs_only_detectors(tmp_path, name):
     assert told["hits"] == (expected > 0).sum().to_dict()
     assert set(written["burst_rule"].dropna()) <= {"3 or more within 2 hours", "6 or more within 5 hours"}
     assert "overwrite" in project.ssa(*command, tmp_path / "events.csv", status=2).stderr
+
+
+def test_padding_and_a_row_of_units_change_no_score(tmp_path):
+    table = logins(150, seed=3)
+    padded = table.assign(user=table["user"].where(table.index % 3 > 0, " " + table["user"]))
+    names, rows = padded.rename(columns={"ts": "TS "}).to_csv(index=False).split("\n", 1)
+    (tmp_path / "events.csv").write_text(f"{names}\n,yyyy-mm-dd,,,,%\n{rows}")
+    (tmp_path / "managers.csv").write_text(MANAGERS.to_csv(index=False).replace(",", ", "))
+    found = ssa.detect(
+        tmp_path / "events.csv", DETECTORS, time="ts", side_tables={"managers": tmp_path / "managers.csv"}
+    )
+    pd.testing.assert_frame_equal(found.set_index("event")[list(DETECTORS)], by_hand(table))
