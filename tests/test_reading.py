@@ -191,6 +191,14 @@ def test_the_first_accent_may_come_late(encoding, city, tmp_path):
         assert read(tmp_path / "batch.csv")["city"].unique().tolist() == ["Bern", city]
 
 
+def test_amounts_that_become_text_are_told(tmp_path, caplog):
+    rows = [f"{n}.5,{n:02}.03.2026,0{n}" for n in range(1, 30)]
+    found = training(tmp_path / "train.csv", "\n".join(["fee,day,code", *rows, "about 3,30.03.2026,01"]))
+    assert list(found.dtypes) == ["str"] * 3
+    (told,) = caplog.messages
+    assert "train.csv: column 'fee' is read as text, since it has 'about 3'" in told
+
+
 def test_a_row_named_total_is_dropped_only_at_the_end(tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 32)
     rows = [f"{'Total' if n % 5 == 4 else 'Parts'},{n}" for n in range(101)]

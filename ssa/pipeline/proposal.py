@@ -15,15 +15,15 @@ from ssa.core.text import listing, percent
 from ssa.core.verdict import MIN_ROWS
 from ssa.errors import ConfigError, DataError, suggestion
 from ssa.models.loading import resolve
-from ssa.sources import files, limits, tables, times, values
+from ssa.sources import limits, tables, times, values
 from ssa.sources.columns import Column
+from ssa.sources.raw import to_arrow
 from ssa.sources.values import Unreadable, label
 
 _KEY = re.compile(r"(?i:^|[\s_.-])(?i:id|key|uuid)$|[a-z]I[Dd]$|^(?i:id)[\s_.-]|^Unnamed: 0$")
 _CODE = re.compile(r"(?i)zip|postal|(^|[\s_.-])(post)?(code|id)$")
 _FORECAST = re.compile(r"(?i)^(forecast|prediction|predicted|probability|proba?|y_?pred|y_?hat)$")
 _DATE = re.compile(r"(?i)date|day|(^|[\s_.-])(at|on|ts|time|timestamp)$")
-_AMOUNT = r"[-+($€£ ]*\d[\d,. ]*[-)%$€£]?"
 _TIME_FORMATS = {True: "%d/%m/%Y", False: "%m/%d/%Y"}
 
 
@@ -108,14 +108,8 @@ def _is_nested(column: "pd.Series[Any]") -> bool:
 
 def _doubts(texts: pd.DataFrame) -> Iterator[Setting]:
     """Columns that look like amounts, and are text only because of some of their values."""
-    odd = []
-    for name, column in texts.items():
-        levels = pd.Series(column.dropna().unique()).astype("str")
-        if len(levels) > 20 and levels.str.fullmatch(_AMOUNT).mean() > 0.9:
-            try:
-                values.numbers(files.to_arrow(levels))
-            except Unreadable as fault:
-                odd.append(f"{name} has {fault.value!r}")
+    spoilers = {name: values.spoiler(to_arrow(column)) for name, column in texts.items()}
+    odd = [f"{name} has {value!r}" for name, value in spoilers.items() if value]
     if odd:
         why = f"Read as text, not numbers: {listing(odd)}. Mend such values, or name those that mean blank."
         yield Setting("reading", None, why, True, "{blanks: [unknown]}")
@@ -137,7 +131,7 @@ def _is_time(column: "pd.Series[Any]") -> bool:
     if not pd.api.types.is_string_dtype(column) and not _DATE.search(str(column.name)):
         return False
     try:
-        times.days(files.to_arrow(column.dropna()[:200]), "UTC", _time_format(column) or _TIME_FORMATS[True])
+        times.days(to_arrow(column.dropna()[:200]), "UTC", _time_format(column) or _TIME_FORMATS[True])
     except Unreadable:
         return False
     return bool(column.notna().any())
@@ -169,7 +163,7 @@ def _calendar(column: "pd.Series[Any] | None", form: str | None) -> Iterator[Set
         yield Setting("cadence", "daily", "Training has no dates to go by. Or: monthly.", True)
         return
     with tables.locating(str(column.name), 0):
-        days = times.days(files.to_arrow(column.dropna()), "UTC", form)
+        days = times.days(to_arrow(column.dropna()), "UTC", form)
     per_day = len(days) / (np.ptp(days).astype(int) + 1)
     weekly = per_day * 7 >= MIN_ROWS and len(np.unique(days)) > 2 * len(np.unique(days.astype("M8[M]")))
     yield Setting(

@@ -19,7 +19,7 @@ from ssa.sources.layout import Layout
 from ssa.sources.raw import Raw, nothing, records, without_totals
 
 BLOCK_BYTES = 4 << 20  # Arrow reads 32 blocks ahead, and no row may be longer than one
-BLOCKS_TO_A_CHUNK = 8
+BLOCKS_TO_A_CHUNK = 6
 
 
 def read(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:

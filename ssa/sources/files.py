@@ -23,7 +23,7 @@ from ssa.sources.raw import Loaded, Raw, whole
 from ssa.sources.raw import to_arrow as to_arrow
 
 Table: TypeAlias = pd.DataFrame | pa.Table | Loaded | RowGroups | str | os.PathLike[str]
-CHUNK_CELLS, CHUNK_ROWS = 10_000_000, 500_000
+CHUNK_CELLS, CHUNK_ROWS = 4_000_000, 500_000
 
 
 def chunks(
@@ -36,9 +36,7 @@ def chunks(
             file, start = raw.file, 0
         step = rows or _rows_of(len(raw.columns))
         for at in range(0, max(raw.rows, 1), step):
-            columns = (
-                raw.columns if raw.rows <= step else {n: c[at : at + step] for n, c in raw.columns.items()}
-            )
+            columns = {name: column[at : at + step] for name, column in raw.columns.items()}
             yield replace(raw, columns=columns, start=start + at)
         start += raw.rows
 

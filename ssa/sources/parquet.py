@@ -59,12 +59,9 @@ def read(
         layout, schema = file.metadata, file.schema_arrow
         names = schema.names
         found = {name: names[i] for name, i in header.match(names, wanted).items()}
-        text = {name for name, kind in zip(names, schema.types, strict=True) if values.is_text(kind)}
+        text = {field.name for field in schema if values.is_text(field.type)}.intersection(found.values())
         leaves = list(map(layout.schema.column, range(layout.num_columns)))
-        wanted_text = text.intersection(found.values())
-        widths = _widths(
-            layout, {i: own.path for i, own in enumerate(leaves) if own.path in wanted_text}, groups
-        )
+        widths = _widths(layout, {i: own.path for i, own in enumerate(leaves) if own.path in text}, groups)
         # Spark's kind of time stamp is in UTC, and has no way to say so.
         utc = {own.path for own in leaves if own.physical_type == "INT96"}.intersection(found.values())
         # With dictionaries a batch ends with its row group, and tiny batches cost more than those save.

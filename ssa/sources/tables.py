@@ -16,7 +16,7 @@ from ssa.config import Reading, TypeName
 from ssa.core.arrays import Array
 from ssa.core.rows import concatenate
 from ssa.errors import DataError
-from ssa.sources import files, folders, header, hive, parquet, times, values
+from ssa.sources import files, folders, header, hive, inference, parquet, times, values
 from ssa.sources.columns import Column
 from ssa.sources.files import Table
 from ssa.sources.files import naming as naming
@@ -29,7 +29,7 @@ from ssa.sources.values import Unreadable
 class Chunk:
     frame: pd.DataFrame
     start: int
-    """The position of its first row in the table, or in the whole file for row groups."""
+    """The position of its first row in the table. For row groups, that is the whole file."""
     days: Array | None = None
     keys: pa.Array | None = None
 
@@ -115,14 +115,17 @@ def read_training(
     raws = list(files.chunks(table, None, rows=1 << 62, decimal=reading.decimal))
     spelled, decimal, found = raws[0].spelled, reading.decimal or raws[0].decimal, {}
     stored = list(raws[0].columns)
-    for own, name in zip(
-        stored, header.respelled(stored, {*named, *types}) if spelled else stored, strict=True
-    ):
+    names = header.respelled(stored, {*named, *types}) if spelled else stored
+    for own, name in zip(stored, names, strict=True):
         array = pa.concat_arrays([values.decoded(raw.columns[own]) for raw in raws])
         if spelled and name.startswith(header.UNNAMED) and not pc.any(pc.not_equal(array, "")).as_py():
             continue  # a delimiter at the end of each line
         with locating(name, files.first_row(table)):
-            found[name] = _infer(array, reading, decimal, types.get(name)) if spelled else array.to_pandas()
+            found[name] = (
+                inference.typed(array, reading, decimal, types.get(name)) if spelled else array.to_pandas()
+            )
+        if spelled and name not in types and found[name].dtype == "str":
+            inference.warn_of_amounts(str(path), name, found[name])
     return pd.DataFrame(found, copy=False)
 
 
@@ -140,42 +143,13 @@ def _read_folder(folder: Path, reading: Reading, types: Mapping[str, TypeName]) 
     except pa.ArrowException as error:
         raise DataError(f"its files give a column different types: {error}") from None
     frame = read_training(joined, reading, types).reset_index(drop=True)
-    stored, file_of_row = (
-        set(map(header.plain, frame.columns)),
-        np.repeat(range(len(parts)), list(map(len, parts))),
-    )
+    stored = set(map(header.plain, frame.columns))
+    file_of_row = np.repeat(range(len(parts)), list(map(len, parts)))
     for name in (name for name in keys[0] if header.plain(name) not in stored):
         text = pa.array([own.get(name) for own in keys], pa.string()).take(file_of_row)
         with locating(name, 0):
-            frame[name] = _infer(text, reading, ".", types.get(name))
+            frame[name] = inference.typed(text, reading, ".", types.get(name))
     return frame
-
-
-def _infer(text: pa.Array, reading: Reading, decimal: str | None, wish: TypeName | None) -> Any:
-    """Numbers if every cell is one, unless leading zeros show that they are codes; else truths or text."""
-    if wish != "text":
-        try:
-            values.numbers(text[:100], decimal=decimal, blanks=reading.blanks)  # fails fast on words
-            numbers = values.numbers(text, decimal=decimal, blanks=reading.blanks)
-        except Unreadable as fault:
-            if wish == "number" or (fault.ambiguous and not decimal):
-                raise
-        else:
-            padded = pc.any(pc.match_substring_regex(text, r"^\s*0\d+\s*$")).as_py()
-            # Text such as NA or ? is blank among numbers, but is not a number.
-            if wish == "number" or not (padded or (np.isnan(numbers).all() and "NA" in text.to_pylist())):
-                whole = (numbers == numbers.round()).all() and np.abs(numbers).max(initial=0) < 2**63
-                return values.exact(text, numbers).to_numpy().astype(np.int64) if whole else numbers
-    blanks = values.TEXT_BLANKS.union(reading.blanks)
-    bare = pc.utf8_trim_whitespace(text)
-    blank = pc.is_in(bare, pa.array([*blanks, None], pa.string()))
-    words = pd.Series(pd.array(pc.if_else(blank, None, text), dtype="str"))
-    if (
-        wish != "text"
-        and pc.all(pc.or_(blank, pc.is_in(pc.utf8_lower(bare), pa.array(["true", "false"])))).as_py()
-    ):
-        return words.map(lambda word: word.strip().lower() == "true", na_action="ignore").infer_objects()
-    return words
 
 
 @contextmanager

@@ -20,6 +20,8 @@ _SHEET_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 NUMBER_BLANKS = frozenset(
     {*map(str.lower, TEXT_BLANKS), *_SHEET_ERRORS, "na", "n.a.", "none", "nil", "?", ".", "-", "--"}
 )
+_AMOUNT = r"^[-+($€£ ]*\d[\d,. ]*[-)%$€£]?$"
+_DOTTED = r"\.\d\d?\."  # dates, versions and network addresses
 _TRUTH = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], "True"),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], "False"),
@@ -75,6 +77,20 @@ def numbers(array: pa.Array, *, decimal: str | None = None, blanks: Collection[s
         return np.asarray(array.to_numpy(zero_copy_only=False), np.float64)
     found: Floats = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     return found
+
+
+def spoiler(text: pa.Array) -> str | None:
+    """The first value that keeps a column of amounts from being numbers, if it looks like one."""
+    text = decoded(text).drop_null()
+    levels = text[:10_000].unique()
+    if len(levels) > 20 and is_text(text.type):
+        amounts = pc.and_not(*(pc.match_substring_regex(levels, form) for form in (_AMOUNT, _DOTTED)))
+        try:
+            if amounts.true_count > 0.9 * len(levels):
+                numbers(text.unique())
+        except Unreadable as fault:
+            return str(fault.value)
+    return None
 
 
 def exact(array: pa.Array, floats: Floats) -> pa.Array:
