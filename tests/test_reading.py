@@ -14,6 +14,7 @@ from ssa.config import Config, Reading
 from ssa.sources import delimited, tables, times
 from ssa.sources.columns import Column
 from ssa.sources.values import Unreadable
+from tests.loans import loans, risk
 
 TABLE = pd.DataFrame(
     {
@@ -319,3 +320,10 @@ def test_day_and_month_are_never_guessed():
     ):
         with pytest.raises(Unreadable):
             days(stamps)
+
+
+def test_training_may_have_an_empty_column(tmp_path):
+    table = loans(300, seed=1).assign(spare=None)
+    table.to_csv(tmp_path / "train.csv", index=False)
+    baseline = Baseline.fit(tmp_path / "train.csv", model=risk, target="bad", sensitivity={"rows": 20})
+    assert baseline.importance.set_index("variable")["importance"]["spare"] == 0
