@@ -1,3 +1,3 @@
-from ssa.cli import main
+from ssa.cli import launch
 
-main(prog_name="ssa")
+launch()

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from ssa.config import Config, parse
-from ssa.core.reasons import ReasonSettings
+from ssa.core.options import ReasonSettings
 from ssa.core.text import counted
 from ssa.pipeline import detecting
 from ssa.pipeline.evaluation import reviewer_of
