@@ -59,8 +59,8 @@ def test_a_huge_cell_matters_only_where_it_is_read(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("length", "kept"), [(10, 50), (1256, 11)])
 def test_a_sample_keeps_little_text_however_it_was_cut(length, kept, monkeypatch):
     monkeypatch.setattr(rows, "TEXT_BUDGET", 10_000)
-    frame = pd.DataFrame({"note": pd.Categorical([str(n).zfill(length) for n in range(1000)])})
-    whole = Rows(frame, np.zeros((1000, 1)), keys=np.random.default_rng(0).permutation(1000))
+    columns = {"note": pd.Categorical([str(n).zfill(length) for n in range(1000)])}
+    whole = Rows(columns, np.zeros((1000, 1)), keys=np.random.default_rng(0).permutation(1000))
     parts = [whole.take(own).lowest(50) for own in np.array_split(np.arange(1000), 7)]
     for sample in whole.lowest(50), Rows.joined(parts).lowest(50):
         assert sorted(sample.keys) == list(range(kept))
