@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ssa.core.arrays import Array
 from ssa.errors import DataError
-from ssa.sources import header
+from ssa.sources import header, values
 
 _PADDING = " \t\r\n\u00a0\ufeff"
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?")
@@ -24,6 +27,10 @@ class Raw:
     """Every cell is text that still has to be read, as in a CSV file."""
     decimal: str | None = None
     """The decimal mark, if the file shows which it uses."""
+    file: str = ""
+    """Which of a folder's files the rows are in."""
+    start: int = 0
+    """The position of the first row in its file."""
 
     @property
     def rows(self) -> int:
@@ -49,9 +56,26 @@ class Loaded:
         return Loaded(tuple(parts))
 
 
+def to_arrow(column: "pd.Series[Any]") -> pa.Array:
+    try:
+        array = pa.array(column, from_pandas=True)
+        if not isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):
+            return whole(array)
+    except (pa.ArrowException, TypeError, OverflowError):
+        pass
+    # Words and numbers in one column, or pandas' own periods and intervals.
+    return whole(pa.array(column.astype(object).map(values.label, na_action="ignore"), from_pandas=True))
+
+
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """A column in one piece. UUIDs, and text that was stored as bytes, are text."""
     if isinstance(column, pa.ChunkedArray):
-        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if isinstance(column, pa.UuidArray):
+        return pa.array([own and str(own) for own in column.to_pylist()], pa.string())
+    if isinstance(column, pa.BinaryArray | pa.LargeBinaryArray):
+        with suppress(pa.ArrowInvalid):
+            return column.cast(pa.string())
     return column
 
 
@@ -62,11 +86,10 @@ def nothing(names: Sequence[str] | None) -> Raw:
 
 
 def records(columns: Sequence[pa.Array], names: Sequence[str]) -> Sequence[pa.Array]:
-    """Cells of text, less the rows that hold no record: empty ones, the header again, and closing totals."""
+    """Cells of text, less the rows that hold no record: empty ones, and the header again."""
     if len(columns) == 1:
         return columns  # here an empty row is a blank value
-    columns = _without(_without(columns, [""] * len(columns)), names)
-    return [column[:-1] for column in columns] if _ends_in_totals(columns) else columns
+    return _without(_without(columns, [""] * len(columns)), names)
 
 
 def _without(columns: Sequence[pa.Array], row: Sequence[str]) -> Sequence[pa.Array]:
@@ -78,13 +101,14 @@ def _without(columns: Sequence[pa.Array], row: Sequence[str]) -> Sequence[pa.Arr
     return [column.filter(pc.invert(same)) for column in columns]
 
 
-def _ends_in_totals(columns: Sequence[pa.Array]) -> bool:
-    """The last row starts with a word such as Total, which no other row does, and has no other words."""
-    if len(columns[0]) < 2:
-        return False
+def without_totals(columns: Sequence[pa.Array]) -> Sequence[pa.Array]:
+    """Less a last row that starts with a word such as Total, as no other row does, and has no other words."""
+    if len(columns) < 2 or len(columns[0]) < 2:
+        return columns
     first, *others = (column[-1].as_py() for column in columns)
-    return bool(
+    totals = (
         _TOTAL.fullmatch(first.strip())
         and not any(map(str.isalpha, "".join(others)))
         and pc.index(columns[0], first).as_py() == len(columns[0]) - 1
     )
+    return [column[:-1] for column in columns] if totals else columns

@@ -1,7 +1,6 @@
 """Read training tables whole, and batches in chunks with training's types."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
@@ -12,16 +11,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet
 
 from ssa.config import Reading, TypeName
 from ssa.core.arrays import Array
 from ssa.core.rows import concatenate
 from ssa.errors import DataError
-from ssa.sources import files, header, times, values
+from ssa.sources import files, folders, header, hive, inference, parquet, times, values
 from ssa.sources.columns import Column
 from ssa.sources.files import Table
+from ssa.sources.files import naming as naming
 from ssa.sources.header import IfPresent
+from ssa.sources.raw import whole
 from ssa.sources.values import Unreadable
 
 
@@ -29,7 +29,7 @@ from ssa.sources.values import Unreadable
 class Chunk:
     frame: pd.DataFrame
     start: int
-    """The position of its first row in the table, or in the whole file for row groups."""
+    """The position of its first row in the table. For row groups, that is the whole file."""
     days: Array | None = None
     keys: pa.Array | None = None
 
@@ -49,22 +49,13 @@ class Chunk:
 
 def key_text(keys: pa.Array) -> pa.Array:
     """Ids as the file spells them. One that a blank turned into 7.0 is 7 again."""
-    keys = values.decoded(keys.combine_chunks() if isinstance(keys, pa.ChunkedArray) else keys)
-    if pa.types.is_floating(keys.type):
+    keys = values.decoded(whole(keys))
+    if isinstance(keys, pa.FloatingPointArray | pa.BinaryArray | pa.FixedSizeBinaryArray):
         return pa.array(values.labels(keys, str)).cast(pa.string())
     text = pc.utf8_trim_whitespace(keys.cast(pa.string()))
     if pc.any(pc.ends_with(text, ".0")).as_py():
         text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
     return pc.if_else(pc.equal(text, ""), None, text)
-
-
-@contextmanager
-def naming(table: Table, role: str) -> Iterator[None]:
-    """Say which table a fault is in."""
-    try:
-        yield
-    except DataError as error:
-        raise DataError(f"{files.path_of(table) or role}: {error}", error.column) from None
 
 
 def read_chunks(
@@ -84,13 +75,16 @@ def read_chunks(
     for raw in files.chunks(table, wanted, rows=rows, decimal=reading.decimal):
         found, days = {}, None
         for column in (column for column in columns if column.name in raw.columns):
-            with locating(column.name, start):
+            with locating(column.name, raw.start, raw.file):
                 found[str(column.name)] = column.read(raw.columns[column.name], reading, raw.decimal)
         if time and time in raw.columns:
-            with locating(time, start):
+            with locating(time, raw.start, raw.file):
                 days = times.days(
                     raw.columns[time], zone, reading.time_format, optional=isinstance(time, IfPresent)
                 )
+        if key and key in raw.columns:
+            with locating(key, raw.start, raw.file):
+                values.require_labels(raw.columns[key])
         yield Chunk(pd.DataFrame(found, copy=False), start, days, raw.columns.get(key or ""))
         start += raw.rows
 
@@ -99,11 +93,19 @@ def read_frame(table: Table, columns: Sequence[Column], reading: Reading) -> pd.
     return concatenate([chunk.frame for chunk in read_chunks(table, columns, reading, rows=1 << 62)])
 
 
-def read_training(table: Table, reading: Reading, types: Mapping[str, TypeName]) -> pd.DataFrame:
-    """A whole table with the dtypes that a model would have been fitted on."""
-    if isinstance(table, str | os.PathLike) and Path(table).suffix.lower() in {".parquet", ".pq"}:
+def read_training(
+    table: Table, reading: Reading, types: Mapping[str, TypeName], named: Collection[str | None] = ()
+) -> pd.DataFrame:
+    """A whole table with the dtypes that a model would have been fitted on.
+
+    In a text file or a sheet, the columns that are `named` or have `types` take that spelling.
+    """
+    path = None if isinstance(table, parquet.RowGroups) else files.path_of(table)
+    if path and path.is_dir():
+        return _read_folder(path, reading, types)
+    if path and files.suffix(path) in parquet.SUFFIXES:
         with files.readable():
-            table = pyarrow.parquet.read_table(table)
+            table = parquet.read_whole(path)
     if isinstance(table, pa.Table):
         table = table.to_pandas()
     if isinstance(table, pd.DataFrame):
@@ -111,44 +113,50 @@ def read_training(table: Table, reading: Reading, types: Mapping[str, TypeName])
         header.match(list(frame.columns), None)
         return frame
     raws = list(files.chunks(table, None, rows=1 << 62, decimal=reading.decimal))
-    found = {}
-    for name in raws[0].columns:
-        array = pa.concat_arrays([values.decoded(raw.columns[name]) for raw in raws])
+    spelled, decimal, found = raws[0].spelled, reading.decimal or raws[0].decimal, {}
+    stored = list(raws[0].columns)
+    names = header.respelled(stored, {*named, *types}) if spelled else stored
+    for own, name in zip(stored, names, strict=True):
+        array = pa.concat_arrays([values.decoded(raw.columns[own]) for raw in raws])
+        if spelled and name.startswith(header.UNNAMED) and not pc.any(pc.not_equal(array, "")).as_py():
+            continue  # a delimiter at the end of each line
         with locating(name, files.first_row(table)):
-            decimal = reading.decimal or raws[0].decimal
-            spelled = raws[0].spelled
-            found[name] = _infer(array, reading, decimal, types.get(name)) if spelled else array.to_pandas()
+            found[name] = (
+                inference.typed(array, reading, decimal, types.get(name)) if spelled else array.to_pandas()
+            )
+        if spelled and name not in types and found[name].dtype == "str":
+            inference.warn_of_amounts(str(path), name, found[name])
     return pd.DataFrame(found, copy=False)
 
 
-def _infer(text: pa.Array, reading: Reading, decimal: str | None, wish: TypeName | None) -> Any:
-    """Numbers if every cell is one, unless leading zeros show that they are codes; else truths or text."""
-    if wish != "text":
-        try:
-            values.numbers(text[:100], decimal=decimal, blanks=reading.blanks)  # fails fast on words
-            numbers = values.numbers(text, decimal=decimal, blanks=reading.blanks)
-        except Unreadable as fault:
-            if wish == "number" or (fault.ambiguous and not decimal):
-                raise
-        else:
-            padded = pc.any(pc.match_substring_regex(text, r"^\s*0\d+\s*$")).as_py()
-            # Text such as NA or ? is blank among numbers, but is not a number.
-            if wish == "number" or not (padded or (np.isnan(numbers).all() and "NA" in text.to_pylist())):
-                whole = (numbers == numbers.round()).all() and np.abs(numbers).max(initial=0) < 2**63
-                return values.exact(text, numbers).to_numpy().astype(np.int64) if whole else numbers
-    blanks = values.TEXT_BLANKS.union(reading.blanks)
-    labels = values.labels(text, lambda cell: None if cell.strip() in blanks else cell)
-    words = pd.Series(labels).astype("str")
-    if wish != "text" and set(labels.categories.str.strip().str.lower()) <= {"true", "false"}:
-        return words.map(lambda word: word.strip().lower() == "true", na_action="ignore").infer_objects()
-    return words
+def _read_folder(folder: Path, reading: Reading, types: Mapping[str, TypeName]) -> pd.DataFrame:
+    """Only the folders inside it name columns. Their values are typed as a CSV file's are."""
+    parts: list[pa.Table] = []
+    keys: list[dict[str, str | None]] = []
+    for file in folders.members(folder):
+        with naming(folders.name_of(file, folder), ""), files.readable():
+            parts.append(parquet.read_whole(file))
+            keys.append(hive.named_by(file.relative_to(folder).parent))
+            folders.require_same([*parts[-1].column_names, *keys[-1]], [*parts[0].column_names, *keys[0]])
+    try:
+        joined = pa.concat_tables(parts, promote_options="permissive")
+    except pa.ArrowException as error:
+        raise DataError(f"its files give a column different types: {error}") from None
+    frame = read_training(joined, reading, types).reset_index(drop=True)
+    stored = set(map(header.plain, frame.columns))
+    file_of_row = np.repeat(range(len(parts)), list(map(len, parts)))
+    for name in (name for name in keys[0] if header.plain(name) not in stored):
+        text = pa.array([own.get(name) for own in keys], pa.string()).take(file_of_row)
+        with locating(name, 0):
+            frame[name] = inference.typed(text, reading, ".", types.get(name))
+    return frame
 
 
 @contextmanager
-def locating(column: str, start: int) -> Iterator[None]:
+def locating(column: str, start: int, file: str = "") -> Iterator[None]:
     try:
         yield
     except Unreadable as fault:
         value = repr(str(fault.value)[:60]) if fault.value != "" else "the value"
         where = f"column {column!r}, row {start + fault.position + 1:,}"
-        raise DataError(f"{where}: {value} {fault.reason}", column) from None
+        raise DataError(": ".join(filter(None, [file, where, f"{value} {fault.reason}"])), column) from None

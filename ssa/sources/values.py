@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ssa.core.arrays import Floats
+from ssa.sources.limits import CELL_CHARACTERS
 
 TEXT_BLANKS = frozenset({"", "NULL", "null", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "\\N"})
 """`NA` and `None` are not here: they are a country and a common answer."""
@@ -19,6 +20,8 @@ _SHEET_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 NUMBER_BLANKS = frozenset(
     {*map(str.lower, TEXT_BLANKS), *_SHEET_ERRORS, "na", "n.a.", "none", "nil", "?", ".", "-", "--"}
 )
+_AMOUNT = r"^[-+($€£ ]*\d[\d,. ]*[-)%$€£]?$"
+_DOTTED = r"\.\d\d?\."  # dates, versions and network addresses
 _TRUTH = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], "True"),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], "False"),
@@ -70,8 +73,24 @@ def numbers(array: pa.Array, *, decimal: str | None = None, blanks: Collection[s
         array = _spelled_numbers(array, decimal, blanks)
     elif not (array.type in {pa.null(), pa.bool_()} or pa.types.is_integer(array.type) or _is_float(array)):
         raise Unreadable(0, array[0].as_py() if len(array) else "", "is not a number")
+    elif not array.null_count:
+        return np.asarray(array.to_numpy(zero_copy_only=False), np.float64)
     found: Floats = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     return found
+
+
+def spoiler(text: pa.Array) -> str | None:
+    """The first value that keeps a column of amounts from being numbers, if it looks like one."""
+    text = decoded(text).drop_null()
+    levels = text[:10_000].unique()
+    if len(levels) > 20 and is_text(text.type):
+        amounts = pc.and_not(*(pc.match_substring_regex(levels, form) for form in (_AMOUNT, _DOTTED)))
+        try:
+            if amounts.true_count > 0.9 * len(levels):
+                numbers(text.unique())
+        except Unreadable as fault:
+            return str(fault.value)
+    return None
 
 
 def exact(array: pa.Array, floats: Floats) -> pa.Array:
@@ -117,10 +136,27 @@ def _blanked(text: pa.Array, where: pa.Array) -> pa.Array:
     return pc.if_else(where, None, text) if pc.any(where).as_py() else text
 
 
-def labels(array: pa.Array, name_of: Callable[[str], str | None]) -> "pd.Categorical[str]":
-    """Each value's label, or None for a blank, worked out once for each distinct value."""
+def require_labels(array: pa.Array) -> None:
+    """Each cell is one value, and not a huge one."""
     if pa.types.is_nested(array.type):
         raise Unreadable(0, array[0].as_py() if len(array) else "", "is not a single value")
+    coded = pa.types.is_dictionary(array.type)
+    text = array.dictionary if coded else array
+    if text.type in {pa.string(), pa.large_string()} and _most_bytes(text) > CELL_CHARACTERS:
+        long = pc.greater(pc.utf8_length(text), CELL_CHARACTERS)
+        if (position := pc.index(long.take(array.indices) if coded else long, True).as_py()) >= 0:
+            reason = f"starts a value of more than {CELL_CHARACTERS:,} characters, which is the limit"
+            raise Unreadable(position, array[position].as_py(), reason)
+
+
+def _most_bytes(text: pa.Array) -> int:
+    size: int = text.get_total_buffer_size()
+    return size if size <= CELL_CHARACTERS else pc.max(pc.binary_length(text)).as_py() or 0
+
+
+def labels(array: pa.Array, name_of: Callable[[str], str | None]) -> "pd.Categorical[str]":
+    """Each value's label, or None for a blank, worked out once for each distinct value."""
+    require_labels(array)
     encoded = array.dictionary_encode()
     codes = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
     code_of: dict[str | None, int] = {None: -1}
