@@ -1,6 +1,8 @@
 """A monitor's YAML file."""
 
+import io
 import re
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
@@ -90,6 +92,19 @@ class Recipe(Settings):
     sensitivity: Sensitivity = Field(default_factory=Sensitivity)
     detectors: dict[Name, Detector] = Field(default_factory=dict)
     side_tables: dict[Name, Any] = Field(default_factory=dict)
+
+    @property
+    def named(self) -> list[str | None]:
+        """The columns that it gives a role."""
+        return [
+            self.target,
+            self.forecast,
+            self.id,
+            self.time,
+            *self.slices,
+            *self.ignore,
+            *(self.inputs or ()),
+        ]
 
     @staticmethod
     def within(path: Path, overrides: dict[str, Any]) -> "Recipe":
@@ -220,8 +235,13 @@ class Config(Recipe):
 
 
 def _read_yaml(path: str | Path) -> dict[str, Any]:
+    from charset_normalizer import from_path
+
     try:
-        given = YAML(typ="safe", pure=True).load(Path(path))
+        text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best() or ""
+        stream = io.StringIO(unicodedata.normalize("NFC", str(text)).replace("\u00a0", " "))
+        stream.name = str(path)
+        given = YAML(typ="safe", pure=True).load(stream)
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}. `ssa init` writes a config.") from None
     except YAMLError as error:

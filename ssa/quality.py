@@ -13,7 +13,7 @@ from ssa import telemetry
 from ssa.config import Expectation
 from ssa.core.arrays import Ints, values_of
 from ssa.core.bins import Variable
-from ssa.core.rows import concatenate
+from ssa.core.rows import concatenate, slim
 from ssa.errors import ConfigError, suggestion
 
 BUFFER_CELLS = 4_000_000
@@ -76,6 +76,7 @@ class Validator:
         self._frames: list[pd.DataFrame] = []
         self._owners: list[Ints] = []
         self._pieces: list[Hashable] = []
+        self._cells = 0
         self._failed: dict[Hashable, Counter[Key]] = defaultdict(Counter)
 
     def add(self, frame: pd.DataFrame, pieces: Sequence[Hashable], piece_of_row: Ints) -> None:
@@ -87,10 +88,13 @@ class Validator:
                 self._suspects.add(name)
                 wanted |= unlike
         if wanted.any():
-            self._frames.append(frame[wanted].reset_index(drop=True))
+            self._frames.append(kept := slim(frame[wanted].reset_index(drop=True)))
             self._owners.append(piece_of_row[wanted] + len(self._pieces))
             self._pieces += pieces
-        if sum(waiting.size for waiting in self._frames) >= BUFFER_CELLS:
+            # Labels weigh by their bytes, so that long or ever new ones do not pile up.
+            labels = (own.categories for own in kept.dtypes if isinstance(own, pd.CategoricalDtype))
+            self._cells += kept.size + sum(own.nbytes for own in labels) // 2
+        if self._cells >= BUFFER_CELLS:
             self._flush()
 
     def failures(self) -> Mapping[Hashable, Counter[Key]]:
@@ -107,6 +111,7 @@ class Validator:
             for piece, count in zip(*np.unique(owners[rows], return_counts=True), strict=True):
                 self._failed[self._pieces[piece]][key] += int(count)
         self._frames, self._owners, self._pieces, self._suspects = [], [], [], set()
+        self._cells = 0
 
 
 def failing_rows(frame: pd.DataFrame, checks: Sequence[Check]) -> dict[Key, list[int]]:

@@ -46,7 +46,7 @@ def test_every_command_key_and_table_is_documented(demo):
         for kind in [Config, Reading, Thresholds, Sensitivity, StoredReasons, Outcomes, Costs, Schedule]
         for key in kind.model_fields
     ]
-    manual = "".join(map(text, ["config.md", "reasons.md", "outcomes.md", "operations.md"]))
+    manual = "".join(map(text, ["config.md", "reasons.md", "outcomes.md", "operations.md", "files.md"]))
     assert [key for key in keys if f"`{key}`" not in manual] == []
     kinds = [detectors.Fuzzy, detectors.AnyOf, detectors.Burst, detectors.Lookup, detectors.Compound]
     assert [

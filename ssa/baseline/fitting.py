@@ -20,7 +20,7 @@ from ssa.core.surrogate import Surrogate
 from ssa.models.model import Model
 from ssa.models.outputs import Output, logged_output
 from ssa.models.scoring import BatchScorer, Scorer, raw_output
-from ssa.sources import tables
+from ssa.sources import limits, tables
 from ssa.sources.columns import Column
 from ssa.sources.files import Table
 
@@ -31,11 +31,12 @@ log = logging.getLogger(__name__)
 def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Recipe) -> Snapshot:
     log.info("Reading the training table")
     with tables.naming(training, "The training table"):
-        table = tables.read_training(training, recipe.reading, recipe.types)
+        table = tables.read_training(training, recipe.reading, recipe.types, recipe.named)
         known.require_rows(len(table), "rows")
     panel, table, with_scores = detecting.prepare(training, table, holdout, model, recipe)
     with tables.naming(training, "The training table"):
         names = roles.model_columns(list(table.columns), recipe, model)
+        limits.require_testable(table[roles.tested(names, recipe)], recipe.types)
 
         def column(name: str) -> Column:
             return Column.of(name, table[name], recipe.types.get(name))

@@ -52,7 +52,7 @@ def evaluate(config: Path, files: tuple[str, ...], fail_on: str | None, as_json:
 @click.argument("model")
 @click.option(
     "--training",
-    type=click.Path(exists=True, dir_okay=False),
+    type=click.Path(exists=True),
     help="Its training table, whose ids are left out.",
 )
 @click.option("--since", type=click.DateTime(["%Y-%m-%d"]), help="The first day that it was not trained on.")

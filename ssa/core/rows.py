@@ -1,7 +1,7 @@
 """Whole rows with their forecasts: the baseline's samples, and the sample that each profile carries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ import pyarrow as pa
 from ssa.core.arrays import Array, Columns, Floats, Ints, Values, columns_of, compact
 
 _ARRAYS = ["forecasts", "outcomes", "days", "keys"]
+LONG_TEXT, TEXT_BUDGET = 256, 4_000_000  # characters
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,23 @@ class Rows:
 
     def lowest(self, count: int) -> "Rows":
         assert self.keys is not None
-        return self if len(self) <= count else self.take(np.sort(np.argpartition(self.keys, count)[:count]))
+        kept = self if len(self) <= count else self.take(np.sort(np.argpartition(self.keys, count)[:count]))
+        return kept._slim()._within_text_budget()
+
+    def _slim(self) -> "Rows":
+        return replace(self, columns={**self.columns, **_compacted(self.columns)})
+
+    def _within_text_budget(self) -> "Rows":
+        """Long texts make a sample shorter. The row that spends the budget stays, so samples still merge."""
+        excess = np.zeros(len(self), np.int64)
+        for values in self.columns.values():
+            if isinstance(values, pd.Categorical) and values.categories.nbytes > LONG_TEXT:
+                excess += np.maximum(np.append(values.categories.str.len(), 0) - LONG_TEXT, 0)[values.codes]
+        if self.keys is None or excess.sum() <= TEXT_BUDGET:
+            return self
+        order = np.argsort(self.keys)
+        count = np.searchsorted(excess[order].cumsum(), TEXT_BUDGET, "right") + 1
+        return self.take(np.sort(order[:count]))._slim()
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"]) -> "Rows":
@@ -84,6 +101,20 @@ def random_keys(positions: Ints, forecasts: Floats) -> Array:
         keys ^= keys >> np.uint64(31)
         keys *= np.uint64(0xD6E8FEB86659FD93)
     return keys
+
+
+def slim(frame: pd.DataFrame) -> pd.DataFrame:
+    """A few rows, without the many labels of the chunk that they came from."""
+    crowded = _compacted(columns_of(frame))
+    return frame.assign(**crowded) if crowded else frame
+
+
+def _compacted(columns: Columns) -> dict[str, Values]:
+    return {
+        name: compact(values)
+        for name, values in columns.items()
+        if isinstance(values, pd.Categorical) and len(values.categories) > len(values)
+    }
 
 
 def concatenate(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:

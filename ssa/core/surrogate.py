@@ -31,8 +31,8 @@ class Surrogate:
         }
         inputs = _encode(frame, levels)
         split = len(frame) - max(len(frame) // 5, 2)
-        # A column with nothing in it cannot be binned.
-        inputs[0, np.isnan(inputs[:split]).all(0)] = 0
+        # A column with nothing in it cannot be binned, and early stopping sets a tenth of the rows aside.
+        inputs[:split, np.sum(~np.isnan(inputs[:split]), 0) < (6 if noisy else 1)] = 0
         trees = [
             HistGradientBoostingRegressor(
                 max_iter=150,

@@ -51,7 +51,8 @@ def challenge(
     version, baseline, rows = _labelled(config, since)
     with locations.workspace(config) as folder:
         source = training or locations.fetch(config, config.training, folder)
-        table = tables.read_training(source, config.reading, config.types)
+        with tables.naming(source, ""):
+            table = tables.read_training(source, config.reading, config.types, config.named)
     if training and config.id in table:
         rows = rows.filter(pc.invert(pc.is_in(rows["id"], tables.key_text(pa.array(table[config.id])))))
     elif training and not since:

@@ -16,8 +16,6 @@ from ssa.store.database import Row
 
 T = TypeVar("T")
 GROUP_BYTES = 200 << 20
-# No bytes are a failed export, which must not wipe out what the file gave before.
-EMPTY = "it is empty, without even a header"
 Touched = dict[str, tuple[str, str]]
 log = logging.getLogger(__name__)
 

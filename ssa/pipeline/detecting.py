@@ -26,7 +26,7 @@ from ssa.detectors.plan import Plan
 from ssa.errors import ConfigError
 from ssa.pipeline.locations import name_of
 from ssa.pipeline.steps import open_store
-from ssa.sources import tables, times, values
+from ssa.sources import tables, times
 from ssa.sources.columns import Column
 from ssa.sources.files import Table
 from ssa.sources.header import IfPresent
@@ -157,7 +157,7 @@ def _read(
     loaded = events.load(plan, path, [*(column.name for column in columns), *filter(None, roles)])
     ids, days = [], list[Array]()
     for raw in loaded.parts:
-        ids.append(as_text(raw.columns.get(config.id or "", pa.nulls(raw.rows))))
+        ids.append(tables.key_text(raw.columns.get(config.id or "", pa.nulls(raw.rows))))
         with tables.locating(config.time or "", sum(map(len, days))):
             days.append(
                 times.days(raw.columns[config.time], config.timezone, config.reading.time_format)
@@ -168,7 +168,3 @@ def _read(
     rows = np.split(np.argsort(day_of_row, kind="stable"), np.bincount(day_of_row).cumsum())
     own = events.read(plan, loaded).append_column(ID, pa.chunked_array(ids))
     return loaded, own, dict(zip(distinct.tolist(), rows, strict=False))
-
-
-def as_text(array: pa.Array) -> pa.Array:
-    return pa.array(values.labels(array, lambda text: text.strip() or None)).cast(pa.string())

@@ -11,7 +11,7 @@ from ssa.config import Config
 from ssa.core.profile import Profile
 from ssa.errors import DataError, ModelError
 from ssa.pipeline import detecting, locations, profiling, records
-from ssa.pipeline.deliveries import EMPTY, Delivery, in_groups
+from ssa.pipeline.deliveries import Delivery, in_groups
 from ssa.pipeline.profiling import Haul, Part
 from ssa.pipeline.reasons import Leaders
 from ssa.pipeline.steps import Spread
@@ -58,7 +58,6 @@ def read_files(
             Part(delivery.file, own, folder / f"{i}-{j}.parquet") for j, own in enumerate(tables(delivery))
         ]
         for i, delivery in enumerate(deliveries)
-        if delivery.size
     }
     sizes = {part: delivery.size / len(own) for delivery, own in parts.items() for part in own}
     if spread:
@@ -68,7 +67,7 @@ def read_files(
     else:
         hauls = [profiling.profile_parts(config, baseline, list(sizes))]
     found = _put_together(hauls, Leaders(config, baseline))
-    outcomes = {own: found[own.file] if own.size else DataError(EMPTY) for own in deliveries}
+    outcomes = {own: found[own.file] for own in deliveries}
     for delivery, outcome in outcomes.items():
         if isinstance(outcome, Contents) and (
             held or not locations.has_changed(config, delivery.file, delivery.stamp)

@@ -60,8 +60,6 @@ def take_outcomes(config: Config, facts: Facts, named: Sequence[str | Path], set
 
 def _read(config: Config, facts: Facts, delivery: deliveries.Delivery) -> pa.Table | DataError:
     assert facts.target
-    if not delivery.size:
-        return DataError(deliveries.EMPTY)
     acted, dated = config.outcomes.acted, config.outcomes.time
     columns = [facts.target, *([Column(IfPresent(acted), "boolean", "bool")] if acted else [])]
     time = dated or (IfPresent(config.time) if config.time else None)

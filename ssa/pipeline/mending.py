@@ -22,9 +22,9 @@ from ssa.detectors.panel import Panel
 from ssa.detectors.scoring import Scores
 from ssa.pipeline import ingest, locations
 from ssa.pipeline.deliveries import Delivery, digest_of, in_groups
-from ssa.pipeline.detecting import ID, ROW, as_text, batch_of, days_reached
+from ssa.pipeline.detecting import ID, ROW, batch_of, days_reached
 from ssa.pipeline.steps import open_store
-from ssa.sources.tables import naming
+from ssa.sources.tables import key_text, naming
 from ssa.store import detections, ledger
 from ssa.store.database import Store
 
@@ -82,7 +82,7 @@ def _hits(config: Config, piece: Piece, table: pa.Table, scores: dict[str, Score
         if len(rows := np.flatnonzero(found.values)):
             detector, hit = config.detectors[name], table.take(rows)
             per = detector.per if isinstance(detector, Windowed) else ()
-            whose = [as_text(hit[key].combine_chunks()) for key in per]
+            whose = [key_text(hit[key]) for key in per]
             shared = {"batch": batch_of(piece), "file": piece.file, "detector": name}
             yield pa.table(
                 {

@@ -12,7 +12,7 @@ from ssa.baseline import Baseline
 from ssa.baseline.explaining import Explainer
 from ssa.config import Config
 from ssa.core.arrays import Floats, Ints
-from ssa.core.rows import concatenate
+from ssa.core.rows import concatenate, slim
 from ssa.errors import ConfigError, ModelError
 from ssa.sources import values
 from ssa.sources.tables import Chunk
@@ -54,7 +54,7 @@ class Leaders:
             top = self._highest(facts["priority"].to_numpy())
             records, facts = records.take(top), facts.take(top)
         if len(records):
-            self.kept[piece] = records, facts
+            self.kept[piece] = slim(records), facts
 
     def explain(self) -> dict[Hashable, list[Row]]:
         found: dict[Hashable, list[Row]] = defaultdict(list)

@@ -34,7 +34,7 @@ class Column:
             column = pa.array(column).to_pandas()
         dtype = column.dtype
         if isinstance(dtype, pd.CategoricalDtype):
-            categories = tuple(_plain(level) for level in dtype.categories)
+            categories = tuple(_plain(level) for level in dtype.categories.tolist())
             return cls(name, "text", "category", categories, bool(dtype.ordered), _originals(categories))
         inferred = pd.api.types.infer_dtype(column)
         if inferred in {"datetime64", "datetime", "date"}:
@@ -86,9 +86,9 @@ class Column:
         if self.kind == "boolean":
             truths = np.array([*(labels == "True").tolist(), np.nan], object)[codes]
             return pd.Series(truths, dtype=object if self.dtype == "bool" and -1 in codes else self._dtype)
-        levels = [self.originals.get(label, label) for label in labels] if self.originals else labels
+        levels = [self.originals.get(label, label) for label in labels.tolist()]
         if self.dtype == "category":
-            known = np.append(self._dtype.categories.get_indexer(pd.Index(levels, dtype=object)), -1)
+            known = np.array([*(self._code_of.get(level, -1) for level in levels), -1])
             return pd.Categorical.from_codes(known[codes], dtype=self._dtype)
         taken = pd.array(levels, dtype=self._dtype).take(codes, allow_fill=True)
         return pd.Series(taken, dtype=self._dtype, copy=False)
@@ -108,6 +108,10 @@ class Column:
         if text in self.originals:
             return text
         return self._padded.get(bare, None if bare in values.TEXT_BLANKS else bare)
+
+    @cached_property
+    def _code_of(self) -> dict[Label, int]:
+        return {level: code for code, level in enumerate(self.categories)}
 
     @cached_property
     def _padded(self) -> dict[str, str]:
