@@ -1,4 +1,4 @@
-"""Bring a database up to this version's schema."""
+"""Bring a database up to this version's schema, and give the published copy its views."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,10 @@ import duckdb
 
 from ssa.errors import StoreError
 
-_LINE = re.compile(r"^(?:CREATE TABLE ([\w.]+) \(| +(\w+) .*?) -- (.+)$", re.MULTILINE)
+_COMMENTED = {
+    "TABLE": r"^(?:CREATE TABLE ([\w.]+) \(| +(\w+) .*?) -- (.+)$",
+    "VIEW": r"^(?:CREATE VIEW (\w+) AS| +.*?(\w+),?) -- (.+)$",
+}
 
 
 def migrations() -> list[str]:
@@ -30,12 +33,18 @@ def migrate(connection: duckdb.DuckDBPyConnection) -> None:
         )
     for number, script in enumerate(scripts[version:], version + 1):
         recorded = f"UPDATE private.state SET version = {number}, unpublished = true"
-        connection.execute("\n;".join(["BEGIN", script, *_comments(script), recorded, "COMMIT"]))
+        connection.execute("\n;".join(["BEGIN", script, *_comments(script, "TABLE"), recorded, "COMMIT"]))
 
 
-def _comments(script: str) -> Iterator[str]:
+def views() -> str:
+    """The script that makes the views in the database in use. They hold no rows, so need no migration."""
+    script = files("ssa.store").joinpath("views.sql").read_text(encoding="utf-8")
+    return "\n;".join([script, *_comments(script, "VIEW")])
+
+
+def _comments(script: str, kind: str) -> Iterator[str]:
     table = ""
-    for created, column, comment in _LINE.findall(script):
+    for created, column, comment in re.findall(_COMMENTED[kind], script, re.MULTILINE):
         table = created or table
-        subject = f"TABLE {table}" if created else f'COLUMN {table}."{column}"'
+        subject = f"{kind} {table}" if created else f'COLUMN {table}."{column}"'
         yield "COMMENT ON {} IS '{}'".format(subject, comment.replace("'", "''"))
