@@ -1,0 +1,32 @@
+"""Fill templates. Whatever is put into one is escaped."""
+
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+
+from ssa.core.text import counted
+from ssa.markup import words
+
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+@cache
+def environment(*folders: Path) -> Environment:
+    """The shared templates, and those of some other folders."""
+    found = Environment(
+        loader=FileSystemLoader([TEMPLATES, *folders]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    # Compiling takes longer than a day's drawing, but the temporary folder may be closed to us.
+    with suppress(OSError, RuntimeError):
+        found.bytecode_cache = FileSystemBytecodeCache()
+    own = [words.figure, words.share, words.measure, words.harm, words.told, words.columns, counted]
+    found.filters |= {function.__name__: function for function in own}
+    found.globals.update(STATUSES=words.STATUSES, METRICS=words.METRICS)
+    return found

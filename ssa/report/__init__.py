@@ -1,0 +1,1 @@
+"""Stored rows to a static dashboard. It recomputes nothing."""

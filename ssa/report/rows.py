@@ -1,0 +1,129 @@
+"""Read what the pages show, in bulk."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ssa.report import paths
+from ssa.report.privacy import without_records
+from ssa.store.database import Row
+from ssa.store.published import Select
+
+# Hits leave the database only as counts. Each counts for its own batch and for its month.
+_HITS = """WITH hits AS (
+    SELECT monitor, baseline, batch, detector, rule, sum(n) AS hits, sum(alerting) AS alerting FROM (
+        SELECT * EXCLUDE (batch), unnest([batch, coalesce(strftime(day, '%Y-%m'), batch[:7])]) AS batch
+        FROM (
+            SELECT monitor, baseline, batch, detector, rule, count(*) AS n, count(severity) AS alerting
+            FROM detector_hits GROUP BY ALL
+        ) LEFT JOIN (SELECT monitor, baseline, batch, day FROM batches) USING (monitor, baseline, batch)
+    ) GROUP BY ALL
+)"""
+_GRAVEST = "list_position(['critical', 'warning', 'ok', 'insufficient'], status)"
+_DETAILS = {
+    "drift": f"ORDER BY change_rank, {_GRAVEST}, shift DESC, variable",
+    "bins": "ORDER BY variable, position",
+    "estimates": "ORDER BY metric",
+    "performance": "ORDER BY metric",
+    "data_findings": "ORDER BY share DESC, message",
+    "checks": "ORDER BY share DESC, variable, expectation",
+    "reason_mix": "ORDER BY share DESC, variable, segment",
+    "hits": "ORDER BY alerting DESC, hits DESC, detector, rule",
+    "slice_drift": f"""QUALIFY 1 = row_number() OVER (
+        PARTITION BY batch, slice, level ORDER BY {_GRAVEST}, watched DESC, shift DESC, variable
+    ) ORDER BY {_GRAVEST}, slice, level""",
+}
+_HASHES = " UNION ALL ".join(
+    f"SELECT monitor, baseline, batch, hash(*COLUMNS(*)) AS digest FROM {table}" for table in _DETAILS
+)
+_LISTS = {
+    "baselines": "FROM baselines ORDER BY baseline",
+    "batches": f"""{_HITS}
+        SELECT b.*, r.summary, coalesce(e.status, 'pending') AS outcomes, e.summary AS outcomes_summary,
+            digest
+        FROM batches b JOIN reports r USING (monitor, baseline, batch)
+        LEFT JOIN evaluations e USING (monitor, baseline, batch)
+        LEFT JOIN (SELECT monitor, baseline, batch, sum(digest) AS digest FROM ({_HASHES}) GROUP BY ALL)
+            USING (monitor, baseline, batch)
+        LEFT JOIN (SELECT monitor, file AS batch, arrival FROM files) USING (monitor, batch)
+        ORDER BY b.day, b.cadence <> 'monthly', baseline, arrival""",
+    "alerts": "SELECT * EXCLUDE (evidence, notified, announced_at) FROM alerts ORDER BY id",
+    # An alert's detail repeats its message, which may name an entity.
+    "history": """SELECT * REPLACE (coalesce('Alert ' || alert || ' ' || action, detail) AS detail)
+        FROM history ORDER BY happened_at, action""",
+    "findings": "FROM findings ORDER BY grade, message",
+    "deliveries": """SELECT monitor, max(processed_at) AS processed_at FROM files WHERE state = 'processed'
+        GROUP BY monitor, processed_at::DATE ORDER BY 2""",
+}
+_MODEL = {
+    "importance": "rank",
+    "segments": "position",
+    "interactions": "strength DESC",
+    "clusters": "cluster",
+}
+
+
+@dataclass(frozen=True)
+class Monitor:
+    name: str
+    baseline: int
+    baselines: list[Row]
+    batches: list[Row]
+    """In order of time. Each has a `digest` of its rows in the other tables."""
+    alerts: list[Row]
+    history: list[Row]
+    findings: list[Row]
+    deliveries: list[Row]
+    """The last file read on each day that one was."""
+
+    @property
+    def folder(self) -> str:
+        return paths.monitor(self.name)
+
+    def series(self, monthly: bool) -> list[Row]:
+        """The months, or else the days and files."""
+        taken = (row for row in self.batches if row["status"] != "rejected")
+        return [row for row in taken if (row["cadence"] == "monthly") == monthly]
+
+
+def monitors(select: Select) -> list[Monitor]:
+    lists = {name: select(sql) for name, sql in _LISTS.items()}
+    for row in lists["alerts"]:
+        row["message"] = without_records(row["message"])
+    for row in lists["batches"]:
+        row["page"] = paths.batch(row)
+        row["review"] = paths.batch(row, "review") if row["cadence"] == "monthly" else None
+        if row["status"] == "rejected":
+            row["summary"] = without_records(row["summary"])
+    owned = {name: grouped(rows, "monitor") for name, rows in lists.items()}
+    return [
+        Monitor(row["monitor"], row["baseline"], **{name: own[row["monitor"]] for name, own in owned.items()})
+        for row in select("SELECT monitor, baseline FROM monitors ORDER BY monitor")
+    ]
+
+
+def details(select: Select, monitor: str, baseline: int, batches: Sequence[str]) -> list[Row]:
+    """For each of some batches, its rows in every other table."""
+    own = "monitor = $monitor AND baseline = $baseline AND batch IN (SELECT unnest($batches))"
+    values = {"monitor": monitor, "baseline": baseline, "batches": batches}
+    found = {}
+    for table, order in _DETAILS.items():
+        sql = f"{_HITS * (table == 'hits')} SELECT * EXCLUDE (monitor, baseline) FROM {table}"
+        found[table] = grouped(select(f"{sql} WHERE {own} {order}", **values), "batch")
+    return [{table: rows[batch] for table, rows in found.items()} for batch in batches]
+
+
+def model(select: Select, monitor: str, baseline: int, tables: Iterable[str] = _MODEL) -> Row:
+    own = "WHERE monitor = $monitor AND baseline = $baseline"
+    return {
+        table: select(f"FROM {table} {own} ORDER BY {_MODEL[table]}", monitor=monitor, baseline=baseline)
+        for table in tables
+    }
+
+
+def grouped(rows: Iterable[Row], column: str) -> defaultdict[Any, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row[column]].append(row)
+    return groups

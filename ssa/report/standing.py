@@ -1,0 +1,60 @@
+"""Whether a monitor needs someone to act."""
+
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+from ssa.markup.words import STATUSES
+from ssa.report.rows import Monitor, grouped
+from ssa.store.database import Row
+
+HEADLINES = {
+    "critical": "Act now",
+    "warning": "Take a look",
+    "insufficient": "Too few rows to judge",
+    "pending": "No batch yet",
+    "ok": "No action needed",
+}
+RECENT = 8  # enough to span a weekend
+
+
+def of(monitor: Monitor) -> Row:
+    current = [b for b in monitor.batches if b["baseline"] == monitor.baseline and b["status"] != "rejected"]
+    latest = current[-1] if current else None
+    measured = next((b for b in reversed(current) if b["outcomes"] in {"ok", "warning", "critical"}), None)
+    alerts = [alert for alert in monitor.alerts if alert["state"] != "resolved"]
+    calls = [alert["severity"] for alert in alerts if alert["state"] == "open"]
+    seen = [latest["status"] if latest else "pending", measured["outcomes"] if measured else "ok"]
+    # Only an open alert asks for action now. What a person has dealt with is still not healthy.
+    status = min([*calls, *(own.replace("critical", "warning") for own in seen)], key=gravity)
+    handled = bool(alerts) and not calls
+    alerts.sort(key=lambda a: (a["state"] != "open", a["severity"] != "critical", a["kind"] != "refresh"))
+    return {
+        "name": monitor.name,
+        "folder": monitor.folder,
+        "baseline": monitor.baselines[-1],
+        "status": "warning" if handled else status,
+        "headline": "Being handled" if handled else HEADLINES[status],
+        "latest": latest,
+        "measured": measured,
+        "causes": list(grouped(alerts, "cause_id").values()),
+        "leaks": sum(f["grade"] == "leak" and f["baseline"] == monitor.baseline for f in monitor.findings),
+        "recent": (monitor.series(False) or monitor.series(True))[-30:],
+        "delivered": monitor.deliveries[-1]["processed_at"] if monitor.deliveries else None,
+        "due": _due(monitor),
+    }
+
+
+def gravity(status: str) -> int:
+    return list(STATUSES).index(status)
+
+
+def _due(monitor: Monitor) -> datetime | None:
+    """When newer data should have come, by the monitor's own rhythm. The reader's browser has the clock."""
+    times: list[datetime] = [row["processed_at"] for row in monitor.deliveries[-RECENT:]]
+    if not times:
+        return None
+    batches = monitor.series(False) or monitor.series(True)
+    days = sorted({batch["day"] for batch in batches})[-RECENT:]
+    gaps = [later - earlier for own in (times, days) for earlier, later in pairwise(own)]
+    gap: timedelta = max(gaps, default=timedelta(1 if batches and batches[-1]["cadence"] == "daily" else 31))
+    return times[-1] + gap + max(timedelta(1), gap / 4)

@@ -1,0 +1,102 @@
+"""A monitor over time: its calendar, and the numbers behind its charts."""
+
+import calendar
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+
+from ssa.markup.words import METRICS, rounded
+from ssa.report.rows import Monitor, grouped
+from ssa.store.database import Row
+from ssa.store.published import Select
+
+MOST_BATCHES = 400
+_CHARTED = [name for name in METRICS if name not in {"trivial_accuracy", "net_value"}]
+_ESTIMATES = "CASE WHEN reliable THEN 'estimate' ELSE 'doubtful' END"
+_MEASURES = "CASE WHEN estimated THEN 'estimate' ELSE 'measured' END"
+
+
+def months(monitor: Monitor) -> list[Row]:
+    """The latest first. A day with rows under two baselines shows the later."""
+    days = {batch["day"]: batch for batch in monitor.batches if batch["cadence"] == "daily"}
+    found = []
+    for first in sorted({day.replace(day=1) for day in days}, reverse=True):
+        offset, length = calendar.monthrange(first.year, first.month)
+        own = [days.get(first.replace(day=day)) for day in range(1, length + 1)]
+        found.append({"first": first, "offset": offset, "days": own})
+    return found
+
+
+def views(select: Select, monitor: Monitor) -> list[Row]:
+    """The charts by day or file, and by month, of the batches that could be judged."""
+    own = "WHERE monitor = $monitor"
+    ranks = select(
+        f"SELECT variable FROM importance {own} ORDER BY baseline DESC, rank", monitor=monitor.name
+    )
+    drift = select(
+        f"""SELECT baseline, batch, list(variable) AS variables, list(round(shift, 3)) AS shifts,
+        list(status) AS statuses FROM drift {own} GROUP BY ALL""",
+        monitor=monitor.name,
+    )
+    metrics = select(
+        " UNION ALL ".join(
+            f"""SELECT baseline, batch, metric, {kind} AS kind, value, low, high, baseline_value
+            FROM {table} {own} AND metric IN $metrics"""
+            for table, kind in [("estimates", _ESTIMATES), ("performance", _MEASURES)]
+        ),
+        monitor=monitor.name,
+        metrics=_CHARTED,
+    )
+    found = []
+    for monthly in False, True:
+        batches = [b for b in monitor.series(monthly) if b["status"] != "insufficient"][-MOST_BATCHES:]
+        if not batches:
+            continue
+        places = {(batch["baseline"], batch["batch"]): i for i, batch in enumerate(batches)}
+        shifts, alerting = _shifts(_placed(drift, places), len(batches))
+        inputs = [name for name in dict.fromkeys(row["variable"] for row in ranks) if name in shifts]
+        by_metric = grouped(_placed(metrics, places), "metric")
+        found.append(
+            {
+                "name": {"daily": "Days", "file": "Files", "monthly": "Months"}[batches[-1]["cadence"]],
+                "axis": _axis(batches, monitor.baseline),
+                "heat": [{"name": n, "shifts": shifts[n], "alerting": alerting[n]} for n in inputs],
+                "forecast": {"shifts": shifts["(forecast)"], "alerting": alerting["(forecast)"]},
+                "metrics": {n: _lines(by_metric[n], len(batches)) for n in _CHARTED if n in by_metric},
+            }
+        )
+    return found
+
+
+def _placed(rows: Sequence[Row], places: dict[tuple[int, str], int]) -> list[Row]:
+    keyed = ((row, (row["baseline"], row["batch"])) for row in rows)
+    return sorted((row | {"at": places[key]} for row, key in keyed if key in places), key=lambda r: r["at"])
+
+
+def _axis(batches: Sequence[Row], current: int) -> Row:
+    changes, at = [], 0
+    for version, run in groupby([*(batch["baseline"] for batch in batches), current]):
+        changes.append([at, version])
+        at += len(list(run))
+    names, pages = ([batch[column] for batch in batches] for column in ["batch", "page"])
+    return {"names": names, "pages": pages, "baselines": changes[1:]}
+
+
+def _shifts(drift: Sequence[Row], length: int) -> tuple[Row, Row]:
+    shifts: Row = defaultdict(lambda: [None] * length)
+    alerting: Row = defaultdict(lambda: {"warning": [], "critical": []})
+    for row in drift:
+        for name, shift, status in zip(row["variables"], row["shifts"], row["statuses"], strict=True):
+            shifts[name][row["at"]] = shift
+            if status in {"warning", "critical"}:
+                alerting[name][status].append(row["at"])
+    return shifts, alerting
+
+
+def _lines(rows: Sequence[Row], length: int) -> Row:
+    lines: Row = defaultdict(lambda: [None] * length)
+    for row in rows:
+        lines[row["kind"]][row["at"]] = [rounded(row[column]) for column in ["value", "low", "high"]]
+        if row["baseline_value"] is not None:
+            lines["holdout"][row["at"]] = [rounded(row["baseline_value"])]
+    return dict(lines)
