@@ -24,7 +24,7 @@ METRICS = {
     "rmse": "RMSE",
     "bias": "Bias",
     "accuracy": "Accuracy",
-    "trivial_accuracy": "Accuracy of the commonest outcome",
+    "trivial_accuracy": "Trivial accuracy",
     "precision": "Precision",
     "recall": "Recall",
     "f1": "F1",

@@ -32,7 +32,7 @@ class Page:
 
 def planned(select: Select) -> list[Page]:
     """Each comes after the pages that lie beneath it."""
-    monitors, found = rows.monitors(select), []
+    monitors, found = rows.monitors(select), list[Page]()
     standings = [standing.of(monitor) for monitor in monitors]
     for monitor, own in zip(monitors, standings, strict=True):
         found += _of_monitor(monitor, own)
@@ -82,13 +82,15 @@ def _of_monitor(monitor: Monitor, own: Row) -> Iterator[Page]:
 
 def _month(monitor: Monitor, month: Row) -> Row:
     name = month["batch"]
-    own = [b for b in monitor.batches if b["baseline"] == month["baseline"] and f"{b['day']}"[:7] == name]
+    own = [
+        b for b in monitor.batches if b["baseline"] == month["baseline"] and str(b["day"]).startswith(name)
+    ]
     names, known = {batch["batch"] for batch in own}, {batch["batch"] for batch in monitor.batches}
 
     def concerns(alert: Row) -> bool:
         batches = alert["batches"] or []
         if known.isdisjoint(batches):  # it is not about batches, so it belongs to when it opened
-            return f"{alert['opened_at']}"[:7] == name
+            return str(alert["opened_at"]).startswith(name)
         return alert["baseline"] == month["baseline"] and not names.isdisjoint(batches)
 
     alerts = list(filter(concerns, monitor.alerts))
@@ -100,7 +102,7 @@ def _month(monitor: Monitor, month: Row) -> Row:
         "history": [
             row
             for row in monitor.history
-            if (row["alert"] in ids if row["alert"] else f"{row['happened_at']}"[:7] == name)
+            if (row["alert"] in ids if row["alert"] else str(row["happened_at"]).startswith(name))
         ],
     }
 

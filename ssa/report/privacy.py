@@ -11,6 +11,7 @@ _CUTS = [
         (rf"{_QUOTED}( is not an outcome)", r"a value\1"),
         (rf"(column {_QUOTED}: ){_QUOTED}", r"\1a value"),
         (rf"(as JSON Lines needs): {_QUOTED}", r"\1"),
+        (r", as far out as -?\d(?:[\d,.]*\d)?(?:e[-+]\d+)?", ""),
         # Another library's error may quote anything.
         (r"(it cannot be read|failed with \w+): .*?( Mend the file or the config|\Z)", r"\1.\2"),
     ]

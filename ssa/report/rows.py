@@ -94,8 +94,7 @@ def monitors(select: Select) -> list[Monitor]:
     for row in lists["batches"]:
         row["page"] = paths.batch(row)
         row["review"] = paths.batch(row, "review") if row["cadence"] == "monthly" else None
-        if row["status"] == "rejected":
-            row["summary"] = without_records(row["summary"])
+        row["summary"] = without_records(row["summary"])
     owned = {name: grouped(rows, "monitor") for name, rows in lists.items()}
     return [
         Monitor(row["monitor"], row["baseline"], **{name: own[row["monitor"]] for name, own in owned.items()})
@@ -110,7 +109,10 @@ def details(select: Select, monitor: str, baseline: int, batches: Sequence[str])
     found = {}
     for table, order in _DETAILS.items():
         sql = f"{_HITS * (table == 'hits')} SELECT * EXCLUDE (monitor, baseline) FROM {table}"
-        found[table] = grouped(select(f"{sql} WHERE {own} {order}", **values), "batch")
+        rows = select(f"{sql} WHERE {own} {order}", **values)
+        for row in rows if table == "data_findings" else ():
+            row["message"] = without_records(row["message"])
+        found[table] = grouped(rows, "batch")
     return [{table: rows[batch] for table, rows in found.items()} for batch in batches]
 
 

@@ -25,19 +25,20 @@ const bars = (name, color, values, notes) => ({
   type: "bar", orientation: "h", name, x: values, y: places(values), marker: { color }, hovertext: notes.map(plain),
 });
 
-function spread(names, figure, room) {
-  const step = Math.ceil(names.length / Math.max(1, Math.floor((figure.clientWidth - 120) / room)));
+function spread(names, figure) {
+  const room = 24 + 7 * Math.min(20, Math.max(...names.map((name) => name.length)));
+  const step = Math.ceil(names.length / Math.max(2, Math.floor((figure.clientWidth - 120) / room)));
   const tickvals = places(names).filter((i) => i % step === 0);
-  const ticktext = tickvals.map((i) => short(names[i], 16));
+  const ticktext = tickvals.map((i) => short(names[i], 20));
   return { tickvals, ticktext, tickangle: 0, range: [-0.5, names.length - 0.5], showgrid: false };
 }
 
 function overTime(figure, axis, layout) {
   const marks = axis.baselines.map(([at, version]) => ({ x: at - 0.5, text: `Baseline ${version}` }));
-  const xaxis = spread(axis.names.map((name) => name.split("/").pop()), figure, 130);
+  const xaxis = spread(axis.names.map((name) => name.split("/").pop()), figure);
   xaxis.range[1] += axis.names.length / 200;
   return {
-    height: 280, showlegend: true, xaxis, ...layout,
+    height: figure.clientWidth > 500 ? 280 : 330, showlegend: true, xaxis, ...layout,
     shapes: marks.map(({ x }) => ({ type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { color: INK, width: 1.5, dash: "dash" } })),
     annotations: marks.map((mark) => ({ ...mark, yref: "paper", y: 1, xanchor: "right", yanchor: "top", showarrow: false, bgcolor: "#fff" })),
   };
@@ -73,7 +74,7 @@ const CHARTS = {
 
   bins: (chart, figure) => [
     paired(chart).map((trace) => ({ ...trace, orientation: "v", x: trace.y, y: trace.x })),
-    { height: 260, showlegend: true, xaxis: spread(chart.names.map((name, i) => chart.ranges[i] || name), figure, 130), yaxis: { tickformat: "~%" } },
+    { height: 260, showlegend: true, xaxis: spread(chart.names.map((name, i) => chart.ranges[i] || name), figure), yaxis: { tickformat: "~%" } },
   ],
 
   sensitivity: (rows) => [
