@@ -146,8 +146,8 @@ def test_pages_hold_nothing_of_a_single_record(tmp_path):
         "schema",
     }
     assert [path for path, html in pages(project).items() if re.search("SECRET|7,654,321", html)] == []
-    for page in "batch-1-2026-03-01", "review-1-2026-03":
-        assert "busy 3 or more within 1 hour 300 300" in said(project, f"monitors/loans/{page}.html")
+    for page, hits in ("batch-1-2026-03-01", 300), ("review-1-2026-03", 600):
+        assert f"busy 3 or more within 1 hour {hits} {hits}" in said(project, f"monitors/loans/{page}.html")
 
 
 def test_names_give_safe_and_distinct_paths():
