@@ -1,6 +1,5 @@
 """The dashboard in headless Chromium, for a store with every sort of monitor."""
 
-import os
 import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -10,6 +9,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.conftest import program
 from tests.loans import drifted, loans, risk
 from tests.project import Project
 
@@ -67,10 +67,8 @@ def site(projects):
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("REQUIRE_PUBLIC_DATA") else pytest.skip)("chromium is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=program("chromium"))
 
 
 @pytest.fixture

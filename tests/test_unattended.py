@@ -75,6 +75,7 @@ def test_data_that_fails_to_arrive_is_one_alert_until_new_rows_come(project, hoo
 
 def test_a_silence_that_was_resolved_by_hand_or_is_allowed_stays_quiet(project, wait):
     project.start(schedule={"overdue": 2})
+    assert scheduled(project) == []
     wait(hours=3)
     assert scheduled(project) == [("missing", "open")]
     project.ssa("alerts", "--resolve", 1)
@@ -89,6 +90,8 @@ def test_failures_are_one_alert_and_are_told_even_if_the_store_is_what_fails(pro
     config = Config.load(project.start(notify={"env": "PAGER", "severity": "critical"}).config)
     for cause in "first", "second":
         vigil.note_failure(config, cause)
+    page = (project.folder / "ssa-data/dashboard/index.html").read_text(encoding="utf-8")
+    assert ("A scheduled run failed" in page, "second" in page) == (True, False)
     project.run()
     project.ssa("baseline")
     assert (project.alerts("kind", "state"), len(hook.got)) == ([("failure", "open")], 1)

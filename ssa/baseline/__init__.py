@@ -1,6 +1,5 @@
 """The Python interface: fit a baseline once, and compare batches with it."""
 
-from ssa.baseline.api import Baseline
-from ssa.core.comparison import Comparison
+from ssa.baseline.api import Baseline, Comparison
 
 __all__ = ["Baseline", "Comparison"]

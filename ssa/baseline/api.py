@@ -15,9 +15,8 @@ from ssa.baseline import fitting, folder
 from ssa.baseline.explaining import Explainer
 from ssa.baseline.snapshot import Snapshot
 from ssa.config import Recipe, parse
-from ssa.core import wording
+from ssa.core import comparison, wording
 from ssa.core.arrays import Floats
-from ssa.core.comparison import Comparison
 from ssa.core.importance import compare_rankings
 from ssa.core.options import ReasonSettings
 from ssa.core.profile import Profile
@@ -37,6 +36,15 @@ from ssa.sources.files import Table
 from ssa.sources.header import IfPresent
 
 VERIFIED_ROWS = 2_000
+
+
+class Comparison(comparison.Comparison):
+    """How a batch differs from the baseline."""
+
+    def _repr_html_(self) -> str:
+        from ssa.markup import notebook
+
+        return notebook.comparison(self)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -263,6 +271,13 @@ class Baseline:
                 f"Model {model.name} has changed since its baseline was taken: it gives other forecasts "
                 f"for {np.count_nonzero(~same):,} of {len(found):,} training rows. {mend}"
             )
+
+    def _repr_html_(self) -> str:
+        from ssa.markup import notebook
+
+        return notebook.baseline(
+            self.task, self.importance.to_dict("records"), self.findings.to_dict("records")
+        )
 
     def __repr__(self) -> str:
         reference = self.snapshot.reference

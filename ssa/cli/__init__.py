@@ -5,7 +5,7 @@ import gc
 
 import click
 
-from ssa.cli import detecting, evaluating, explaining, inspecting, running, serving, starting
+from ssa.cli import detecting, evaluating, explaining, inspecting, reporting, running, serving, starting
 from ssa.cli.shared import Commands
 
 
@@ -45,6 +45,7 @@ for command in [
     explaining.ranking,
     detecting.detect,
     inspecting.alerts,
+    reporting.report,
     inspecting.sql,
     serving.serve,
 ]:

@@ -27,6 +27,7 @@ def alerts(
     """
     from ssa.cli import display
     from ssa.config import Config
+    from ssa.report import dashboard
     from ssa.store import alerts, published
     from ssa.store.database import Store
 
@@ -37,6 +38,7 @@ def alerts(
     if chosen is not None:
         with Store.open(folder, settings.name) as store:
             alerts.act(store, chosen, "resolved" if ack is None else "acknowledged", why)
+        dashboard.write(folder)
     values = {"monitor": settings.name, "everything": everything or chosen is not None}
     rows = [
         row

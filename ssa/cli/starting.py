@@ -78,6 +78,7 @@ def demo(folder: Path, as_json: bool) -> None:
     display.say(
         f'\nTry:\n  ssa alerts {quoted} --all\n  ssa sql {quoted} "SELECT batch, summary FROM reports"'
     )
+    display.say(f"\nThe dashboard: {folder / 'ssa-data/dashboard/index.html'}")
 
 
 @click.command()

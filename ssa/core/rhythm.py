@@ -19,5 +19,6 @@ def patience(pieces: Sequence[Piece], *, monthly: bool) -> timedelta:
     ends = sorted({max(own) for own in days.values()})
     gaps = sorted((later - earlier).days for earlier, later in pairwise(ends[-RECENT_GAPS - 1 :]))
     spans = [(max(own) - min(own)).days + 1 for own in days.values() if max(own) == ends[-1]]
-    usual = max([LONGEST_DAYS if monthly else 1, *gaps[-2:][:1], *spans])
+    unknown = len(ends) == 1 and not pieces[0].dated  # one file, which may hold a day or a month
+    usual = max([LONGEST_DAYS if monthly or unknown else 1, *gaps[-2:][:1], *spans])
     return timedelta(min(usual, LONGEST_DAYS)) + GRACE

@@ -23,7 +23,7 @@ from ssa.errors import ConfigError, ModelError
 from ssa.models.loading import resolve
 from ssa.pipeline import detecting, evaluation, labels, locations
 from ssa.pipeline.deliveries import digest_of_file
-from ssa.pipeline.steps import baseline_path, open_store
+from ssa.pipeline.steps import baseline_path, draw_dashboard, open_store
 from ssa.sources import tables
 from ssa.store import baselines, evaluations, ledger, outcomes
 from ssa.store.database import Row
@@ -97,6 +97,7 @@ def challenge(
     with open_store(config) as store:
         facts = {"model": model, "records": len(champion), "winner": winner}
         store.insert("challenges", metrics, baseline=version, challenged_at=store.now, **facts)
+    draw_dashboard(config)
     return ChallengeReport(config.name, model, len(champion), winner, summary, metrics)
 
 

@@ -20,7 +20,7 @@ from ssa.core.text import counted, listing, percent
 from ssa.errors import ConfigError
 from ssa.pipeline import deliveries, labels, records
 from ssa.pipeline.monitor import judge_batches, load_baseline
-from ssa.pipeline.steps import Runner, baseline_path, directly, open_store
+from ssa.pipeline.steps import Runner, baseline_path, directly, draw_dashboard, open_store
 from ssa.store import evaluations, ledger, outcomes
 from ssa.store.database import Row, Store
 
@@ -48,6 +48,7 @@ def evaluate(
     entries = run(labels.take_outcomes, config, baseline.snapshot.facts, files, settle)
     matching, reviewed = run(review_batches, config, version, baseline)
     _, alerts = run(judge_batches, config, {version: baseline}, True, None)
+    run(draw_dashboard, config)
     return EvaluationReport(config.name, entries, matching, reviewed, alerts)
 
 

@@ -10,9 +10,19 @@ from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.core.text import counted
 from ssa.errors import ConfigError
-from ssa.pipeline import deliveries, detecting, ingest, judging, mending, notifying, recording, retention
+from ssa.pipeline import (
+    deliveries,
+    detecting,
+    ingest,
+    judging,
+    mending,
+    notifying,
+    recording,
+    retention,
+    vigil,
+)
 from ssa.pipeline.deliveries import Arrival, Delivery, Touched
-from ssa.pipeline.steps import Runner, Spread, baseline_path, directly, load_model, open_store
+from ssa.pipeline.steps import Runner, Spread, baseline_path, directly, draw_dashboard, load_model, open_store
 from ssa.store import alerts, baselines, ledger
 from ssa.store.database import Row
 
@@ -53,6 +63,7 @@ def monitor(
     report = RunReport(config.name, entries, *run(judge_batches, config, {version: baseline}, monthly, why))
     if config.retention:
         run(retention.expire, config)
+    run(draw_dashboard, config)
     return report
 
 
@@ -96,6 +107,7 @@ def judge_batches(
 ) -> tuple[list[Row], list[Row]]:
     with open_store(config) as store:
         judged, changed = judging.judge_pending(store, config, loaded, monthly, why)
+        vigil.note_when_due(store, config)
         notifying.fill_outbox(store, config)
         listed = store.select(alerts.LISTING, everything=True)
     notifying.send_notifications(config)

@@ -11,7 +11,15 @@ from ssa.config import Config
 from ssa.core.thresholds import Thresholds
 from ssa.errors import ConfigError
 from ssa.pipeline import locations
-from ssa.pipeline.steps import Runner, baseline_path, directly, load_model, open_store, thresholds_in_force
+from ssa.pipeline.steps import (
+    Runner,
+    baseline_path,
+    directly,
+    draw_dashboard,
+    load_model,
+    open_store,
+    thresholds_in_force,
+)
 from ssa.store import alerts, baselines, history, published
 from ssa.store.database import Row
 
@@ -42,7 +50,9 @@ class BaselineReport:
 
 
 def take_baseline(config: Config, why: str | None = None, run: Runner = directly) -> BaselineReport:
-    return run(store_baseline, config, run(fit_baseline, config), why)
+    report = run(store_baseline, config, run(fit_baseline, config), why)
+    run(draw_dashboard, config)
+    return report
 
 
 def fit_baseline(config: Config) -> Baseline:

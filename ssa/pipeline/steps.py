@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeVar
 from ssa.config import Config
 from ssa.models.loading import resolve
 from ssa.models.model import Model
+from ssa.report import dashboard
 from ssa.store import baselines
 from ssa.store.database import Store
 
@@ -28,6 +29,10 @@ def directly(step: Callable[..., T], /, *arguments: Any) -> T:
 
 def open_store(config: Config, *, publish: bool = True) -> AbstractContextManager[Store]:
     return Store.open(config.path(config.store), config.name, publish=publish)
+
+
+def draw_dashboard(config: Config) -> None:
+    dashboard.write(config.path(config.store))
 
 
 def load_model(config: Config) -> Model | None:

@@ -11,7 +11,7 @@ from ssa.core.incidents import Incident, Moment
 from ssa.core.shifts import Status
 from ssa.errors import SsaError
 from ssa.pipeline import notifying, records
-from ssa.pipeline.steps import open_store
+from ssa.pipeline.steps import draw_dashboard, open_store
 from ssa.store import alerts, baselines, ledger
 from ssa.store.database import Store
 
@@ -31,6 +31,15 @@ def has_outcomes(config: Config) -> bool:
     return bool(config.labels or (config.target and records.kept(config)))
 
 
+def note_when_due(store: Store, config: Config) -> None:
+    hours = config.schedule.overdue
+    pieces = [piece for own in ledger.pieces(store).values() for piece in own if piece.rows]
+    patience = (
+        timedelta(hours=hours) if hours else rhythm.patience(pieces, monthly=config.cadence == "monthly")
+    )
+    baselines.set_due(store, None if hours is False else ledger.last_arrival(store) + patience)
+
+
 def note_success(config: Config) -> None:
     with open_store(config) as store:
         alerts.let_go(store, "failure", "A later run succeeded.")
@@ -40,6 +49,7 @@ def note_success(config: Config) -> None:
             alerts.let_go(store, "missing", "Data has arrived.")
         notifying.fill_outbox(store, config)
     notifying.send_notifications(config)
+    draw_dashboard(config)
 
 
 def note_failure(config: Config, cause: str) -> None:
@@ -58,19 +68,15 @@ def note_failure(config: Config, cause: str) -> None:
     except (OSError, SsaError):  # the store itself is what fails, as on a full disk
         for channel in config.notify:
             notify.send(channel.env, "critical", f"{config.name}: a run failed", message)
+    else:
+        draw_dashboard(config)
 
 
 def _silence(store: Store, config: Config) -> Incident | None:
-    hours = config.schedule.overdue
-    if hours is False:
+    due = baselines.due(store)
+    if not due or store.now <= due:
         return None
-    pieces = [piece for own in ledger.pieces(store).values() for piece in own if piece.rows]
-    patience = (
-        timedelta(hours=hours) if hours else rhythm.patience(pieces, monthly=config.cadence == "monthly")
-    )
     last = ledger.last_arrival(store).astimezone(ZoneInfo(config.schedule_zone))
-    if store.now - last <= patience:
-        return None
     message = (
         f"No new rows have arrived since {last:%Y-%m-%d %H:%M %Z}, so the model is not being watched. "
         f"Check whatever writes to {', '.join(config.batches)}."

@@ -12,8 +12,10 @@ _CUTS = [
         (rf"(column {_QUOTED}: ){_QUOTED}", r"\1a value"),
         (rf"(as JSON Lines needs): {_QUOTED}", r"\1"),
         (r", as far out as -?\d(?:[\d,.]*\d)?(?:e[-+]\d+)?", ""),
+        (rf"(the quote) before {_QUOTED}", r"\1"),
         # Another library's error may quote anything.
         (r"(it cannot be read|failed with \w+): .*?( Mend the file or the config|\Z)", r"\1.\2"),
+        (r"(A scheduled run failed): .*(\. Mend the cause)", r"\1, and `ssa alerts` says why\2"),
     ]
 ]
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from ssa.report import paths
@@ -53,9 +54,10 @@ _LISTS = {
     "history": """SELECT * REPLACE (coalesce('Alert ' || alert || ' ' || action, detail) AS detail)
         FROM history ORDER BY happened_at, action""",
     "findings": "FROM findings ORDER BY grade, message",
-    "deliveries": """SELECT monitor, max(processed_at) AS processed_at FROM files WHERE state = 'processed'
-        GROUP BY monitor, processed_at::DATE ORDER BY 2""",
 }
+_MONITORS = """SELECT monitor AS name, m.baseline, data_due AS due,
+        max(processed_at) FILTER (state = 'processed' AND rows > 0) AS delivered
+    FROM monitors m LEFT JOIN files USING (monitor) GROUP BY ALL ORDER BY name"""
 _MODEL = {
     "importance": "rank",
     "segments": "position",
@@ -74,8 +76,8 @@ class Monitor:
     alerts: list[Row]
     history: list[Row]
     findings: list[Row]
-    deliveries: list[Row]
-    """The last file read on each day that one was."""
+    delivered: datetime | None
+    due: datetime | None
 
     @property
     def folder(self) -> str:
@@ -97,8 +99,8 @@ def monitors(select: Select) -> list[Monitor]:
         row["summary"] = without_records(row["summary"])
     owned = {name: grouped(rows, "monitor") for name, rows in lists.items()}
     return [
-        Monitor(row["monitor"], row["baseline"], **{name: own[row["monitor"]] for name, own in owned.items()})
-        for row in select("SELECT monitor, baseline FROM monitors ORDER BY monitor")
+        Monitor(**row, **{table: own[row["name"]] for table, own in owned.items()})
+        for row in select(_MONITORS)
     ]
 
 

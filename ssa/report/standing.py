@@ -1,7 +1,5 @@
 """Whether a monitor needs someone to act."""
 
-from datetime import datetime, timedelta
-from itertools import pairwise
 
 from ssa.markup.words import STATUSES
 from ssa.report.rows import Monitor, grouped
@@ -14,7 +12,6 @@ HEADLINES = {
     "pending": "No batch yet",
     "ok": "No action needed",
 }
-RECENT = 8  # enough to span a weekend
 
 
 def of(monitor: Monitor) -> Row:
@@ -39,22 +36,10 @@ def of(monitor: Monitor) -> Row:
         "causes": list(grouped(alerts, "cause_id").values()),
         "leaks": sum(f["grade"] == "leak" and f["baseline"] == monitor.baseline for f in monitor.findings),
         "recent": (monitor.series(False) or monitor.series(True))[-30:],
-        "delivered": monitor.deliveries[-1]["processed_at"] if monitor.deliveries else None,
-        "due": _due(monitor),
+        "delivered": monitor.delivered,
+        "due": monitor.due,
     }
 
 
 def gravity(status: str) -> int:
     return list(STATUSES).index(status)
-
-
-def _due(monitor: Monitor) -> datetime | None:
-    """When newer data should have come, by the monitor's own rhythm. The reader's browser has the clock."""
-    times: list[datetime] = [row["processed_at"] for row in monitor.deliveries[-RECENT:]]
-    if not times:
-        return None
-    batches = monitor.series(False) or monitor.series(True)
-    days = sorted({batch["day"] for batch in batches})[-RECENT:]
-    gaps = [later - earlier for own in (times, days) for earlier, later in pairwise(own)]
-    gap: timedelta = max(gaps, default=timedelta(1 if batches and batches[-1]["cadence"] == "daily" else 31))
-    return times[-1] + gap + max(timedelta(1), gap / 4)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,16 @@ def current(store: Store) -> int:
     if version := latest(store):
         return version
     raise ConfigError(f"Monitor {store.monitor!r} has no baseline yet. Run `ssa baseline` first.")
+
+
+def due(store: Store) -> datetime | None:
+    moment: datetime | None = store.select("FROM monitors WHERE monitor = $monitor")[0]["data_due"]
+    return moment
+
+
+def set_due(store: Store, moment: datetime | None) -> None:
+    if moment != due(store):
+        store.change("UPDATE monitors SET data_due = $moment WHERE monitor = $monitor", moment=moment)
 
 
 def min_rows(store: Store) -> dict[int, int]:

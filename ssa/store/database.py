@@ -104,7 +104,10 @@ class Store:
             DROP SCHEMA copy.private CASCADE;
             {" ".join(copies)}
             UPDATE copy.monitors SET published_at = now();
+            USE copy;
+            {schema.views()};
             COMMIT;
+            USE store;
             DETACH copy"""
         )
         published.with_name(f"{PUBLISHED}.wal").unlink(missing_ok=True)

@@ -37,6 +37,7 @@ SELECT
     coalesce(e.status, 'pending') AS outcomes, -- The status of that batch's evaluation; pending if it has none.
     coalesce(a.alerts, 0) AS open_alerts, -- The alerts that are open or acknowledged.
     a.severity, -- The worst of those; NULL if there is none.
+    m.data_due, -- After this, new rows are overdue.
     m.published_at -- When this copy of the database was published.
 FROM monitors m
 LEFT JOIN latest b ON b.monitor = m.monitor AND b.baseline = m.baseline AND b.place = 1

@@ -4,6 +4,7 @@ CREATE TABLE monitors ( -- One row per monitor.
     monitor VARCHAR, -- The monitor's name.
     baseline INTEGER, -- Its current baseline version.
     thresholds VARCHAR, -- The thresholds in force, as JSON.
+    data_due TIMESTAMPTZ, -- After this, new rows are overdue; NULL before the first run, or if they never are.
     published_at TIMESTAMPTZ -- When this copy of the database was published.
 );
 
