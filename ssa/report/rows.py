@@ -97,7 +97,7 @@ def monitors(select: Select) -> list[Monitor]:
         row["page"] = paths.batch(row)
         row["review"] = paths.batch(row, "review") if row["cadence"] == "monthly" else None
         row["summary"] = without_records(row["summary"])
-    owned = {name: grouped(rows, "monitor") for name, rows in lists.items()}
+    owned: Row = {name: grouped(rows, "monitor") for name, rows in lists.items()}
     return [
         Monitor(**row, **{table: own[row["name"]] for table, own in owned.items()})
         for row in select(_MONITORS)
