@@ -253,6 +253,14 @@ def test_long_codes_stay_apart(tmp_path):
     assert given[-1]["account"].tolist() == codes
 
 
+def test_text_takes_trainings_spelling_or_is_tidied():
+    column = Column.of("v", pd.Series(["a ", "b", " b", "NULL", "é"]))
+    given = ["a", "\u00a0a", "b", " b", "NULL", "e\u0301", " new ", " N/A", " ?", None]
+    found = pd.Series(column.read(pa.array(given), Reading(blanks=("?",))))
+    assert found[:7].tolist() == ["a ", "a ", "b", " b", "NULL", "é", "new"]
+    assert found[7:].isna().all()
+
+
 def backed(array):
     return pd.Series(array, dtype=pd.ArrowDtype(array.type))
 

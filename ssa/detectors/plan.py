@@ -11,8 +11,8 @@ import pandas as pd
 from ssa.config import Reading, Recipe, TypeName
 from ssa.core.detectors import Compound, Detector, Windowed
 from ssa.errors import ConfigError, suggestion
+from ssa.sources import values
 from ssa.sources.columns import Column
-from ssa.sources.values import tidy
 
 MEASURES = {"count", "distinct_count"}
 
@@ -89,9 +89,8 @@ def typed(name: str, column: "pd.Series[Any]", wish: TypeName | None) -> Column:
     if wish is None and pd.api.types.is_integer_dtype(column) and (column.abs() >= 2**53).any():
         wish = "category"
     found = Column.of(name, column, wish)
-    return replace(
-        found, originals={own: level for own, level in found.originals.items() if own == tidy(own)}
-    )
+    tidied = set(values.tidy(values.texts(found.originals)).to_pylist())
+    return replace(found, originals={own: level for own, level in found.originals.items() if own in tidied})
 
 
 def _uses(

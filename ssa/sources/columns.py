@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ssa.config import Label, Reading, TypeName
 from ssa.errors import DataError
@@ -57,7 +58,8 @@ class Column:
     def read(self, array: pa.Array, reading: Reading, decimal: str | None = None) -> Any:
         """The column as the core takes it."""
         if self.kind == "text":
-            return values.labels(array, lambda text: self._level(text, reading.blanks))
+            codes, text = values.distinct(array)
+            return values.categorical(codes, self._levels(text, reading.blanks))
         if self.kind == "boolean":
             return values.labels(array, lambda text: values.truth(text, reading.blanks))
         if self.kind == "time":
@@ -86,9 +88,9 @@ class Column:
         if self.kind == "boolean":
             truths = np.array([*(labels == "True").tolist(), np.nan], object)[codes]
             return pd.Series(truths, dtype=object if self.dtype == "bool" and -1 in codes else self._dtype)
-        levels = [self.originals.get(label, label) for label in labels.tolist()]
+        levels = [self.originals.get(label, label) for label in labels.tolist()] if self.originals else labels
         if self.dtype == "category":
-            known = np.array([*(self._code_of.get(level, -1) for level in levels), -1])
+            known = np.array([*(self._code_of.get(level, -1) for level in np.asarray(levels, object)), -1])
             return pd.Categorical.from_codes(known[codes], dtype=self._dtype)
         taken = pd.array(levels, dtype=self._dtype).take(codes, allow_fill=True)
         return pd.Series(taken, dtype=self._dtype, copy=False)
@@ -101,21 +103,25 @@ class Column:
                     return numbers
         return numbers if self.dtype == "float64" else pd.Series(numbers).astype(self._dtype)
 
-    def _level(self, text: str, blanks: tuple[str, ...]) -> str | None:
+    def _levels(self, text: pa.Array, blanks: tuple[str, ...]) -> pa.Array:
+        """Each text as training spells it, or else tidied."""
         bare = values.tidy(text)
-        if bare in blanks:
-            return None
-        if text in self.originals:
-            return text
-        return self._padded.get(bare, None if bare in values.TEXT_BLANKS else bare)
+        levels = values.without_blanks(bare)
+        if self.originals:
+            spelled, tidied = self._spellings
+            places = pc.coalesce(pc.index_in(text, spelled), pc.index_in(bare, tidied))
+            levels = pc.coalesce(spelled.take(places), levels)
+        return pc.if_else(pc.is_in(bare, values.texts(blanks)), None, levels) if blanks else levels
 
     @cached_property
     def _code_of(self) -> dict[Label, int]:
         return {level: code for code, level in enumerate(self.categories)}
 
     @cached_property
-    def _padded(self) -> dict[str, str]:
-        return {values.tidy(label): label for label in self.originals}
+    def _spellings(self) -> tuple[pa.Array, pa.Array]:
+        """The labels of `originals`, as they are and tidied. Of several that tidy alike, the last counts."""
+        spelled = values.texts(reversed(self.originals))
+        return spelled, values.tidy(spelled)
 
     @cached_property
     def _dtype(self) -> Any:
@@ -144,6 +150,6 @@ def _plain(value: Any) -> Label:
 
 def _originals(levels: Any) -> dict[str, Label]:
     by_label = {values.label(level): _plain(level) for level in levels}
-    bare = {label: values.tidy(label) for label in by_label}
+    bare = dict(zip(by_label, values.tidy(values.texts(by_label)).to_pylist(), strict=True))
     twins = {bare[label] for label in by_label if label != bare[label]} | values.TEXT_BLANKS
     return {label: level for label, level in by_label.items() if bare[label] in twins or level != label}

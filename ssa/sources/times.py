@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ssa.core.arrays import Array, Floats
 from ssa.sources import values
@@ -48,7 +49,8 @@ def _read(
 ) -> pd.DatetimeIndex:
     if pa.types.is_timestamp(array.type) or pa.types.is_date(array.type):
         return naive(pd.DatetimeIndex(array.to_pandas(date_as_object=False)))
-    labels = values.labels(array, lambda text: None if text.strip() in values.TEXT_BLANKS else text.strip())
+    codes, spelled = values.distinct(array)
+    labels = values.categorical(codes, values.without_blanks(pc.utf8_trim_whitespace(spelled)))
     text = labels.categories
     parsed = np.full(len(text) + 1, np.datetime64("NaT", "us"))
     aware = np.asarray(text.str.contains(_OFFSET), bool)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -11,11 +11,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ssa.core.arrays import Floats
+from ssa.core.arrays import Array, Floats
 from ssa.sources.limits import CELL_CHARACTERS
 
 TEXT_BLANKS = frozenset({"", "NULL", "null", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "\\N"})
 """`NA` and `None` are not here: they are a country and a common answer."""
+_TEXT_BLANKS = pa.array(sorted(TEXT_BLANKS), pa.large_string())
+_STR = pd.StringDtype(na_value=np.nan)
 _SHEET_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 NUMBER_BLANKS = frozenset(
     {*map(str.lower, TEXT_BLANKS), *_SHEET_ERRORS, "na", "n.a.", "none", "nil", "?", ".", "-", "--"}
@@ -48,9 +50,16 @@ def label(value: Any) -> str:
     return str(int(value)) if isinstance(value, float | np.floating) and value.is_integer() else str(value)
 
 
-def tidy(text: str) -> str:
+def tidy(text: pa.Array) -> pa.Array:
     """Text without the differences that cannot be seen: padding, no-break spaces, the coding of accents."""
-    return unicodedata.normalize("NFC", text).replace("\u00a0", " ").strip()
+    if pc.string_is_ascii(text).false_count:  # Arrow's own NFC leaves accents apart in older releases
+        composed = texts(own and unicodedata.normalize("NFC", own) for own in text.to_pylist())
+        text = pc.replace_substring(composed, "\u00a0", " ")
+    return pc.utf8_trim_whitespace(text)
+
+
+def texts(strings: Iterable[str | None]) -> pa.Array:
+    return pa.array(list(strings), pa.large_string())
 
 
 def decimal_mark(cells: str) -> str | None:
@@ -71,7 +80,7 @@ def numbers(array: pa.Array, *, decimal: str | None = None, blanks: Collection[s
         array, decimal = array.cast(pa.string()), "."
     if is_text(array.type):
         array = _spelled_numbers(array, decimal, blanks)
-    elif not (array.type in {pa.null(), pa.bool_()} or pa.types.is_integer(array.type) or _is_float(array)):
+    elif not _is_numeric(array.type):
         raise Unreadable(0, array[0].as_py() if len(array) else "", "is not a number")
     elif not array.null_count:
         return np.asarray(array.to_numpy(zero_copy_only=False), np.float64)
@@ -102,8 +111,8 @@ def exact(array: pa.Array, floats: Floats) -> pa.Array:
     return pa.array(floats, from_pandas=True)
 
 
-def _is_float(array: pa.Array) -> bool:
-    return bool(pa.types.is_floating(array.type))
+def _is_numeric(kind: pa.DataType) -> bool:
+    return bool(kind in {pa.null(), pa.bool_()} or pa.types.is_integer(kind) or pa.types.is_floating(kind))
 
 
 def _spelled_numbers(text: pa.Array, decimal: str | None, blanks: Collection[str]) -> pa.Array:
@@ -156,19 +165,41 @@ def _most_bytes(text: pa.Array) -> int:
 
 def labels(array: pa.Array, name_of: Callable[[str], str | None]) -> "pd.Categorical[str]":
     """Each value's label, or None for a blank, worked out once for each distinct value."""
+    codes, levels = distinct(array)
+    names = []
+    for i, text in enumerate(levels.to_pylist()):
+        try:
+            names.append(None if text is None else name_of(text))
+        except ValueError as error:
+            raise Unreadable(int((codes == i).argmax()), text, str(error)) from None
+    return categorical(codes, texts(names))
+
+
+def distinct(array: pa.Array) -> tuple[Array, pa.Array]:
+    """Each value's place among the distinct ones (-1 for a blank), and the text of those."""
     require_labels(array)
     encoded = array.dictionary_encode()
-    codes = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
-    code_of: dict[str | None, int] = {None: -1}
-    new_codes = np.full(len(encoded.dictionary) + 1, -1, np.int32)
-    for i, value in enumerate(encoded.dictionary.to_pylist()):
-        try:
-            name = None if value is None or value != value else name_of(label(value))
-        except ValueError as error:
-            raise Unreadable(int((codes == i).argmax()), value, str(error)) from None
-        new_codes[i] = code_of.setdefault(name, len(code_of) - 1)
-    categories = pd.Index(list(code_of)[1:], dtype="str")
+    levels = encoded.dictionary
+    if not is_text(levels.type):
+        levels = texts(None if own is None or own != own else label(own) for own in levels.to_pylist())
+    return _codes(encoded), levels.cast(pa.large_string())
+
+
+def categorical(codes: Array, names: pa.Array) -> "pd.Categorical[str]":
+    """The names at some places. Names may repeat, or be blank."""
+    encoded = names.dictionary_encode()
+    categories = pd.Index(pd.array(encoded.dictionary, dtype=_STR))
+    new_codes = np.append(_codes(encoded), np.int32(-1))
     return pd.Categorical.from_codes(new_codes[codes], categories, validate=False)
+
+
+def _codes(encoded: pa.DictionaryArray) -> Array:
+    codes = encoded.indices.cast(pa.int32())
+    return np.asarray(codes.fill_null(-1) if codes.null_count else codes)
+
+
+def without_blanks(text: pa.Array) -> pa.Array:
+    return _blanked(text, pc.is_in(text, _TEXT_BLANKS))
 
 
 def truth(text: str, blanks: Collection[str] = ()) -> str | None:
