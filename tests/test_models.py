@@ -179,6 +179,12 @@ def test_a_faulty_model_is_named(model, message):
         Baseline.fit(loans(200), model=model, target="bad")
 
 
+@pytest.mark.parametrize("model", [lambda f: f["age"], lambda f: f[["age"]], lambda f: f.age])
+def test_a_function_is_told_how_training_spells_its_column(model):
+    with pytest.raises(ModelError, match="calls that column 'AGE'; rename it to 'age'"):
+        Baseline.fit(loans(200).rename(columns={"age": "AGE"}), model=model)
+
+
 def test_heavy_libraries_load_on_use_and_a_missing_one_names_its_extra(tmp_path, monkeypatch):
     code = (
         "import sys, ssa.baseline; print({'lightgbm', 'xgboost', 'onnxruntime', 'mlflow'} & set(sys.modules))"

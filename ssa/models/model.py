@@ -1,5 +1,6 @@
 """One shape for every kind of model."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ class Model:
             first_lines = " ".join(str(error).split())[:300]
             raise ModelError(
                 f"Model {self.name} failed with {type(error).__name__}: {first_lines}"
+                + _respelling(first_lines, list(frame.columns))
             ) from error
         if raw.ndim not in {1, 2} or len(raw) != len(frame) or not raw.size:
             raise ModelError(
@@ -47,6 +49,15 @@ class Model:
             return raw.astype(np.float64)
         except (TypeError, ValueError):
             raise ModelError(f"Model {self.name} returned {raw[0, 0]!r}, which is not a forecast.") from None
+
+
+def _respelling(error: str, columns: Sequence[str]) -> str:
+    """A function cannot say which columns it needs, so they are not found under another spelling."""
+    spelled = {header.plain(name): name for name in columns}
+    for name in re.findall(r"'([^']+)'", error):
+        if name not in columns and (given := spelled.get(header.plain(name))):
+            return f". The training table calls that column {given!r}; rename it to {name!r}."
+    return ""
 
 
 def adapt(thing: Any, name: str | None = None) -> Model:
