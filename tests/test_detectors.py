@@ -223,3 +223,25 @@ def test_padding_and_a_row_of_units_change_no_score(tmp_path):
         tmp_path / "events.csv", DETECTORS, time="ts", side_tables={"managers": tmp_path / "managers.csv"}
     )
     pd.testing.assert_frame_equal(found.set_index("event")[list(DETECTORS)], by_hand(table))
+
+
+@pytest.mark.parametrize("when", ["note = 'x'", "note LIKE 'x%'", "note > 3", "ramp(note, 1, 2) > 0"])
+def test_an_empty_column_suits_any_expression(when, tmp_path):
+    table = at([0, 1], note=None, failed=[True, False])
+    table.to_csv(tmp_path / "a.csv", index=False)
+    for given in table, tmp_path / "a.csv":
+        assert scores(given, fuzzy(1, when=f"{when} OR failed")) == [1, 0]
+        assert scores(given, PAIR | {"per": "note", "where": when}) == [0, 0]
+        assert scores(given, PAIR | {"distinct": "note"}) == [0, 1]
+
+
+def test_an_empty_side_table_matches_nothing(tmp_path):
+    (tmp_path / "staff.csv").write_text("name\n")
+    outsider = fuzzy(1, when="user NOT IN (SELECT name FROM staff)")
+    assert scores(at([0]), outsider, side_tables={"staff": tmp_path / "staff.csv"}) == [1]
+
+
+def test_a_baseline_asks_for_the_type_of_an_empty_column():
+    table = at(range(20), note=np.nan, score=np.linspace(0, 1, 20))
+    with pytest.raises(ssa.ConfigError, match="It reads note as numbers; `types`"):
+        ssa.Baseline.fit(table, forecast="score", detectors={"it": fuzzy(1, when="note = 'x'")})

@@ -41,6 +41,7 @@ def detect(
         panel = Panel.fit(recipe, named)
         require_time(panel, named)
         found = events.read(panel.plan, events.load(panel.plan, named, named.columns[:1].tolist()))
+    found = events.untyped_where_empty(found, recipe.types)
     added: dict[str, Any] = {}
     for name, scores in panel.try_out(found, list(named.columns)).items():
         added |= {name: scores.values, f"{name}_rule": scores.rules} if rules else {name: scores.values}

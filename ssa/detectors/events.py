@@ -1,6 +1,6 @@
 """Events: the columns that detectors read, in an Arrow table whose types never depend on the file."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -51,6 +51,14 @@ def converted(column: Column, array: pa.Array, reading: Reading, decimal: str | 
     if pa.types.is_dictionary(found.type):
         found = found.dictionary.cast(pa.large_string()).take(found.indices)
     return found.cast(_TYPES.get(column.kind, pa.large_string()), safe=False)
+
+
+def untyped_where_empty(table: pa.Table, types: Collection[str]) -> pa.Table:
+    """A column with no values shows no type, so unless it was given one it suits any expression."""
+    for i, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
+        if column.null_count == len(table) and column.type != _TYPES["time"] and name not in types:
+            table = table.set_column(i, name, pa.nulls(len(table)))
+    return table
 
 
 def joined(parts: Sequence[pa.Table]) -> pa.Table:

@@ -56,17 +56,18 @@ def read_side_tables(recipe: Recipe) -> dict[str, pa.Table]:
     for name, table in recipe.side_tables.items():
         try:
             with tables.naming(table, "the table"):
-                frame = tables.read_training(table, recipe.reading, recipe.types)
-                columns = [typed(own, frame[own], recipe.types.get(own)) for own in frame.columns]
-                found[name] = pa.table(
-                    {
-                        c.name: events.converted(c, files.to_arrow(frame[c.name]), recipe.reading)
-                        for c in columns
-                    }
-                )
+                found[name] = _side_table(tables.read_training(table, recipe.reading, recipe.types), recipe)
         except DataError as error:
             raise ConfigError(f"side_tables.{name}: {error}") from None
     return found
+
+
+def _side_table(frame: pd.DataFrame, recipe: Recipe) -> pa.Table:
+    columns = {}
+    for name in frame.columns:
+        column = typed(name, frame[name], recipe.types.get(name))
+        columns[name] = events.converted(column, files.to_arrow(frame[name]), recipe.reading)
+    return events.untyped_where_empty(pa.table(columns), recipe.types)
 
 
 def _sandbox(side_tables: Mapping[str, pa.Table]) -> "Sandbox":

@@ -112,7 +112,8 @@ def _types_hint(error: Exception, events: pa.Table) -> str:
     """One stray word makes a column text, and an empty column passes for numbers."""
     kinds = {pa.float64(): "numbers", pa.large_string(): "text"}
     held = [f"{field.name} as {kinds[field.type]}" for field in events.schema if field.type in kinds]
-    mismatch = isinstance(error, duckdb.BinderException) and "type" in str(error)
+    unbound = isinstance(error, duckdb.BinderException) and "type" in str(error)
+    mismatch = unbound or isinstance(error, duckdb.ConversionException)
     return f" (It reads {listing(held)}; `types` can change that.)" if mismatch and held else ""
 
 
