@@ -245,3 +245,16 @@ def test_a_baseline_asks_for_the_type_of_an_empty_column():
     table = at(range(20), note=np.nan, score=np.linspace(0, 1, 20))
     with pytest.raises(ssa.ConfigError, match="It reads note as numbers; `types`"):
         ssa.Baseline.fit(table, forecast="score", detectors={"it": fuzzy(1, when="note = 'x'")})
+
+
+@pytest.mark.parametrize(
+    "clock", ["age(ts)", "ago(INTERVAL 1 DAY)", "transaction_timestamp()", "localtimestamp"]
+)
+def test_the_clock_is_refused_under_its_other_names(clock):
+    with pytest.raises(ssa.ConfigError, match="more than its own event"):
+        scores(at([0]), fuzzy(1, when=f"{clock} IS NULL"))
+
+
+def test_an_age_between_columns_needs_no_clock():
+    table = at([0], born=pd.Timestamp("2000-01-01"), age=26, today=1)
+    assert scores(table, fuzzy("today", when="year(age(ts, born)) = age")) == [1]

@@ -19,9 +19,8 @@ _CLOSED: dict[str, Any] = {
     "python_enable_replacements": False,
     "temp_directory": "",
 }
-_UNSTEADY = re.compile(
-    r"random|uuid(v\d)?|gen_random_uuid|now|today|(get_)?current_(local)?(date|time(stamp)?)"
-)
+_CLOCK = re.compile(r"(get_)?current_(local)?(date|time(stamp)?)|localtimestamp")  # these need no brackets
+_UNSTEADY = re.compile(r"random|uuid(v\d)?|gen_random_uuid|now|today|ago|transaction_timestamp")
 
 
 class Sandbox:
@@ -43,20 +42,16 @@ class Sandbox:
     def mentions(self, expression: str) -> set[str]:
         """The names, in lower case, that an expression may take from its event."""
         try:
-            duckdb.SQLExpression(
-                expression
-            )  # one whole expression, which cannot close the brackets around it
+            # It is one whole expression, so it cannot close the brackets around it.
+            duckdb.SQLExpression(expression)
         except duckdb.Error as error:
             raise ConfigError(f"`{expression}` is not an SQL expression. {_cause(error)}") from None
         query = self._connection.execute("SELECT json_serialize_sql(?)", [f"SELECT ({expression}\n)"])
         tree = json.loads(query.fetchall()[0][0])
         if tree["error"]:
             raise ConfigError(f"`{expression}` is not an SQL expression: {tree['error_message']}")
-        for node in _nodes(tree):
-            bare = "".join(node.get("column_names", ()))  # current_date and its kin need no brackets
-            called = node.get("function_name", bare if bare.casefold().startswith("current_") else "")
-            if node.get("class") == "WINDOW" or _UNSTEADY.fullmatch(called.casefold()):
-                raise ConfigError(f"`{expression}` uses {called}, which depends on more than its own event.")
+        if called := next(filter(None, map(_unsteady, _nodes(tree))), None):
+            raise ConfigError(f"`{expression}` uses {called}, which depends on more than its own event.")
         return set(self._free_names(tree, set()))
 
     def _free_names(self, node: Any, taken: set[str]) -> Iterator[str]:
@@ -95,6 +90,15 @@ class Sandbox:
                 ) from None
             raise DataError(_cause(error) + _types_hint(error, events)) from None
         return found[0].to_numpy(), found[1].to_numpy()
+
+
+def _unsteady(node: dict[str, Any]) -> str | None:
+    """The name of what a node calls, if that reads other rows, chance or the clock."""
+    called = node.get("function_name", "").casefold()
+    name: str = called or "".join(node.get("column_names", ())).casefold()
+    until_today = called == "age" and len(node["arguments"]) == 1
+    unsteady = node.get("class") == "WINDOW" or _UNSTEADY.fullmatch(called) or _CLOCK.fullmatch(name)
+    return name if unsteady or until_today else None
 
 
 def _children(node: Any) -> Collection[Any]:
