@@ -258,3 +258,13 @@ def test_the_clock_is_refused_under_its_other_names(clock):
 def test_an_age_between_columns_needs_no_clock():
     table = at([0], born=pd.Timestamp("2000-01-01"), age=26, today=1)
     assert scores(table, fuzzy("today", when="year(age(ts, born)) = age")) == [1]
+
+
+def test_a_bad_value_in_a_folder_is_placed_in_its_own_file(tmp_path):
+    table = at(range(20), size=np.arange(20), score=np.linspace(0, 1, 20))
+    detectors = {"it": fuzzy("size / 20", input=True)}
+    baseline = ssa.Baseline.fit(table, forecast="score", time="ts", detectors=detectors)
+    table.to_parquet(tmp_path / "a.parquet")
+    table.assign(size=["1", "big"] * 10).to_parquet(tmp_path / "b.parquet")
+    with pytest.raises(ssa.DataError, match=r"b\.parquet: column 'size', row 2:"):
+        baseline.compare(tmp_path)

@@ -30,19 +30,18 @@ def load(plan: Plan, table: Table, others: Sequence[str] = ()) -> Loaded:
 
 
 def read(plan: Plan, loaded: Loaded) -> pa.Table:
-    parts, start = [], 0
+    parts = []
     for raw in loaded.parts:
         found = {INSTANT: pa.nulls(raw.rows, _TYPES["time"])}
         for column in plan.columns:
-            with tables.locating(column.name, start):
+            with tables.locating(column.name, raw.start, raw.file):
                 found[column.name] = converted(column, raw.columns[column.name], plan.reading, raw.decimal)
         if plan.time and plan.time in raw.columns:
-            with tables.locating(plan.time, start):
+            with tables.locating(plan.time, raw.start, raw.file):
                 utc = times.instants(raw.columns[plan.time], plan.timezone, plan.reading.time_format)
             local = utc.tz_localize("UTC").tz_convert(plan.timezone).tz_localize(None)
             found |= {INSTANT: pa.array(utc), plan.time: pa.array(local)}
         parts.append(pa.table(found))
-        start += raw.rows
     return pa.concat_tables(parts)
 
 
