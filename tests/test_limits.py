@@ -6,7 +6,7 @@ import pytest
 
 from ssa import Baseline, DataError
 from ssa.config import Config, Reading
-from ssa.core import rows
+from ssa.core import sampling
 from ssa.core.rows import Rows
 from ssa.sources import delimited, limits, tables
 from ssa.sources.columns import Column
@@ -58,10 +58,11 @@ def test_a_huge_cell_matters_only_where_it_is_read(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("length", "kept"), [(10, 50), (1256, 11)])
 def test_a_sample_keeps_little_text_however_it_was_cut(length, kept, monkeypatch):
-    monkeypatch.setattr(rows, "TEXT_BUDGET", 10_000)
+    monkeypatch.setattr(sampling, "TEXT_BUDGET", 10_000)
+    monkeypatch.setattr(sampling, "MOST_ROWS", 50)
     columns = {"note": pd.Categorical([str(n).zfill(length) for n in range(1000)])}
     whole = Rows(columns, np.zeros((1000, 1)), keys=np.random.default_rng(0).permutation(1000))
-    parts = [whole.take(own).lowest(50) for own in np.array_split(np.arange(1000), 7)]
-    for sample in whole.lowest(50), Rows.joined(parts).lowest(50):
+    parts = [sampling.sample(whole.take(own)) for own in np.array_split(np.arange(1000), 7)]
+    for sample in map(sampling.sample, [whole, Rows.joined(parts)]):
         assert sorted(sample.keys) == list(range(kept))
         assert len(sample.frame["note"].cat.categories) == kept

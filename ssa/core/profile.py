@@ -9,13 +9,13 @@ from datetime import date
 
 import pandas as pd
 
-from ssa.core.arrays import Columns, Floats, Ints, columns_of
+from ssa.core import sampling
+from ssa.core.arrays import Floats, Ints, columns_of
 from ssa.core.grid import Grid, Tally
 from ssa.core.reference import Reference, Slice, members
-from ssa.core.rows import Rows, random_keys
+from ssa.core.rows import Rows
 
 THREADED_FROM = 30_000  # rows; below this, starting threads costs more than it saves
-SAMPLED_ROWS, SAMPLED_CELLS = 5_000, 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +46,10 @@ class Profile:
         """`positions` are the rows' places in their file."""
         columns = columns_of(frame)
         inputs = {variable.name: columns[variable.name] for variable in reference.inputs}
-        rows = Rows(inputs, forecasts, keys=random_keys(positions, forecasts))
+        rows = Rows(inputs, forecasts, keys=sampling.random_keys(positions, forecasts))
 
         def profile(part: Rows) -> Profile:
-            sample = part.lowest(_sample_size(inputs))
-            return cls(len(part), _tallies(reference, part), sample, days)
+            return cls(len(part), _tallies(reference, part), sampling.sample(part), days)
 
         parts = {key: members(columns, key) for key in reference.slices}
         slices = {key: profile(rows.take(own)) for key, own in parts.items() if len(own)}
@@ -73,11 +72,10 @@ class Profile:
             reasons.update(part.reasons)
             for key, own in part.slices.items():
                 slices[key].append(own)
-        sample = Rows.joined([part.sample for part in parts])
         return cls(
             sum(part.rows for part in parts),
             tuple(map(Tally.total, zip(*(part.tallies for part in parts), strict=True))),
-            sample.lowest(_sample_size(sample.columns)),
+            sampling.sample(Rows.joined([part.sample for part in parts])),
             frozenset().union(*(part.days for part in parts)),
             failed,
             reasons,
@@ -90,7 +88,3 @@ def _tallies(reference: Reference, rows: Rows) -> tuple[Tally, ...]:
     with ThreadPoolExecutor() as threads:
         each = threads.map if len(rows) >= THREADED_FROM else map
         return tuple(each(Grid.count, grids, reference.columns(rows).values()))
-
-
-def _sample_size(inputs: Columns) -> int:
-    return min(SAMPLED_ROWS, max(SAMPLED_CELLS // len(inputs), 500))

@@ -12,7 +12,6 @@ import pyarrow as pa
 from ssa.core.arrays import Array, Columns, Floats, Ints, Values, columns_of, compact
 
 _ARRAYS = ["forecasts", "outcomes", "days", "keys"]
-LONG_TEXT, TEXT_BUDGET = 256, 4_000_000  # characters
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +22,7 @@ class Rows:
     """Shaped like the forecasts: 0 or 1 for each class, or the quantity."""
     days: Array | None = None
     keys: Array | None = None
-    """A batch's sample is the rows with the lowest keys, so samples merge into a sample."""
+    """What `sampling` picks a batch's rows by."""
 
     def __len__(self) -> int:
         return len(self.forecasts)
@@ -39,25 +38,8 @@ class Rows:
             columns, self.forecasts[rows], *(None if array is None else array[rows] for array in arrays)
         )
 
-    def lowest(self, count: int) -> "Rows":
-        assert self.keys is not None
-        kept = self if len(self) <= count else self.take(np.sort(np.argpartition(self.keys, count)[:count]))
-        return kept._slim()._within_text_budget()
-
-    def _slim(self) -> "Rows":
+    def slim(self) -> "Rows":
         return replace(self, columns={**self.columns, **_compacted(self.columns)})
-
-    def _within_text_budget(self) -> "Rows":
-        """Long texts make a sample shorter. The row that spends the budget stays, so samples still merge."""
-        excess = np.zeros(len(self), np.int64)
-        for values in self.columns.values():
-            if isinstance(values, pd.Categorical) and values.categories.nbytes > LONG_TEXT:
-                excess += np.maximum(np.append(values.categories.str.len(), 0) - LONG_TEXT, 0)[values.codes]
-        if self.keys is None or excess.sum() <= TEXT_BUDGET:
-            return self
-        order = np.argsort(self.keys)
-        count = np.searchsorted(excess[order].cumsum(), TEXT_BUDGET, "right") + 1
-        return self.take(np.sort(order[:count]))._slim()
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"]) -> "Rows":
@@ -91,16 +73,6 @@ class Rows:
                 flat = (column.flatten() if width else column).to_numpy(zero_copy_only=False)
                 arrays[name] = flat.reshape(-1, width) if width else flat
         return cls(columns_of(table.to_pandas(split_blocks=True)), **arrays)
-
-
-def random_keys(positions: Ints, forecasts: Floats) -> Array:
-    """Scrambled from each row's place in its file and its forecast, so that chunking has no say."""
-    keys = positions.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    keys += np.nan_to_num(forecasts[:, 0]).view(np.uint64)
-    for _ in range(2):
-        keys ^= keys >> np.uint64(31)
-        keys *= np.uint64(0xD6E8FEB86659FD93)
-    return keys
 
 
 def slim(frame: pd.DataFrame) -> pd.DataFrame:
