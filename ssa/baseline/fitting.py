@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -67,16 +66,18 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
     def forecasts(frame: pd.DataFrame) -> Floats:
         if logged:
             return output.forecasts(logged_output(frame, logged.name), logged.name)
-        return BatchScorer(scorer, inputs, sample[:1])(frame)
+        return lenient(frame)
 
     score: Score
+    lenient: Score
     if model:
         score = scorer = Scorer(model, columns, output)
+        lenient = BatchScorer(scorer, inputs, sample[:1])
         sample_forecasts, r2 = score(sample), None
     else:
         log.info("Fitting a surrogate to the logged forecasts")
         sample_forecasts = forecasts(sample)
-        score = surrogate = Surrogate.fit(sample[tested], sample_forecasts)
+        score = lenient = surrogate = Surrogate.fit(sample[tested], sample_forecasts)
         r2 = surrogate.r2
 
     labelled = None if fitted.outcomes is None else output.encode(fitted.outcomes.take(picked))
@@ -147,7 +148,6 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
     )
     reference = replace(reference, slices=known.slices(reference, recipe.slices, fitted.frame, binned))
     log.info("Auditing")
-    lenient = BatchScorer(scorer, inputs, sample[:1]) if model else score
     findings = auditing.findings(reference, lenient, recipe, table, (picked, labelled), (fitted, unseen))
     return Snapshot(
         facts,
@@ -159,6 +159,6 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
     )
 
 
-def _binned(forecasts: Floats, classes: Sequence[str]) -> tuple[Variable, ...]:
-    columns = forecast_columns(forecasts, tuple(classes))
+def _binned(forecasts: Floats, classes: tuple[str, ...]) -> tuple[Variable, ...]:
+    columns = forecast_columns(forecasts, classes)
     return tuple(Variable.fit(name, values, bins=FORECAST_BINS) for name, values in columns.items())

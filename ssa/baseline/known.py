@@ -20,7 +20,7 @@ from ssa.errors import ConfigError, DataError
 from ssa.models.outputs import Output
 from ssa.sources import tables, values
 from ssa.sources.columns import Column
-from ssa.sources.files import Table
+from ssa.sources.files import ALL_ROWS, Table
 from ssa.sources.header import IfPresent
 
 MIN_ROWS = 10
@@ -49,7 +49,7 @@ def read(table: Table, columns: Sequence[Column], target: Column | None, recipe:
     time = IfPresent(recipe.time) if recipe.time else None
     chunks = list(
         tables.read_chunks(
-            table, wanted, recipe.reading, key=recipe.id, time=time, zone=recipe.timezone, rows=1 << 62
+            table, wanted, recipe.reading, key=recipe.id, time=time, zone=recipe.timezone, rows=ALL_ROWS
         )
     )
     frame = concatenate([chunk.frame for chunk in chunks])
@@ -82,10 +82,9 @@ def stand_ins(rows: Rows, inputs: Sequence[Variable], score: Score) -> Rows:
         own = rows.columns[variable.name]
         if isinstance(own, np.ndarray):
             bins = variable.recut(relations.BINS).locate(own)
+            shuffled = own[np.lexsort([rng.random(len(own)), bins])]
             traded[variable.name] = np.empty(len(own))
-            traded[variable.name][np.argsort(bins, kind="stable")] = own[
-                np.lexsort([rng.random(len(own)), bins])
-            ]
+            traded[variable.name][np.argsort(bins, kind="stable")] = shuffled
     frame = rows.frame.assign(**traded)
     return Rows(columns_of(frame), score(frame), days=rows.days)
 
@@ -120,10 +119,8 @@ def slices(
                 f"and needs 2 to {MOST_SLICES}."
             )
         for key in ((name, level) for level in levels):
-            own, forecasts = (
-                training.take(members({name: values_of(training[name])}, key)),
-                binned.forecasts[members(binned.columns, key)],
-            )
+            own = training.take(members({name: values_of(training[name])}, key))
+            forecasts = binned.forecasts[members(binned.columns, key)]
             if len(forecasts):
                 columns = [values_of(own[variable.name]) for variable in reference.inputs]
                 columns += forecast_columns(forecasts, reference.classes).values()

@@ -23,12 +23,13 @@ COLLAPSE, NEAR_PERFECT, WIDE_GAP = 0.3, 0.97, 0.25
 PURE, PURE_EVENTS = 0.99, {"leak": 0.6, "review": 0.25}
 SHUFFLED = 5  # inputs
 LEAST_ROWS = 100
+Grade = Literal["leak", "review"]
 
 
 @dataclass(frozen=True)
 class Suspicion:
     variable: str | None
-    grade: Literal["leak", "review"]
+    grade: Grade
     kind: str
     message: str
 
@@ -78,16 +79,12 @@ def of_model(reference: Reference, training: Rows, score: Score) -> Iterator[Sus
             yield Suspicion(None, "review", "gap", message)
     rows = trial.take(np.arange(min(len(trial), 5000)))
     assert rows.outcomes is not None
-    whole, order = (
-        _skill(task, score(rows.frame), rows.outcomes),
-        np.random.default_rng(0).permutation(len(rows)),
-    )
+    whole = _skill(task, score(rows.frame), rows.outcomes)
+    order = np.random.default_rng(0).permutation(len(rows))
     for name in (variable.name for variable in reference.inputs[:SHUFFLED]):
         without = _skill(task, score(rows.frame.assign(**{name: rows.columns[name][order]})), rows.outcomes)
         if len(reference.inputs) > 1 and whole > 0.2 and without <= (1 - COLLAPSE) * whole:
-            grade: Literal["leak", "review"] = (
-                "leak" if whole >= NEAR_PERFECT and without < whole / 2 else "review"
-            )
+            grade: Grade = "leak" if whole >= NEAR_PERFECT and without < whole / 2 else "review"
             fall = f"from {_shown(task, whole)} to {_shown(task, without)}"
             message = f"{name}: without it the model falls {fall}. Is it known at scoring time?"
             yield Suspicion(name, grade, "collapse", message)
@@ -145,14 +142,12 @@ def _skill(task: Task, forecasts: Floats, outcomes: Floats) -> float:
     if task == "regression":
         error, trivial = np.abs(forecasts - outcomes).mean(), np.abs(outcomes - np.median(outcomes)).mean()
     else:
-        error, trivial = (
-            1 - outcomes[np.arange(len(outcomes)), forecasts.argmax(1)].mean(),
-            1 - outcomes.mean(0).max(),
-        )
+        error = 1 - outcomes[np.arange(len(outcomes)), forecasts.argmax(1)].mean()
+        trivial = 1 - outcomes.mean(0).max()
     return float(1 - error / trivial) if trivial else 0.0
 
 
-def _grade(value: float, limits: Mapping[str, float]) -> Literal["leak", "review"] | None:
+def _grade(value: float, limits: Mapping[str, float]) -> Grade | None:
     return "leak" if value >= limits["leak"] else "review" if value >= limits["review"] else None
 
 

@@ -90,8 +90,8 @@ def for_events(curve: Calibration, scores: Floats, rows: Ints, threshold: float)
     sizes = np.bincount(groups, rows)
     chances = curve.chances(np.bincount(groups, rows * scores) / sizes)
     events = np.random.default_rng(0).binomial(sizes.astype(np.int64), chances)
-    simulated = binary_metrics(events, sizes, np.bincount(groups, flagged) > 0)
-    expected = binary_metrics(chances[0] * sizes, sizes, np.bincount(groups, flagged) > 0)
+    raised = np.bincount(groups, flagged) > 0
+    simulated, expected = (binary_metrics(own, sizes, raised) for own in (events, chances[0] * sizes))
     return {
         name: (value + np.append(0, _tails(simulated[name]) - expected[name])).clip(0, 1)
         for name, value in values.items()

@@ -70,15 +70,12 @@ def with_refresh(timeline: Sequence[Moment]) -> Iterator[Moment]:
         if moment.fall and not broken:
             reason, sound, month_fell = f"{moment.batch}: {moment.fall} ", 0, month_fell or moment.monthly
         elif moment.fall == "":
-            sound, month_fell = (
-                sound + (CALM_BATCHES if moment.monthly else 1),
-                month_fell and not moment.monthly,
-            )
+            sound += CALM_BATCHES if moment.monthly else 1
+            month_fell = month_fell and not moment.monthly
         if not reason and critical and (moment.monthly or was_critical):
             when = f"in the rows of {moment.batch}" if moment.monthly else "in two or more batches running"
-            reason = f"Critical drift {when}. " + critical.message.removesuffix(wording.REFRESH).removesuffix(
-                wording.CHECK
-            )
+            what = critical.message.removesuffix(wording.REFRESH).removesuffix(wording.CHECK)
+            reason = f"Critical drift {when}. {what}"
         if not moment.monthly:
             was_critical, calm = critical is not None, 0 if drift else calm + 1
 

@@ -70,10 +70,8 @@ class Investigation:
 
     @cached_property
     def _total(self) -> Harm | None:
-        weights, forecast = (
-            self._diagnosis.weights,
-            next(call for call in self.calls if call.name == FORECAST),
-        )
+        weights = self._diagnosis.weights
+        forecast = next(call for call in self.calls if call.name == FORECAST)
         if self._unmatched:
             return None
         if self._diagnosis.reweighted:

@@ -110,12 +110,11 @@ class Cohort:
 
     def _multiclass(self, weights: Floats) -> dict[str, Floats]:
         picked, total = self.forecasts.argmax(1), weights.sum(1)
+        losses = metrics.losses("multiclass", self.forecasts, self.outcomes, EPSILON)
         found = {
             "accuracy": weights @ self.outcomes[np.arange(len(self)), picked] / total,
             "trivial_accuracy": (weights @ self.outcomes).max(1) / total,
-            "log_loss": weights
-            @ metrics.losses("multiclass", self.forecasts, self.outcomes, EPSILON)
-            / total,
+            "log_loss": weights @ losses / total,
         }
         for i, name in enumerate(self.classes):
             own = _confusion(weights, self.outcomes[:, i], picked == i)
@@ -177,10 +176,8 @@ def paired(champion: Cohort, challenger: Cohort) -> dict[str, Measure]:
     first, second = champion.wobbles(), challenger.wobbles()
     found = {}
     for name in (name for name in first if name in second and name.partition(":")[0] not in COUNTS):
-        value, moves = (
-            challenger.measures[name].value - champion.measures[name].value,
-            second[name] - first[name],
-        )
+        value = challenger.measures[name].value - champion.measures[name].value
+        moves = second[name] - first[name]
         known = moves[np.isfinite(moves)]
         found[name] = (
             Measure(value, *(value + np.quantile(known, TAILS)).tolist()) if len(known) else Measure(value)

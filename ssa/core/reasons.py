@@ -70,9 +70,8 @@ class Reasons:
             found = sensitivity.of_output(probes.departures(score, frame, forecasts, wanted), outputs)
             departures[:, :, 0] += sign * np.nan_to_num(found)
             waiting[wanted] = False
-            return probes.effects(departures)[:, :, 0], probes.effects(waiting[:, :, None].astype(float))[
-                :, :, 0
-            ]
+            unprobed = probes.effects(waiting[:, :, None].astype(float))
+            return probes.effects(departures)[:, :, 0], unprobed[:, :, 0]
 
         grouped = np.isin(probes.owners, [j for members in self._groups for j in members])
         pushes, left = probe(grouped | (probes.largest(FIRST_SHARE) & (probes.owners < FIRST_ROUND * top)))
@@ -112,8 +111,6 @@ class Reasons:
             "rank": ranks,
             "variable": words["variable"],
             "value": pd.Series(values, dtype=object),
-        }
-        columns |= {
             "segment": words["segment"],
             "effect": sign * sizes,
             "reason": words["reason"],

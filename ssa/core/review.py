@@ -13,7 +13,7 @@ from ssa.core.arrays import Floats
 from ssa.core.options import Costs
 from ssa.core.outlook import Estimator
 from ssa.core.performance import Cohort, Measure
-from ssa.core.reference import FORECAST, Reference, forecast_columns
+from ssa.core.reference import Reference
 from ssa.core.text import listing, number, percent
 from ssa.core.thresholds import Limits
 
@@ -87,7 +87,7 @@ class Reviewer:
             return []
         variable, kept = self.reference.forecasts[0], cohort.take(np.flatnonzero(cohort.weights))
         table = pd.DataFrame({"forecast": kept.forecasts[:, 0], "outcome": kept.outcomes[:, 0]})
-        bins = table.groupby(variable.locate(forecast_columns(kept.forecasts, ())[FORECAST]))
+        bins = table.groupby(variable.locate(kept.forecasts[:, 0]))
         means, overall = bins.mean(), table["outcome"].mean() or math.nan
         return [
             {
@@ -133,9 +133,8 @@ class Reviewer:
 
             selection = IsotonicRegression(increasing=_rises(cohort), out_of_bounds="clip")
             acted = selection.fit(cohort.forecasts.max(1), cohort.acted).predict(trial.forecasts.max(1))
-            known = replace(
-                known, weights=1 - acted, gains=None, prices=None
-            )  # an estimated ROI proves nothing
+            # An estimated ROI proves nothing.
+            known = replace(known, weights=1 - acted, gains=None, prices=None)
         return known.measures
 
     @cached_property

@@ -60,11 +60,9 @@ def _labels(
 ) -> "pd.Categorical[str]":
     """Rows leave the levels that shrank, for those that grew."""
     levels = sorted({*known.categories, *batch.remove_unused_categories().categories})
-    codes = known.set_categories(levels).codes.astype(np.int64) + 1
+    codes, seen = (own.set_categories(levels).codes.astype(np.int64) + 1 for own in (known, batch))
     before = np.bincount(codes, weights, len(levels) + 1) / weights.sum()
-    after = np.bincount(batch.set_categories(levels).codes.astype(np.int64) + 1, minlength=len(before)) / len(
-        batch
-    )
+    after = np.bincount(seen, minlength=len(before)) / len(batch)
     leaving = rng.random(len(codes)) * before[codes] > after[codes]
     if (gains := (after - before).clip(min=0)).any():
         codes[leaving] = rng.choice(len(gains), leaving.sum(), p=gains / gains.sum())

@@ -109,9 +109,8 @@ def summary(verdict: Verdict, threshold: float | None = None) -> str:
     if alerting:
         unknown = any(call.harm is None for call in alerting if call.status == "critical")
         sentences += [*_flagged(verdict, threshold), cost(None if unknown else verdict.harm)]
-    local = [(key, call) for key, call in slice_calls(verdict) if not call.is_forecast] or list(
-        slice_calls(verdict)
-    )
+    local = list(slice_calls(verdict))
+    local = [(key, call) for key, call in local if not call.is_forecast] or local
     for key, call in local[:3]:
         sentences.append(f"Only {where(key)}, {problem(call)}. {cost(call.harm)} there")
     sentences += [finding.message for finding in patterns[:2]]

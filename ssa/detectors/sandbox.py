@@ -73,9 +73,8 @@ class Sandbox:
     ) -> tuple[Ints, Floats]:
         """Those of some rows (None for all) that meet the conditions, with their scores."""
         numbers = np.arange(events.num_rows) if rows is None else rows
-        columns = dict(zip(events.column_names, events.columns, strict=True))
-        taken = columns if rows is None else {name: column.take(rows) for name, column in columns.items()}
-        self._connection.register("(events)", pa.table({"(row)": numbers, **taken}))
+        taken = events if rows is None else events.take(rows)
+        self._connection.register("(events)", taken.add_column(0, "(row)", pa.array(numbers)))
         met = " AND ".join(f"({condition}\n)" for condition in conditions) or "true"
         try:
             found = self._connection.sql(

@@ -100,10 +100,9 @@ class Scoring:
     def _meeting(self, used: Collection[str], among: Array, condition: str | None) -> Array:
         if condition is None:
             return among
+        rows, _ = self._evaluate(used, None if among.all() else np.flatnonzero(among), "1", [condition], {})
         met = np.zeros(self._size, bool)
-        met[self._evaluate(used, None if among.all() else np.flatnonzero(among), "1", [condition], {})[0]] = (
-            True
-        )
+        met[rows] = True
         return met
 
     def _evaluate(

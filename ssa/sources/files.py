@@ -24,6 +24,7 @@ from ssa.sources.raw import to_arrow as to_arrow
 
 Table: TypeAlias = pd.DataFrame | pa.Table | Loaded | RowGroups | str | os.PathLike[str]
 CHUNK_CELLS, CHUNK_ROWS = 4_000_000, 500_000
+ALL_ROWS = 1 << 62  # chunks are not cut any further
 
 
 def chunks(

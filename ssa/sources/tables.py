@@ -18,7 +18,7 @@ from ssa.core.rows import concatenate
 from ssa.errors import DataError
 from ssa.sources import files, folders, header, hive, inference, parquet, times, values
 from ssa.sources.columns import Column
-from ssa.sources.files import Table
+from ssa.sources.files import ALL_ROWS, Table
 from ssa.sources.files import naming as naming
 from ssa.sources.header import IfPresent
 from ssa.sources.raw import whole
@@ -90,7 +90,7 @@ def read_chunks(
 
 
 def read_frame(table: Table, columns: Sequence[Column], reading: Reading) -> pd.DataFrame:
-    return concatenate([chunk.frame for chunk in read_chunks(table, columns, reading, rows=1 << 62)])
+    return concatenate([chunk.frame for chunk in read_chunks(table, columns, reading, rows=ALL_ROWS)])
 
 
 def read_training(
@@ -112,7 +112,7 @@ def read_training(
         frame = table.rename(columns=str)
         header.match(list(frame.columns), None)
         return frame
-    raws = list(files.chunks(table, None, rows=1 << 62, decimal=reading.decimal))
+    raws = list(files.chunks(table, None, rows=ALL_ROWS, decimal=reading.decimal))
     spelled, decimal, found = raws[0].spelled, reading.decimal or raws[0].decimal, {}
     stored = list(raws[0].columns)
     names = header.respelled(stored, {*named, *types}) if spelled else stored
