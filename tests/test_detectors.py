@@ -223,3 +223,48 @@ def test_padding_and_a_row_of_units_change_no_score(tmp_path):
         tmp_path / "events.csv", DETECTORS, time="ts", side_tables={"managers": tmp_path / "managers.csv"}
     )
     pd.testing.assert_frame_equal(found.set_index("event")[list(DETECTORS)], by_hand(table))
+
+
+@pytest.mark.parametrize("when", ["note = 'x'", "note LIKE 'x%'", "note > 3", "ramp(note, 1, 2) > 0"])
+def test_an_empty_column_suits_any_expression(when, tmp_path):
+    table = at([0, 1], note=None, failed=[True, False])
+    table.to_csv(tmp_path / "a.csv", index=False)
+    for given in table, tmp_path / "a.csv":
+        assert scores(given, fuzzy(1, when=f"{when} OR failed")) == [1, 0]
+        assert scores(given, PAIR | {"per": "note", "where": when}) == [0, 0]
+        assert scores(given, PAIR | {"distinct": "note"}) == [0, 1]
+
+
+def test_an_empty_side_table_matches_nothing(tmp_path):
+    (tmp_path / "staff.csv").write_text("name\n")
+    outsider = fuzzy(1, when="user NOT IN (SELECT name FROM staff)")
+    assert scores(at([0]), outsider, side_tables={"staff": tmp_path / "staff.csv"}) == [1]
+
+
+def test_a_baseline_asks_for_the_type_of_an_empty_column():
+    table = at(range(20), note=np.nan, score=np.linspace(0, 1, 20))
+    with pytest.raises(ssa.ConfigError, match="It reads note as numbers; `types`"):
+        ssa.Baseline.fit(table, forecast="score", detectors={"it": fuzzy(1, when="note = 'x'")})
+
+
+@pytest.mark.parametrize(
+    "clock", ["age(ts)", "ago(INTERVAL 1 DAY)", "transaction_timestamp()", "localtimestamp"]
+)
+def test_the_clock_is_refused_under_its_other_names(clock):
+    with pytest.raises(ssa.ConfigError, match="more than its own event"):
+        scores(at([0]), fuzzy(1, when=f"{clock} IS NULL"))
+
+
+def test_an_age_between_columns_needs_no_clock():
+    table = at([0], born=pd.Timestamp("2000-01-01"), age=26, today=1)
+    assert scores(table, fuzzy("today", when="year(age(ts, born)) = age")) == [1]
+
+
+def test_a_bad_value_in_a_folder_is_placed_in_its_own_file(tmp_path):
+    table = at(range(20), size=np.arange(20), score=np.linspace(0, 1, 20))
+    detectors = {"it": fuzzy("size / 20", input=True)}
+    baseline = ssa.Baseline.fit(table, forecast="score", time="ts", detectors=detectors)
+    table.to_parquet(tmp_path / "a.parquet")
+    table.assign(size=["1", "big"] * 10).to_parquet(tmp_path / "b.parquet")
+    with pytest.raises(ssa.DataError, match=r"b\.parquet: column 'size', row 2:"):
+        baseline.compare(tmp_path)

@@ -1,6 +1,6 @@
 """Events: the columns that detectors read, in an Arrow table whose types never depend on the file."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,19 +30,18 @@ def load(plan: Plan, table: Table, others: Sequence[str] = ()) -> Loaded:
 
 
 def read(plan: Plan, loaded: Loaded) -> pa.Table:
-    parts, start = [], 0
+    parts = []
     for raw in loaded.parts:
         found = {INSTANT: pa.nulls(raw.rows, _TYPES["time"])}
         for column in plan.columns:
-            with tables.locating(column.name, start):
+            with tables.locating(column.name, raw.start, raw.file):
                 found[column.name] = converted(column, raw.columns[column.name], plan.reading, raw.decimal)
         if plan.time and plan.time in raw.columns:
-            with tables.locating(plan.time, start):
+            with tables.locating(plan.time, raw.start, raw.file):
                 utc = times.instants(raw.columns[plan.time], plan.timezone, plan.reading.time_format)
             local = utc.tz_localize("UTC").tz_convert(plan.timezone).tz_localize(None)
             found |= {INSTANT: pa.array(utc), plan.time: pa.array(local)}
         parts.append(pa.table(found))
-        start += raw.rows
     return pa.concat_tables(parts)
 
 
@@ -51,6 +50,14 @@ def converted(column: Column, array: pa.Array, reading: Reading, decimal: str | 
     if pa.types.is_dictionary(found.type):
         found = found.dictionary.cast(pa.large_string()).take(found.indices)
     return found.cast(_TYPES.get(column.kind, pa.large_string()), safe=False)
+
+
+def untyped_where_empty(table: pa.Table, types: Collection[str]) -> pa.Table:
+    """A column with no values shows no type, so unless it was given one it suits any expression."""
+    for i, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
+        if column.null_count == len(table) and column.type != _TYPES["time"] and name not in types:
+            table = table.set_column(i, name, pa.nulls(len(table)))
+    return table
 
 
 def joined(parts: Sequence[pa.Table]) -> pa.Table:
