@@ -20,6 +20,7 @@ from tests.project import Project, ssa
 from tests.test_alerts import DAYS
 
 STORY = "..D.DDF.w."
+HEAVY = ["ssa.pipeline.evaluation", "ssa.report.pages", "ssa.cli.display", "great_expectations", "apprise"]
 SETTINGS = {"time": "at", "id": "ref", "labels": "outcomes/*", "reasons": {"records": 5}}
 
 
@@ -39,7 +40,7 @@ def work(config, environment=()):
 def start(project):
     """In a process that has its imports behind it, so that a kill falls within the work."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "ssa.pipeline.evaluation", "great_expectations", "apprise"])
+    context.set_forkserver_preload([__name__, *HEAVY])
     process = context.Process(target=work, args=[project.config, dict(os.environ)])
     process.start()
     return process

@@ -11,6 +11,8 @@ from scipy import stats
 from sklearn import metrics as sk
 
 from ssa.core.performance import Cohort, paired
+from ssa.store import evaluations
+from ssa.store.database import Store
 from tests.loans import loans, risk, with_blanks
 
 
@@ -144,11 +146,7 @@ def test_outcomes_come_early_in_parts_and_corrected(dated):
     ]
     dated.tell("0-mended.csv", early[early["bad"] == 0])
     matching = dated.json("evaluate")["matching"]
-    assert (matching["matched"], matching["unmatched"], matching["repeated"]) == (
-        1000,
-        1,
-        (book["bad"] == 0).sum(),
-    )
+    assert matching["outcomes"] == matching["matched"] == matching["repeated"] == (book["bad"] == 0).sum()
     assert state(dated) == state(dated, "2026-03") == ("ok", 1)
     assert dated.metrics("2026-03")["roc_auc"] == pytest.approx(
         sk.roc_auc_score(book["bad"], risk(book).round(12))
@@ -326,3 +324,26 @@ def test_a_worse_challenger_loses_and_an_equal_one_draws(dated):
     assert loss["difference"] == pytest.approx(
         sk.log_loss(book["bad"], risk(book) ** 2) - sk.log_loss(book["bad"], risk(book))
     )
+
+
+@pytest.mark.parametrize("dated", [False, True])
+def test_evaluating_as_things_come_ends_like_evaluating_afresh(project, dated):
+    """Ids come back month after month, and their outcomes come late, in parts and corrected."""
+    rng, settings = np.random.default_rng(int(dated)), {"time": "known", "horizon": 40} if dated else {}
+    project.start(time="at", id="ref", labels="outcomes/*", outcomes=settings | {"coverage": 0.1})
+    for step, day in enumerate(["2026-01-10", "2026-02-10", "2026-04-10", "2026-03-10", "2026-05-10"]):
+        refs = rng.choice(500, 300, replace=False) + 1000 * (step % 3)
+        project.deliver(f"{day}.csv", loans(300, step, day).drop(columns="bad").assign(ref=refs))
+        project.run()
+        known = pd.Timestamp(day) + pd.to_timedelta(rng.integers(0, 60, 200), "D")
+        told = pd.DataFrame({"ref": refs[:200], "bad": rng.integers(0, 2, 200), "known": known})
+        for rows in [told, told[:150]] if step == 1 else [told]:
+            project.tell(f"{step}.csv", rows)
+            project.ssa("evaluate")
+    tables = ["evaluations", "performance", "calibration"]
+    as_they_came = project.results(tables=tables)
+    with Store.open(project.folder / "ssa-data", "loans") as store:
+        evaluations.note_reviewed(store, set())
+    assert project.json("evaluate")["batches"] == []
+    assert project.results(tables=tables) == as_they_came
+    assert len(as_they_came["evaluations"]) == 10

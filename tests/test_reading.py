@@ -114,6 +114,12 @@ def test_settings_settle_what_is_ambiguous(tmp_path):
     assert (found["Loan Size"], found.isna().tolist()) == (1.2, [False, True, True, False])
 
 
+@pytest.mark.parametrize("given", [[-999, 5], [-999.0, 5.0], ["-999.00", "5"]])
+def test_a_number_that_means_blank_does_so_in_any_format(given):
+    found = Column("v", "number", "float64").read(pa.array(given), Reading(blanks=["-999"]))
+    assert (np.isnan(found[0]), found[1]) == (True, 5)
+
+
 @pytest.mark.parametrize("name", ["a.parquet", "a.xlsx", "a.csv.gz", "a.csv.zip", "a.jsonl", "a.csv"])
 def test_a_damaged_file_is_a_data_error(name, tmp_path):
     (tmp_path / name).write_bytes(np.random.default_rng(0).bytes(3000))

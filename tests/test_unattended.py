@@ -13,7 +13,8 @@ from ssa.core.batches import Piece
 from ssa.pipeline import vigil
 from ssa.pipeline.monitor import monitor
 from ssa.store import database
-from ssa.store.database import Store, unpacked
+from ssa.store.bulk import unpacked
+from ssa.store.database import Store
 from tests import test_detectors_monitored as detectors
 from tests.loans import drifted, loans
 from tests.logins import logins
@@ -134,7 +135,9 @@ def row_level(project):
     with Store.open(project.folder / "ssa-data", project.settings["name"]) as store:
         files = {row["file"] for name in tables for row in store.select(f"SELECT DISTINCT file FROM {name}")}
         files |= {
-            row["file"] for row in store.select("FROM private.profiles") if len(unpacked(row["sample"]))
+            row["file"]
+            for row in store.select("FROM private.profiles")
+            if len(unpacked(store.get(row["bulk"])["sample"][0].as_py()))
         }
     return sorted(files), len(list(project.folder.glob("ssa-data/records/**/*.parquet")))
 

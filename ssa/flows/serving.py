@@ -19,7 +19,8 @@ from ssa.config import Config
 from ssa.errors import ConfigError, SsaError
 from ssa.flows import monitoring, server
 from ssa.pipeline import notifying, vigil
-from ssa.pipeline.monitor import load_baseline
+from ssa.pipeline.steps import open_store
+from ssa.store import baselines
 from ssa.tasks.running import as_task
 
 LONGEST_RUN = timedelta(hours=12)
@@ -52,7 +53,8 @@ def serve(paths: list[Path]) -> None:
         _schedules(config)
         if not config.batches:
             raise ConfigError(f"{config.name}: set `batches`, such as `incoming/*.csv`.")
-        load_baseline(config)
+        with open_store(config) as store:  # models are loaded only in their runs, where names cannot clash
+            baselines.current(store)
     if server.configured_api():
         server.require_reachable()
     else:

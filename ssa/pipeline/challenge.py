@@ -21,7 +21,7 @@ from ssa.core.rows import concatenate
 from ssa.core.text import counted, listing
 from ssa.errors import ConfigError, ModelError
 from ssa.models.loading import resolve
-from ssa.pipeline import detecting, evaluation, labels, locations
+from ssa.pipeline import detecting, evaluation, joining, locations
 from ssa.pipeline.deliveries import digest_of_file
 from ssa.pipeline.steps import baseline_path, draw_dashboard, open_store
 from ssa.sources import tables
@@ -131,7 +131,7 @@ def _labelled(config: Config, since: date | None) -> tuple[int, Baseline, pa.Tab
             and piece.day >= (since or date.min)
             and evaluation.is_mature(config, piece.day, today)
         ]
-        if not pieces or not labels.join(store, config, baseline.snapshot.facts):
+        if not pieces or not joining.join(store, config, baseline.snapshot.facts):
             raise ConfigError(
                 "No batch has all its outcomes"
                 + (f" since {since}" if since else "")

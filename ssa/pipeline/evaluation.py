@@ -18,7 +18,7 @@ from ssa.core.reference import FORECAST
 from ssa.core.review import Review, Reviewer
 from ssa.core.text import counted, listing, percent
 from ssa.errors import ConfigError
-from ssa.pipeline import deliveries, labels, records
+from ssa.pipeline import deliveries, joining, labels, records
 from ssa.pipeline.monitor import judge_batches, load_baseline
 from ssa.pipeline.steps import Runner, baseline_path, directly, draw_dashboard, open_store
 from ssa.store import evaluations, ledger, outcomes
@@ -33,7 +33,7 @@ class EvaluationReport:
     monitor: str
     files: list[Row]
     matching: Row | None
-    """What became of the outcomes in files of their own."""
+    """What became of the outcomes that are new, or whose ids have new records."""
     batches: list[Row]
     """Those whose outcomes changed."""
     alerts: list[Row]
@@ -53,29 +53,34 @@ def evaluate(
 
 
 def review_batches(config: Config, current: int, baseline: Baseline) -> tuple[Row | None, list[Row]]:
-    with open_store(config) as store:
-        matching = labels.join(store, config, baseline.snapshot.facts)
-        tallies = outcomes.tallies(store) if matching else {}
+    limits = config.alerts.of(FORECAST)
+    settings = config.outcomes, config.costs, config.threshold, limits.harm_auc, limits.harm_loss
+    with open_store(config, publish=False) as store:
+        joined = joining.join_news(
+            store, config, baseline.snapshot.facts, (*settings, config.cadence, current)
+        )
+        since, matching = joined or (date.min, None)
+        tallies = outcomes.tallies(store) if joined else {}
         stored, kept, reviewed = evaluations.evidence(store), set(), []
         today = store.today(config.timezone)
         reported = max((day for (_, day), tally in tallies.items() if tally["labelled"]), default=date.min)
         for version, pieces in ledger.pieces(store).items():
-            own, due = [piece for piece in pieces if piece.expired or (piece.file, piece.day) in tallies], []
+            own, due = (
+                [
+                    piece
+                    for piece in pieces
+                    if piece.day < since or piece.expired or (piece.file, piece.day) in tallies
+                ],
+                [],
+            )
             for batch in batches.timeline(own, 0):
-                if any(piece.expired for piece in batch.pieces):  # what was measured on all its records stays
+                if batch.day < since or any(piece.expired for piece in batch.pieces):
                     kept.add((version, batch.name))
                     continue
                 if batch.cadence == "daily" and config.cadence == "monthly":
                     continue
                 parts = [tallies[piece.file, piece.day] for piece in batch.pieces]
                 row = _coverage(config, batch, parts, today, reported)
-                settings = (
-                    config.outcomes,
-                    config.costs,
-                    config.threshold,
-                    config.alerts.of(FORECAST).harm_auc,
-                    config.alerts.of(FORECAST).harm_loss,
-                )
                 row["evidence"] = deliveries.digest_of(
                     batch.evidence, sorted(p["digest"] for p in parts), row["status"], settings
                 )

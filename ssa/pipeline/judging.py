@@ -87,7 +87,7 @@ def _store_in_parts(
         profiles = ledger.profiles(store, {piece for batch in month for piece in batch.pieces})
         for batch in month:
             log.debug("Testing %s", batch.name)
-            profile = Profile.total([profiles[piece.file, piece.day] for piece in batch.pieces])
+            profile = Profile.total([profiles[piece] for piece in batch.pieces])
             waiting.append(_result(config, version, baseline.judge, batch, profile))
             waiting[-1].details["reason_mix"] = reasons.mix_rows(profile.reasons, usual_mix)
             yield _reported(waiting[-1])

@@ -1,4 +1,4 @@
-"""Read files of outcomes, and join them to the records that were scored."""
+"""Read files of outcomes."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,17 +7,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ssa.baseline import folder
 from ssa.baseline.snapshot import Facts
 from ssa.config import Config
 from ssa.errors import ConfigError, DataError
 from ssa.pipeline import deliveries, records
-from ssa.pipeline.steps import baseline_path, open_store
+from ssa.pipeline.steps import open_store
 from ssa.sources import tables
 from ssa.sources.columns import Column
 from ssa.sources.header import IfPresent
 from ssa.store import ledger, outcomes
-from ssa.store.database import Row, Store
+from ssa.store.database import Row
 
 
 def take_outcomes(config: Config, facts: Facts, named: Sequence[str | Path], settle: float) -> list[Row]:
@@ -36,7 +35,7 @@ def take_outcomes(config: Config, facts: Facts, named: Sequence[str | Path], set
         read, touched = deliveries.read_group(
             config, group, lambda due, _: {delivery: _read(config, facts, delivery) for delivery in due}
         )
-        with open_store(config) as store:
+        with open_store(config, publish=False) as store:
             ledger.restamp(store, "outcome_files", touched)
             arrivals = {file: entry["arrival"] for file, entry in outcomes.entries(store).items()}
             for delivery, rows in read.items():
@@ -88,21 +87,3 @@ def _read(config: Config, facts: Facts, delivery: deliveries.Delivery) -> pa.Tab
     return pa.concat_tables(parts).filter(
         pc.field("outcome").is_valid() | pc.field("label").is_valid() | pc.field("acted").is_valid()
     )
-
-
-def join(store: Store, config: Config, facts: Facts) -> Row | None:
-    """None if no records are kept."""
-    used = {
-        (v, piece.digest)
-        for v, pieces in ledger.pieces(store).items()
-        for piece in pieces
-        if not piece.expired
-    }
-    kept = {key: path for key, path in records.kept(config).items() if key in used}
-    horizon = config.outcomes.horizon if facts.output.task == "binary" else None
-    numbers = {
-        (version, name): number
-        for version in {version for version, _ in kept}
-        for number, name in enumerate(folder.facts(baseline_path(config, version)).output.by_number)
-    }
-    return outcomes.join(store, kept, numbers, horizon) if kept else None

@@ -67,7 +67,7 @@ def score_events(config: Config, version: int, baseline: Baseline) -> None:
 
 def _score(store: Store, panel: Panel, own: Sequence[Piece], seen: set[Piece]) -> Scored:
     stored = detections.events(store, seen)
-    tables = [stored.pop((piece.file, piece.day)) for piece in own]
+    tables = [stored.pop(piece) for piece in own]
     with naming(listing(sorted({piece.file for piece in seen})), ""):
         scores = panel.score(events.joined([*tables, *stored.values()]))
     ends = np.cumsum([len(table) for table in tables])
@@ -120,7 +120,7 @@ def _profile_again(store: Store, config: Config, version: int, baseline: Baselin
             columns = {
                 name: np.concatenate([scored[piece][1][name].values for piece in own]) for name in names
             }
-            rows = detections.held_file(store, file, max(piece.day for piece in own))
+            rows = detections.held_file(store, file)
             held[file] = rows.with_columns({name: column[order] for name, column in columns.items()})
     if not held:
         return

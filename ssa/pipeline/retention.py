@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from ssa.baseline import folder
 from ssa.config import Config
-from ssa.pipeline import labels, records
+from ssa.pipeline import joining, records
 from ssa.pipeline.steps import baseline_path, open_store
 from ssa.store import baselines, ledger, outcomes
 
@@ -17,7 +17,7 @@ def expire(config: Config) -> None:
         if files or outcomes.any_before(store, before):
             if outcomes.any_before(store, store.now):
                 facts = folder.facts(baseline_path(config, baselines.current(store)))
-                joined = labels.join(store, config, facts) is not None
+                joined = joining.join(store, config, facts) is not None
             outcomes.expire(store, files, before, joined=joined)
         if files:
             ledger.expire(store, files)

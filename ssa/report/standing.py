@@ -1,6 +1,5 @@
 """Whether a monitor needs someone to act."""
 
-
 from ssa.markup.words import STATUSES
 from ssa.report.rows import Monitor, grouped
 from ssa.store.database import Row

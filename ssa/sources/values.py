@@ -82,10 +82,11 @@ def numbers(array: pa.Array, *, decimal: str | None = None, blanks: Collection[s
         array = _spelled_numbers(array, decimal, blanks)
     elif not _is_numeric(array.type):
         raise Unreadable(0, array[0].as_py() if len(array) else "", "is not a number")
-    elif not array.null_count:
-        return np.asarray(array.to_numpy(zero_copy_only=False), np.float64)
-    found: Floats = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    return found
+    floats = array.cast(pa.float64(), safe=False) if array.null_count else array
+    found = np.asarray(floats.to_numpy(zero_copy_only=False), np.float64)
+    # A number that stands for a blank does so however it is stored or spelled.
+    sentinels = [float(word) for word in blanks if re.fullmatch(r"-?\d+(\.\d+)?", word)]
+    return np.where(np.isin(found, sentinels), np.nan, found) if sentinels else found
 
 
 def spoiler(text: pa.Array) -> str | None:

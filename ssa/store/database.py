@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -13,8 +13,9 @@ import duckdb
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
+from ssa.core.batches import Piece
 from ssa.errors import StoreError
-from ssa.store import schema
+from ssa.store import bulk, schema
 
 Row = dict[str, Any]
 PUBLISHED = "monitoring.duckdb"
@@ -81,6 +82,20 @@ class Store:
         """Make a temporary table, which leaves nothing to publish."""
         self._connection.execute(sql, self._bound(sql, values))
 
+    def put(self, table: pa.Table) -> str:
+        """Keep a bulky table for as long as a row's `bulk` column holds the name that this returns."""
+        return bulk.put(self._folder / "bulk", table)
+
+    def get(self, name: str) -> pa.Table:
+        return bulk.get(self._folder / "bulk", name)
+
+    def get_each(self, table: str, pieces: Collection[Piece]) -> dict[Piece, pa.Table]:
+        wanted = {(piece.file, piece.day): piece for piece in pieces}
+        rows = self.select(f"SELECT file, day, bulk FROM {table} WHERE monitor = $monitor ORDER BY day, file")
+        return {
+            wanted[key]: self.get(row["bulk"]) for row in rows if (key := (row["file"], row["day"])) in wanted
+        }
+
     def _bound(self, sql: str, values: Row) -> Row:
         return values | {"monitor": self.monitor} if "$monitor" in sql else values
 
@@ -89,6 +104,7 @@ class Store:
         published, draft = self._folder / PUBLISHED, self._folder / ".publishing.duckdb"
         if published.exists() and not self.select("FROM private.state WHERE unpublished"):
             return
+        bulk.sweep(self._folder / "bulk", set(self.table(bulk.NAMED)[0].to_pylist()))
         for leftover in draft, draft.with_name(f"{draft.name}.wal"):
             leftover.unlink(missing_ok=True)
         tables = self.select(
@@ -117,17 +133,6 @@ class Store:
             log.warning("%s is in use, and will be brought up to date by the next run", published)
             return
         self._connection.execute("UPDATE private.state SET unpublished = false")
-
-
-def packed(table: pa.Table) -> bytes:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as stream:
-        stream.write_table(table)
-    return bytes(sink.getvalue())
-
-
-def unpacked(blob: bytes) -> pa.Table:
-    return pa.ipc.open_stream(blob).read_all()
 
 
 def _connect(folder: Path) -> duckdb.DuckDBPyConnection:

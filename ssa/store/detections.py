@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from ssa.core.batches import Piece
 from ssa.sources.raw import Loaded, Raw
-from ssa.store.database import Row, Store, packed, unpacked
+from ssa.store.database import Row, Store
 
 BY_FILE = ["detector_hits", "private.detected", "private.events", "private.held_files"]
 
@@ -19,40 +19,27 @@ def forget(store: Store, files: Sequence[str], tables: Sequence[str] = BY_FILE) 
 
 def keep(store: Store, file: str, events: Mapping[date, pa.Table], rows: Loaded | None) -> None:
     store.insert(
-        "private.events", [{"day": day, "events": packed(own)} for day, own in events.items()], file=file
+        "private.events", [{"day": day, "bulk": store.put(own)} for day, own in events.items()], file=file
     )
     parts = [
-        {"position": position, "mark": raw.decimal, "part": packed(pa.table(raw.columns))}
+        {"position": position, "mark": raw.decimal, "bulk": store.put(pa.table(raw.columns))}
         for position, raw in enumerate(rows.parts if rows else ())
     ]
-    store.insert("private.held_files", parts, file=file, last_day=max(events))
+    store.insert("private.held_files", parts, file=file)
 
 
-def events(store: Store, pieces: Collection[Piece]) -> dict[tuple[str, date], pa.Table]:
-    """By file and day. A piece that was read under a baseline with no detectors has none."""
-    wanted = {(piece.file, piece.day) for piece in pieces}
-    if not wanted:
-        return {}
-    files, days = map(list, map(set, zip(*wanted, strict=True)))
+def events(store: Store, pieces: Collection[Piece]) -> dict[Piece, pa.Table]:
+    """A piece that has expired, or was read under a baseline with no detectors, has none."""
+    return store.get_each("private.events", pieces)
+
+
+def held_file(store: Store, file: str) -> Loaded:
     rows = store.select(
-        """SELECT file, day, events FROM private.events
-        WHERE monitor = $monitor AND day BETWEEN $first AND $last AND day IN $days AND file IN $files""",
-        first=min(days),
-        last=max(days),
-        days=days,
-        files=files,
-    )
-    return {key: unpacked(row["events"]) for row in rows if (key := (row["file"], row["day"])) in wanted}
-
-
-def held_file(store: Store, file: str, last_day: date) -> Loaded:
-    rows = store.select(
-        """SELECT mark, part FROM private.held_files
-        WHERE monitor = $monitor AND last_day = $day AND file = $file ORDER BY position""",
+        """SELECT mark, bulk FROM private.held_files
+        WHERE monitor = $monitor AND file = $file ORDER BY position""",
         file=file,
-        day=last_day,
     )
-    parts = [(unpacked(row["part"]), row["mark"]) for row in rows]
+    parts = [(store.get(row["bulk"]), row["mark"]) for row in rows]
     return Loaded(
         tuple(
             Raw({n: part[n].combine_chunks() for n in part.column_names}, decimal=mark)

@@ -1,6 +1,7 @@
 """What is stored about each batch's outcomes."""
 
 from collections.abc import Collection, Mapping, Sequence
+from datetime import date
 
 from ssa.store import results
 from ssa.store.database import Row, Store
@@ -23,6 +24,23 @@ def replace(store: Store, stale: Collection[Key], new: Sequence[Mapping[str, lis
 def forget(store: Store, keys: Collection[Key]) -> None:
     """A batch that is gone takes its evaluation with it."""
     results.remove(store, keys, _TABLES)
+
+
+def reviewed(store: Store) -> set[str]:
+    return set(store.table("SELECT mark FROM private.reviewed WHERE monitor = $monitor")[0].to_pylist())
+
+
+def note_reviewed(store: Store, marks: set[str]) -> None:
+    if marks != reviewed(store):
+        store.change("DELETE FROM private.reviewed WHERE monitor = $monitor")
+        store.insert("private.reviewed", [{"mark": mark} for mark in marks])
+
+
+def first_waiting(store: Store) -> date | None:
+    sql = """SELECT min(day) AS day FROM evaluations
+        WHERE monitor = $monitor AND status IN ('pending', 'partial')"""
+    day: date | None = store.select(sql)[0]["day"]
+    return day
 
 
 def complete(store: Store, version: int) -> set[str]:

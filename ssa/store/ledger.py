@@ -1,19 +1,14 @@
 """The files seen, and the counts that each gave to each day."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
-from datetime import date, datetime
-
-import pyarrow as pa
+from datetime import datetime
 
 from ssa.core.batches import Piece
-from ssa.core.grid import Tally
 from ssa.core.profile import Profile
-from ssa.core.rows import Rows
 from ssa.store import detections
-from ssa.store.database import Row, Store, packed, unpacked
+from ssa.store.database import Row, Store
+from ssa.store.profiles import from_table, to_table, without_rows
 
 _BY_FILE = ["private.profiles", "private.reasons"]
 
@@ -49,7 +44,7 @@ def pieces(store: Store) -> dict[int, list[Piece]]:
     for row in store.select(
         """SELECT p.baseline, file, p.digest, day, p.rows, dated, content, mended, expired
         FROM private.profiles p JOIN files USING (monitor, file)
-        WHERE monitor = $monitor AND slice IS NULL ORDER BY day, arrival"""
+        WHERE monitor = $monitor ORDER BY day, arrival"""
     ):
         found[row.pop("baseline")].append(Piece(**row))
     return found
@@ -62,11 +57,7 @@ def replace_pieces(
     for table in _BY_FILE:
         store.change(f"DELETE FROM {table} WHERE monitor = $monitor AND file IN $files", files=files)
     store.insert("private.reasons", reasons, baseline=version)
-    rows = [
-        {**vars(piece), "slice": key and key[0], "level": key and key[1], **_packed(own)}
-        for piece, profile in new.items()
-        for key, own in [(None, profile), *profile.slices.items()]
-    ]
+    rows = [{**vars(piece), "bulk": store.put(to_table(profile))} for piece, profile in new.items()]
     store.insert("private.profiles", rows, baseline=version)
 
 
@@ -107,59 +98,16 @@ def expire(store: Store, files: Sequence[str]) -> None:
     own = "monitor = $monitor AND file IN $files"
     for table in ["reasons", "private.reasons", "detector_hits", "private.events", "private.held_files"]:
         store.change(f"DELETE FROM {table} WHERE {own}", files=files)
-    samples = f"SELECT baseline, first(sample) AS sample FROM private.profiles WHERE {own} GROUP BY ALL"
-    for row in store.select(samples, files=files):
+    for row in store.select(f"SELECT bulk FROM private.profiles WHERE {own}", files=files):
         store.change(
-            f"UPDATE private.profiles SET expired = true, sample = $none WHERE {own} AND baseline = $version",
-            files=files,
-            version=row["baseline"],
-            none=packed(unpacked(row["sample"]).schema.empty_table()),
+            "UPDATE private.profiles SET expired = true, bulk = $new WHERE bulk = $old",
+            old=row["bulk"],
+            new=store.put(without_rows(store.get(row["bulk"]))),
         )
 
 
-def profiles(store: Store, wanted: Collection[Piece]) -> dict[tuple[str, date], Profile]:
-    """By file and day."""
-    days = [piece.day for piece in wanted]
-    table = store.table(
-        """SELECT file, day, dated, slice, level, rows, novel, failed, reasons, sample, cells, counts
-        FROM private.profiles WHERE monitor = $monitor AND day BETWEEN $first AND $last AND file IN $files
-        ORDER BY slice NULLS FIRST""",
-        first=min(days),
-        last=max(days),
-        files=list({piece.file for piece in wanted}),
-    )
-    found: dict[tuple[str, date], Profile] = {}
-    for i, row in enumerate(table.drop_columns(["cells", "counts"]).to_pylist()):
-        profile, key = (
-            _unpacked(row, table["cells"][i].values, table["counts"][i].values),
-            (row["file"], row["day"]),
-        )
-        if row["slice"] is not None:
-            profile = replace(found[key], slices={**found[key].slices, (row["slice"], row["level"]): profile})
-        found[key] = profile
-    return found
-
-
-def _packed(profile: Profile) -> Row:
+def profiles(store: Store, wanted: Collection[Piece]) -> dict[Piece, Profile]:
     return {
-        "rows": profile.rows,
-        "cells": [tally.cells for tally in profile.tallies],
-        "counts": [tally.counts for tally in profile.tallies],
-        "novel": json.dumps([list(tally.novel.items()) for tally in profile.tallies]),
-        "failed": json.dumps(list(profile.failed.items())),
-        "reasons": json.dumps(list(profile.reasons.items())),
-        "sample": packed(profile.sample.to_arrow()),
+        piece: from_table(table, frozenset([piece.day] if piece.dated else []))
+        for piece, table in store.get_each("private.profiles", wanted).items()
     }
-
-
-def _unpacked(row: Row, cells: pa.Array, counts: pa.Array) -> Profile:
-    columns = zip(cells, counts, json.loads(row["novel"]), strict=True)
-    failed, reasons = ({tuple(key): n for key, n in json.loads(row[name])} for name in ["failed", "reasons"])
-    return Profile(
-        row["rows"],
-        tuple(Tally(c.values.to_numpy(), n.values.to_numpy(), dict(novel)) for c, n, novel in columns),
-        Rows.from_arrow(unpacked(row["sample"])),
-        frozenset([row["day"]] if row["dated"] else []),
-        failed,
-        reasons,
-    )

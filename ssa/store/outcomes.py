@@ -7,16 +7,29 @@ from pathlib import Path
 import pyarrow as pa
 
 from ssa.core.batches import Piece
+from ssa.store import evaluations
 from ssa.store.database import Row, Store
 
-_SCORED = """
-CREATE OR REPLACE TEMP TABLE scored AS
-SELECT p.baseline, p.file, p.day, r.* EXCLUDE (filename, day)
+Records = Mapping[tuple[int, str], Path]
+"""Files of scored records, by baseline and digest."""
+
+_RECORDS = """
+SELECT p.baseline, p.file, p.day, r.* EXCLUDE (day)
 FROM read_parquet($paths, filename = true, union_by_name = true) r
 JOIN (SELECT unnest($paths) AS filename, unnest($versions) AS baseline, unnest($digests) AS digest) f
     USING (filename)
-JOIN private.profiles p ON p.monitor = $monitor AND p.slice IS NULL
+JOIN private.profiles p ON p.monitor = $monitor
     AND (p.baseline, p.digest) = (f.baseline, f.digest) AND p.day = coalesce(r.day, p.day)"""
+
+# What an id's outcome is depends on that id's rows alone, so the others can be left out of the join.
+_TOUCHED = """
+CREATE OR REPLACE TEMP TABLE touched AS
+SELECT id FROM private.outcomes WHERE monitor = $monitor AND digest IN (SELECT unnest($new::VARCHAR[]))"""
+
+_SCORED = f"""
+CREATE OR REPLACE TEMP TABLE scored AS
+SELECT * EXCLUDE (filename) FROM ({_RECORDS})
+WHERE filename IN (SELECT unnest($recent)) OR id IN (SELECT id FROM read_parquet($recent))"""
 
 _SCORINGS = """
 CREATE OR REPLACE TEMP TABLE scorings AS
@@ -28,7 +41,10 @@ WHERE id IS NOT NULL GROUP BY id, day"""
 # An outcome with no date is for the only scoring that its id had when it arrived, or for the only one since.
 _TELLINGS = """
 CREATE OR REPLACE TEMP TABLE tellings AS
-WITH own AS (SELECT rowid AS source, * FROM private.outcomes WHERE monitor = $monitor), undated AS (
+WITH own AS (
+    SELECT rowid AS source, * FROM private.outcomes WHERE monitor = $monitor
+    AND (id IN (SELECT id FROM scorings) OR digest IN (SELECT unnest($new::VARCHAR[])))
+), undated AS (
     SELECT id, told_at, CASE
         WHEN count(*) = 1 THEN min(day)
         WHEN count(*) FILTER (seen_at <= told_at) = 1 THEN min(day) FILTER (seen_at <= told_at)
@@ -86,7 +102,7 @@ WITH fates AS (
     SELECT id, times, telling IN (SELECT telling FROM claims) AS used,
         id IS NOT NULL AND id IN (SELECT id FROM scorings)
             AND (conflicting OR coalesce(scored_on, known_on) IS NULL) AS doubtful
-    FROM told
+    FROM told WHERE id IS NULL OR id IN (FROM touched)
 )
 SELECT count(*) AS outcomes, count(*) FILTER (used) AS matched,
     count(*) FILTER (NOT used AND NOT doubtful) AS unmatched,
@@ -132,7 +148,9 @@ def record(store: Store, entry: Row, rows: pa.Table | None) -> None:
         return
     own = "private.outcomes WHERE monitor = $monitor"
     place = {"told_at": store.now, "arrival": entry["arrival"]}
-    [place] = store.select(f"SELECT told_at, arrival FROM {own} AND digest = $d LIMIT 1", d=digest) or [place]
+    if known := store.select(f"SELECT told_at, arrival FROM {own} AND digest = $d LIMIT 1", d=digest):
+        [place] = known
+        evaluations.note_reviewed(store, set())  # they may have been read in another way
     last = store.select(f"SELECT digest FROM {own} AND file = $file ORDER BY told_at DESC LIMIT 1", file=file)
     store.change(f"DELETE FROM {own} AND digest = $digest", digest=digest)
     store.append("private.outcomes", rows, file=file, digest=digest, **place)
@@ -142,22 +160,51 @@ def record(store: Store, entry: Row, rows: pa.Table | None) -> None:
             f"{keys} $old INTERSECT {keys} $new LIMIT 1", old=last[0]["digest"], new=digest
         ):
             store.change(f"DELETE FROM {own} AND digest = $old", old=last[0]["digest"])
+            evaluations.note_reviewed(store, set())
+
+
+def digests(store: Store) -> set[str]:
+    return set(
+        store.table("SELECT DISTINCT digest FROM private.outcomes WHERE monitor = $monitor")[0].to_pylist()
+    )
+
+
+def first_touched(
+    store: Store, records: Records, new_records: Collection[Path], new: Collection[str]
+) -> date | None:
+    """The first day with a record whose id is in these records, or in the outcomes with these digests."""
+    store.prepare(_TOUCHED, new=list(new))
+    if new_records:
+        store.prepare(
+            "INSERT INTO touched SELECT id FROM read_parquet($paths)", paths=list(map(str, new_records))
+        )
+    [row] = store.select(
+        f"SELECT min(day) AS day FROM ({_RECORDS}) WHERE id IN (FROM touched)", **_listed(records)
+    )
+    day: date | None = row["day"]
+    return day
+
+
+def _listed(records: Records) -> Row:
+    versions, digests = map(list, zip(*records, strict=True))
+    return {"paths": list(map(str, records.values())), "versions": versions, "digests": digests}
 
 
 def join(
     store: Store,
-    records: Mapping[tuple[int, str], Path],
+    records: Records,
+    recent: Collection[Path],
+    new: Collection[str],
     numbers: Mapping[tuple[int, str], float],
     event_horizon: int | None,
 ) -> Row:
-    """Join for this connection, and count what became of the outcomes.
+    """After `first_touched`, join the recent records for this connection, and count the touched outcomes.
 
-    `records` is by baseline and digest, and `numbers` by baseline and class.
+    `numbers` is by baseline and class.
     """
-    versions, digests = map(list, zip(*records, strict=True))
-    store.prepare(_SCORED, paths=list(map(str, records.values())), versions=versions, digests=digests)
+    store.prepare(_SCORED, recent=list(map(str, recent)), **_listed(records))
     store.prepare(_SCORINGS)
-    store.prepare(_TELLINGS)
+    store.prepare(_TELLINGS, new=list(new))
     store.prepare(_TOLD)
     claims, joined = (step.replace("$horizon", "$horizon::INTEGER") for step in (_CLAIMS, _JOINED))
     classes = {"versions": [version for version, _ in numbers], "labels": [label for _, label in numbers]}

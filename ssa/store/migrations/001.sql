@@ -438,15 +438,8 @@ CREATE TABLE private.profiles ( -- What one file gave to one day, as counts on t
     content VARCHAR,
     mended VARCHAR,
     expired BOOLEAN,
-    slice VARCHAR,
-    level VARCHAR,
     rows BIGINT,
-    cells INTEGER[][],
-    counts BIGINT[][],
-    novel VARCHAR,
-    failed VARCHAR,
-    reasons VARCHAR,
-    sample BLOB
+    bulk VARCHAR
 );
 
 CREATE TABLE private.reasons AS -- The reasons of each file and day, from which each batch takes its highest.
@@ -478,20 +471,24 @@ CREATE TABLE private.outcomes ( -- Outcomes as they were delivered, each a quant
     acted BOOLEAN
 );
 
+CREATE TABLE private.reviewed ( -- A digest of each piece, file of outcomes and setting that was last evaluated.
+    monitor VARCHAR,
+    mark VARCHAR
+);
+
 CREATE TABLE private.events ( -- What the detectors read of one file and day, for windows to look back on.
     monitor VARCHAR,
     file VARCHAR,
     day DATE,
-    events BLOB
+    bulk VARCHAR
 );
 
 CREATE TABLE private.held_files ( -- A file's rows, if another file can change the scores that its model takes.
     monitor VARCHAR,
     file VARCHAR,
-    last_day DATE,
     position INTEGER,
     mark VARCHAR,
-    part BLOB
+    bulk VARCHAR
 );
 
 CREATE TABLE private.detected ( -- What each file's hits were worked out from.

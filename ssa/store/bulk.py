@@ -1,0 +1,47 @@
+"""Bulky tables, each in a file that a row names. Inside DuckDB, each checkpoint would rewrite them all."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+from uuid import uuid4
+
+import pyarrow as pa
+
+NAMED = " UNION ALL ".join(
+    f"SELECT bulk FROM private.{table}" for table in ["profiles", "events", "held_files"]
+)
+
+
+def put(folder: Path, table: pa.Table) -> str:
+    """It is on the disk before the row that names it is committed."""
+    folder.mkdir(exist_ok=True)
+    name = f"{uuid4().hex}.arrow"
+    with (folder / name).open("wb") as file:
+        file.write(packed(table, "zstd"))
+        file.flush()
+        os.fsync(file.fileno())
+    return name
+
+
+def get(folder: Path, name: str) -> pa.Table:
+    return unpacked((folder / name).read_bytes())
+
+
+def sweep(folder: Path, named: Collection[str]) -> None:
+    """Remove those whose rows were deleted, or never committed."""
+    for path in folder.glob("*.arrow"):
+        if path.name not in named:
+            path.unlink()
+
+
+def packed(table: pa.Table, compression: str | None = None) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(
+        sink, table.schema, options=pa.ipc.IpcWriteOptions(compression=compression)
+    ) as stream:
+        stream.write_table(table)
+    return bytes(sink.getvalue())
+
+
+def unpacked(blob: bytes) -> pa.Table:
+    return pa.ipc.open_stream(blob).read_all()
