@@ -1,6 +1,9 @@
 """The commands: help, exit statuses, messages, and `init`."""
 
 import json
+import os
+import re
+import socket
 import subprocess
 import sys
 
@@ -148,3 +151,32 @@ def test_init_is_told_what_training_leaves_in_doubt(tmp_path):
     assert "may be day/month or month/day" in ssa(*arguments, status=1).stderr
     ssa(*arguments, "--time-format", "%d/%m/%Y", "--decimal", ".")
     assert Config.load(tmp_path / "monitor.yaml").reading.time_format == "%d/%m/%Y"
+
+
+def test_days_share_a_line_only_if_they_tell_of_the_same_variables(project):
+    project.start(time="at")
+    for day, blank in enumerate(["debt", "debt", "late", *[None] * 6], 1):
+        rows = loans(500, day, f"2026-03-0{day}")
+        project.deliver(f"{day}.csv", rows.assign(**{blank: None}) if blank else rows)
+    shown = project.ssa("run").stdout
+    assert re.findall(r"^(to )?2026-03-0(\d)", shown, re.MULTILINE) == [
+        ("", "1"),
+        ("to ", "2"),
+        ("", "3"),
+        ("", "4"),
+        ("to ", "9"),
+    ]
+
+
+def test_a_run_with_nothing_pending_imports_neither_prefect_nor_great_expectations(project):
+    project.start().deliver("a.csv", loans(300))
+    project.run()
+    command = [sys.executable, "-X", "importtime", "-m", "ssa", "run", project.config]
+    with socket.create_server(("127.0.0.1", 0)) as own:
+        api = {"PREFECT_API_URL": f"http://127.0.0.1:{own.getsockname()[1]}/api"}
+        imported = subprocess.run(
+            command, env=os.environ | api, capture_output=True, text=True, check=True
+        ).stderr
+    assert [name for name in ["duckdb", "prefect", "great_expectations"] if f" {name}\n" in imported] == [
+        "duckdb"
+    ]

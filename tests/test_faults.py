@@ -61,8 +61,8 @@ def test_fifty_kills_at_random_moments_lose_no_row_and_no_notification(twins, ho
         work(calm.config)
         takes, told, hook.got = time.monotonic() - began, hook.got, []
         for attempt in count():
-            process = start(killed)
-            process.join(chance.uniform(0, takes) if attempt < 7 else None)
+            process = start(killed)  # it skips what is done, so later tries reach the last steps
+            process.join(chance.uniform(0, 0.7 * takes) if attempt < 7 else None)
             process.kill()
             process.join()
             if process.exitcode != -9:

@@ -26,6 +26,15 @@ def test_a_cause_is_told_once_at_each_stage_and_routed_by_severity(daily, hook):
     assert told == [["chat"], [], ["chat", "pager"], ["chat", "pager"], []]
 
 
+def test_a_channel_that_is_added_later_hears_once_of_what_is_open(project, hook):
+    live(project.start(time="at"), "F.F")
+    for channels in ["CHAT"], ["CHAT", "PAGER"], ["CHAT", "PAGER"]:
+        project.configure(notify=[{"env": name} for name in channels]).run()
+    assert [(channel, body[:25]) for channel, _, body in hook.got] == [
+        (channel, "Alert 2, since 2026-03-03") for channel in ["chat", "pager"]
+    ]
+
+
 def test_the_same_file_twice_is_one_notification(daily, hook):
     for name in "a.csv", "b.csv":
         daily.deliver(name, with_blanks(loans(500, day="2026-03-01")))

@@ -76,7 +76,7 @@ def test_a_schedule_fires_and_catches_up_after_a_stop(tmp_path, hook):
         assert stopped(process, process.terminate) == 0
 
     # No schedule is due now, and a second monitor's run is killed as one that is out of memory would be.
-    project.configure(schedule=often | {"daily": NEVER})
+    project.configure(schedule=often | {"daily": NEVER}, dask=1)
     other = Project(tmp_path, "other.yaml").start(
         name="other", model=f"{__name__}:fatal_risk", notify={"env": "PAGER"}, schedule={"settle": 0}
     )
@@ -93,7 +93,12 @@ def test_a_schedule_fires_and_catches_up_after_a_stop(tmp_path, hook):
         "critical",
     ]
     assert other.alerts("kind", "severity") == [("failure", "critical")]
-    assert SECRET not in (tmp_path / "log").read_text()
+    log = (tmp_path / "log").read_text()
+    assert (SECRET in log, "loans: the daily run starts" in log, "other: A scheduled run failed" in log) == (
+        False,
+        True,
+        True,
+    )
 
 
 @pytest.mark.parametrize(

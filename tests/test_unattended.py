@@ -89,17 +89,18 @@ def test_a_silence_that_was_resolved_by_hand_or_is_allowed_stays_quiet(project, 
 
 def test_failures_are_one_alert_and_are_told_even_if_the_store_is_what_fails(project, hook):
     config = Config.load(project.start(notify={"env": "PAGER", "severity": "critical"}).config)
-    for cause in "first", "second":
-        vigil.note_failure(config, cause)
+    for process in "first", "second":
+        vigil.note_failure(config, f"The process was killed for want of memory: {process}")
     page = (project.folder / "ssa-data/dashboard/index.html").read_text(encoding="utf-8")
     assert ("A scheduled run failed" in page, "second" in page) == (True, False)
     project.run()
     project.ssa("baseline")
     assert (project.alerts("kind", "state"), len(hook.got)) == ([("failure", "open")], 1)
-    assert scheduled(project) == [("failure", "resolved")]
+    vigil.note_failure(config, "The model has changed")
+    assert (scheduled(project), len(hook.got)) == ([("failure", "resolved")] * 2, 2)
     (project.folder / "ssa-data/store.duckdb").write_text("not a database" * 1000)
     vigil.note_failure(config, "third")
-    assert "third" in hook.got[1][2]
+    assert "third" in hook.got[2][2]
 
 
 def test_a_scheduled_run_waits_for_a_fresh_file_and_leaves_one_that_is_still_growing(project):

@@ -111,7 +111,7 @@ def evaluation(report: "EvaluationReport") -> None:
             say(f"{entry['file']} was rejected: {entry['message']}.", "bold red")
     counts = report.matching
     if counts is None:
-        say("No scored records are kept yet. `ssa run` keeps those that have an id or an outcome.")
+        say("No scored records are kept. `ssa run` keeps those with an id or an outcome, for `retention`.")
     elif counts["outcomes"]:
         say(f"{counts['matched']:,} of {counted(counts['outcomes'], 'outcome')} found their record.")
         examples = ", ".join(map(str, counts["unmatched_examples"]))
@@ -155,25 +155,18 @@ def _outcome(report: "RunReport | EvaluationReport") -> None:
 
 
 def batches(rows: Sequence[Row]) -> None:
-    """A run of days with one status takes one line, with the summary of its last day."""
-    judged = [
-        i for i, row in enumerate(rows) if row["cadence"] == "daily" and row["status"] != "insufficient"
-    ]
-    pooled = [
-        row
-        for row in rows[: max(judged, default=0)]
-        if (row["cadence"], row["status"]) == ("daily", "insufficient")
-    ]
-    rows = sorted((row for row in rows if row not in pooled), key=lambda row: row["cadence"] == "monthly")
+    """Days in a row with one status, about the same variables, take one line."""
+    rows = sorted(rows, key=lambda row: row["cadence"] == "monthly")
+    last_day = max((i for i, row in enumerate(rows) if row["cadence"] == "daily"), default=0)
+    rows = [row for i, row in enumerate(rows) if i >= last_day or "will be pooled" not in row["summary"]]
     lines = []
     for _, group in groupby(
         rows, lambda row: _likeness(row) if len(rows) > 7 else (row["batch"], row["baseline"])
     ):
         first, *rest = group
         last = rest[-1] if rest else first
-        lines.append(
-            [first["batch"] + (f"\nto {last['batch']}" if rest else ""), last["status"], last["summary"]]
-        )
+        span, opening = (f"\nto {last['batch']}", "The last of these: ") if rest else ("", "")
+        lines.append([first["batch"] + span, last["status"], opening + last["summary"]])
     if len(lines) > MOST_LINES:
         say(f"The latest of {counted(len(rows), 'batch')}; the `reports` table has them all.")
     table(["Batch", "Status", "Summary"], lines[-MOST_LINES:])
@@ -182,7 +175,9 @@ def batches(rows: Sequence[Row]) -> None:
 def _likeness(row: Row) -> tuple[Any, ...]:
     if row["cadence"] == "monthly" or row["status"] == "rejected":
         return row["batch"], row["baseline"]
-    return row["cadence"], row["status"], row["status"] == "ok" and "shifted" in row["summary"]
+    if row["status"] == "ok":
+        return row["cadence"], "ok", "shifted" in row["summary"]
+    return row["cadence"], row["status"], set(re.findall(r"(\S+):", row["summary"]))
 
 
 def alerts(rows: Sequence[Row]) -> None:

@@ -42,6 +42,8 @@ def evaluate(config: Path, files: tuple[str, ...], fail_on: str | None, as_json:
         print_json(asdict(report))
     else:
         display.evaluation(report)
+        if not (settings.labels or files or any(batch["labelled"] for batch in report.batches)):
+            display.say("\nIf outcomes come in files of their own, set `labels` in the config.")
     rejected = any(entry["state"] == "rejected" for entry in report.files)
     fallen = any(batch["status"] in FAILING[fail_on] for batch in report.batches)
     click.get_current_context().exit(1 if rejected else 3 if fallen else 0)

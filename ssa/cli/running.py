@@ -1,5 +1,6 @@
 """The commands that do the work: through Prefect if an API is configured, and directly if not."""
 
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 
@@ -34,6 +35,7 @@ def baseline(config: Path, why: str | None, as_json: bool) -> None:
         print_json(asdict(report))
     else:
         display.baseline(report)
+        display.say(f"\nNext: ssa run {shlex.quote(str(config))}")
 
 
 @click.command()
@@ -83,5 +85,6 @@ def run(
         print_json(asdict(report))
     else:
         display.run(report)
+        display.say(f"\nThe dashboard: {settings.path(settings.store) / 'dashboard/index.html'}")
     statuses = {batch["status"] for batch in report.batches}
     click.get_current_context().exit(1 if "rejected" in statuses else 3 if statuses & FAILING[fail_on] else 0)

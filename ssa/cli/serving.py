@@ -4,8 +4,6 @@ from pathlib import Path
 
 import click
 
-from ssa.cli.shared import progress
-
 
 @click.command()
 @click.argument("configs", metavar="CONFIG...", nargs=-1, required=True, type=click.Path(path_type=Path))
@@ -18,7 +16,6 @@ def serve(configs: tuple[Path, ...]) -> None:
     Example:
       ssa serve loans.yaml cards.yaml
     """
-    with progress():
-        from ssa.flows import serving
+    from ssa.flows import serving
 
-        serving.serve(list(configs))
+    serving.serve(list(configs))

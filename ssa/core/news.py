@@ -30,7 +30,7 @@ def message(monitor: str, news: Sequence[Alert], least: str) -> dict[str, str] |
     over = [alert for alert in wanted if alert["state"] == "resolved"]
     if not current and (not over or least == "critical"):  # nobody is paged for what is over
         return None
-    lines = [f"Alert {a['id']}, since {a['first_batch']}: {a['message']}" for a in current[:MOST_TOLD]]
+    lines = [_line(alert) for alert in current[:MOST_TOLD]]
     if current[MOST_TOLD:]:
         lines.append(f"And {len(current) - MOST_TOLD} more; `ssa alerts` lists them.")
     if over:
@@ -46,3 +46,8 @@ def message(monitor: str, news: Sequence[Alert], least: str) -> dict[str, str] |
         "title": f"{monitor}: {title if current else 'resolved alerts'}",
         "body": "\n\n".join(lines),
     }
+
+
+def _line(alert: Alert) -> str:
+    since = "" if alert["first_batch"] in alert["message"] else f", since {alert['first_batch']}"
+    return f"Alert {alert['id']}{since}: {alert['message']}"

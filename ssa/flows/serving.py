@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from datetime import timedelta
@@ -30,11 +31,13 @@ log = logging.getLogger(__name__)
 @flow(name="ssa-monitor", persist_result=False, timeout_seconds=LONGEST_RUN.total_seconds())
 def scheduled(config: str, occasion: str = "daily") -> None:
     """Take all pending files and outcomes. The hourly occasion does so only after trouble."""
+    _log_to_stderr()
     settings = Config.load(config)
     with FileLock(settings.path(settings.store) / f"{settings.name}.run.lock"):
         if occasion == "hourly" and not vigil.needs_a_run(settings):
             as_task(notifying.send_notifications, settings)
             return
+        log.info("%s: the %s run starts", settings.name, occasion)
         settle = settings.schedule.settle
         (monitoring.monthly_review if occasion == "monthly" else monitoring.daily_drift)(
             config, settle=settle
@@ -55,6 +58,7 @@ def serve(paths: list[Path]) -> None:
             raise ConfigError(f"{config.name}: set `batches`, such as `incoming/*.csv`.")
         with open_store(config) as store:  # models are loaded only in their runs, where names cannot clash
             baselines.current(store)
+    _log_to_stderr()
     if server.configured_api():
         server.require_reachable()
     else:
@@ -69,6 +73,7 @@ def serve(paths: list[Path]) -> None:
                     config, f"`ssa serve` has stopped ({type(error).__name__}). Start it again"
                 )
             raise SsaError(f"The schedules have stopped: {error}") from error
+    log.info("Stopped")
 
 
 async def _run(configs: Mapping[str, Config]) -> None:
@@ -86,6 +91,16 @@ async def _run(configs: Mapping[str, Config]) -> None:
         plan = config.schedule
         log.info("Serving %s: %s and %s (%s)", config.name, plan.daily, plan.monthly, config.schedule_zone)
     await runner.start()
+
+
+def _log_to_stderr() -> None:
+    """Each run is a process of its own, and has to ask again."""
+    logger = logging.getLogger("ssa")
+    if not logger.handlers:
+        logger.addHandler(handler := logging.StreamHandler())
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+        logger.setLevel(logging.INFO)
+        logger.propagate = False
 
 
 def _schedules(config: Config) -> list[Schedule]:
@@ -106,7 +121,11 @@ def _alarm(path: str, at_start: Config) -> Any:
         config = at_start
         with suppress(ConfigError):  # a broken config may be the very cause
             config = Config.load(path)
-        cause = state.data if isinstance(state.data, BaseException) else state.message
-        vigil.note_failure(config, str(cause) or type(cause).__name__)
+        cause = re.sub(
+            r"^Flow run encountered an exception: ((Config|Data|Model|Store|Ssa)Error: )?",
+            "",
+            state.message or "",
+        )
+        vigil.note_failure(config, cause or "it gave no reason")
 
     return raise_alert

@@ -56,7 +56,8 @@ def monitor(
         log.info("Reading %s", counted(len(due), "file"))
     entries = []
     for group in deliveries.in_commits(config, due):
-        read, touched = run(read_files, config, version, baseline, group, spread)
+        # Workers' jobs are steps themselves, and a step around them would be sent to each.
+        read, touched = (directly if spread else run)(read_files, config, version, baseline, group, spread)
         entries += run(recording.record_files, config, version, read, touched)
     if config.detectors:
         run(mending.score_events, config, version, baseline)

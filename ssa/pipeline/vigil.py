@@ -9,12 +9,14 @@ from ssa.config import Config
 from ssa.core import rhythm
 from ssa.core.incidents import Incident, Moment
 from ssa.core.shifts import Status
+from ssa.core.text import counted
 from ssa.errors import SsaError
 from ssa.pipeline import notifying, records
 from ssa.pipeline.steps import draw_dashboard, open_store
 from ssa.store import alerts, baselines, ledger
 from ssa.store.database import Store
 
+SAME_CAUSE = 50  # characters
 log = logging.getLogger(__name__)
 
 
@@ -48,17 +50,25 @@ def note_success(config: Config) -> None:
         else:
             alerts.let_go(store, "missing", "Data has arrived.")
         notifying.fill_outbox(store, config)
+        still_open = alerts.unresolved(store)
+    log.info("%s: the run is done, with %s", config.name, counted(len(still_open), "open alert"))
+    for alert in still_open:
+        log.info("%s: alert %d (%s): %s", config.name, alert["id"], alert["severity"], alert["message"])
     notifying.send_notifications(config)
     draw_dashboard(config)
 
 
 def note_failure(config: Config, cause: str) -> None:
-    message = (
-        f"A scheduled run failed: {cause[:500].rstrip('.')}. Mend the cause; it is tried again each hour."
-    )
+    step = "Mend the cause, and a run will follow within the hour."
+    message = f"A scheduled run failed: {cause[:500].rstrip('.?')}. {step}"
     log.error("%s: %s", config.name, message)
     try:
         with open_store(config) as store:
+            # The end of a message may differ each time, with a path or a process id.
+            if not any(
+                row["message"][:SAME_CAUSE] == message[:SAME_CAUSE] for row in alerts.unresolved(store)
+            ):
+                alerts.let_go(store, "failure", "Runs now fail for another reason.")
             moment = Moment(store.today(config.timezone).isoformat(), store.now.isoformat(), "", False, ())
             alerts.hold_open(
                 store, baselines.latest(store), _incident("failure", "critical", message, moment)

@@ -11,15 +11,23 @@ def fill(store: Store, channels: Mapping[str, str]) -> None:
     alerts = store.select(
         "SELECT * EXCLUDE (batches, evidence) FROM alerts WHERE monitor = $monitor ORDER BY id"
     )
-    if all(alert["notified"] == alert["severity"] for alert in alerts):
-        return
     untold = news.untold(alerts)
+    # A channel that was added later has yet to hear of what is open.
+    still_open = news.untold([alert | {"notified": None} for alert in alerts if alert["state"] == "open"])
+    used = set(
+        store.table("SELECT DISTINCT channel FROM notifications WHERE monitor = $monitor")[0].to_pylist()
+    )
+    missed = [alert for alert in still_open if alert["cause_id"] not in {own["cause_id"] for own in untold}]
     [last] = store.select("SELECT coalesce(max(id), 0) AS id FROM notifications")
-    messages = [(channel, news.message(store.monitor, untold, least)) for channel, least in channels.items()]
+    messages = [
+        (channel, news.message(store.monitor, untold if channel in used else untold + missed, least))
+        for channel, least in channels.items()
+    ]
     rows = [{"channel": channel, **message} for channel, message in messages if message]
     numbered = [row | {"id": last["id"] + n} for n, row in enumerate(rows, 1)]
     store.insert("notifications", numbered, created_at=store.now, attempts=0)
-    store.change("UPDATE alerts SET notified = severity WHERE monitor = $monitor")
+    if any(alert["notified"] != alert["severity"] for alert in alerts):
+        store.change("UPDATE alerts SET notified = severity WHERE monitor = $monitor")
 
 
 def waiting(store: Store) -> list[Row]:

@@ -40,7 +40,9 @@ def _client(config: Config, stack: ExitStack) -> Any:
         from distributed import LocalCluster
         from prefect_dask.client import PrefectDaskClient
     except ImportError:
-        raise ConfigError("`dask` needs an extra: pip install 'ssa-monitor[dask]'") from None
+        raise ConfigError(
+            "`dask` needs the package's `dask` extra: in a clone, pip install '.[dask]'"
+        ) from None
     cluster: Any = config.dask
     if isinstance(cluster, int):
         own = LocalCluster(
