@@ -15,6 +15,8 @@ from tests.project import Project
 
 NAME = "</script><b>'x\""
 LEVELS = {"office": "=1+1", "sales": '<a href="x">y</a>'}
+CLIPPED = """[...document.querySelectorAll(".scroll")]
+    .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.innerText)"""
 
 
 def grades(frame):
@@ -91,6 +93,7 @@ def test_every_page_draws_fits_a_phone_and_links_to_pages(page, site):
         page.goto(file.as_uri())
         expect(page.locator("figure:visible:not(:has(.main-svg))")).to_have_count(0, timeout=30_000)
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, file
+        assert page.evaluate(CLIPPED) == [], file
         assert page.locator("figure a").count() == 0, file
         assert all(text.strip() for text in page.locator(".status, .tile").all_text_contents())
         assert not {"None", "nan"} & set(page.locator("td").all_inner_texts()), file
@@ -106,6 +109,35 @@ def test_charts_switch_and_lead_to_batches(page, site):
     expect(heat).to_contain_text("Baseline 2")
     heat.locator(".nsewdrag").click(force=True)
     expect(page.locator("h1")).to_have_text("2026-03")
+
+
+def test_a_phone_labels_each_value(page, site):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto((site / "monitors/loans/review-1-2026-03.html").as_uri())
+    cells = page.locator("section", has_text="Drift tests").locator("tbody tr").first.locator("td")
+    labels = cells.evaluate_all(
+        "(all) => all.map((td) => JSON.parse(getComputedStyle(td, '::before').content))"
+    )
+    assert labels == ["Status", "Largest move", "Shift", "Harm", "PSI", "KS", "Chi-square p"]
+
+
+@pytest.mark.parametrize(
+    ("values", "off"),
+    [
+        ([50, 48, 2e9, 51, 90], [2]),
+        ([50, -2e9], [1]),
+        ([50, 50, 50, 50, 150], []),
+        ([50, 50, 50, 200, 900, 4000], []),
+        ([None, None], []),
+    ],
+)
+def test_only_absurd_values_go_off_the_scale(page, site, values, off):
+    page.goto((site / "index.html").as_uri())
+    lines = {"measured": [[value, None, None] for value in values], "holdout": [[50]] * len(values)}
+    axis = {"names": list(map(str, values)), "baselines": []}
+    traces, layout = page.evaluate("([lines, axis]) => metric(lines, document.body, axis)", [lines, axis])
+    assert [x for trace in traces if trace["name"] == "Off the scale" for x in trace["x"]] == off
+    assert layout["yaxis"]["range"][1] < 100 if off else layout["yaxis"]["range"] is None
 
 
 def test_hostile_names_stay_text_in_charts_sql_and_csv(page, site, projects):

@@ -26,7 +26,8 @@ def environment(*folders: Path) -> Environment:
     # Compiling takes longer than a day's drawing, but the temporary folder may be closed to us.
     with suppress(OSError, RuntimeError):
         found.bytecode_cache = FileSystemBytecodeCache()
-    own = [words.figure, words.share, words.measure, words.harm, words.told, words.columns, counted]
-    found.filters |= {function.__name__: function for function in own}
+    own = [words.figure, words.share, words.measure, words.harm, words.told, words.points, words.columns]
+    found.filters |= {function.__name__: function for function in [*own, counted]}
+    found.tests |= {"usual": words.usual, "unsure": words.unsure}
     found.globals.update(STATUSES=words.STATUSES, METRICS=words.METRICS)
     return found

@@ -34,6 +34,11 @@ METRICS = {
     "net_value": "Net value",
 }
 _STEP = re.compile(r"(?<=[.?] )(?=(?:Mend|Check|If this lasts,|Retrain|Review|Keep an eye|Run) )")
+_WITHIN = r"(?:(?!\. ).)*"
+# A name such as "St. Louis" or "admin." ends no sentence, and a slice's cost stays with its slice.
+_POINT = re.compile(
+    rf"(?<=\.)(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.) (?=[A-Z\d]|{_WITHIN}(?:: | shifted))(?!{_WITHIN} there\.)"
+)
 
 
 def figure(value: float | None) -> str:
@@ -55,12 +60,28 @@ def harm(row: Mapping[str, Any]) -> str:
         return "Slight"
     if row["harm_metric"] == "roc_auc":
         return f"-{row['harm']:.3f} AUC"
-    return f"+{row['harm']:.1%} {METRICS.get(row['harm_metric'], 'forecast change').lower()}"
+    rise = f"+{row['harm']:.1%}" if row["harm"] < 10 else f"\N{MULTIPLICATION SIGN}{1 + row['harm']:,.0f}"
+    return f"{rise} {METRICS.get(row['harm_metric'], 'forecast change').lower()}"
 
 
 def told(message: str) -> list[str]:
     """A message cut in two: what happened, and the next step if it names one."""
     return [*_STEP.split(message, maxsplit=1), ""][:2]
+
+
+def points(text: str) -> list[str]:
+    """A summary's findings, one by one."""
+    return _POINT.split(text.strip())
+
+
+def usual(row: Mapping[str, Any]) -> bool:
+    """Whether a variable is OK because training's own days moved as far."""
+    return row["status"] == "ok" and _known(row["unusual"]) and row["unusual"] <= 1
+
+
+def unsure(batch: Mapping[str, Any]) -> bool:
+    """Whether its outcomes look worse, by no more than chance allows."""
+    return batch["outcomes"] == "insufficient" and str(batch["outcomes_summary"]).startswith("Worse")
 
 
 def rounded(value: float | None) -> float | None:

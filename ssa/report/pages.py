@@ -86,19 +86,26 @@ def _month(monitor: Monitor, month: Row) -> Row:
         b for b in monitor.batches if b["baseline"] == month["baseline"] and str(b["day"]).startswith(name)
     ]
     names, known = {batch["batch"] for batch in own}, {batch["batch"] for batch in monitor.batches}
+    so_far = {batch["batch"] for batch in monitor.batches if batch["day"] and batch["day"] <= month["day"]}
 
     def concerns(alert: Row) -> bool:
         batches = alert["batches"] or []
         if known.isdisjoint(batches):  # it is not about batches, so it belongs to when it opened
             return str(alert["opened_at"]).startswith(name)
-        return alert["baseline"] == month["baseline"] and not names.isdisjoint(batches)
+        within = names if alert["state"] == "resolved" else names | so_far
+        return alert["baseline"] == month["baseline"] and not within.isdisjoint(batches)
 
     alerts = list(filter(concerns, monitor.alerts))
     ids = {alert["id"] for alert in alerts}
+    unresolved = standing.unresolved(alerts)
+    statuses = [month["status"], *(alert["severity"] for alert in unresolved)]
+    statuses += [month["outcomes"]] * (month["outcomes"] in {"warning", "critical"})
     return {
+        "status": min(statuses, key=standing.gravity),
         "members": [batch for batch in own if batch is not month],
         "whole": (month["day"] + timedelta(1)).day == 1,
-        "alerts": alerts,
+        "unresolved": unresolved,
+        "resolved": [alert for alert in alerts if alert["state"] == "resolved"],
         "history": [
             row
             for row in monitor.history

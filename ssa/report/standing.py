@@ -1,6 +1,6 @@
 """Whether a monitor needs someone to act."""
 
-from ssa.markup.words import STATUSES
+from ssa.markup.words import STATUSES, unsure
 from ssa.report.rows import Monitor, grouped
 from ssa.store.database import Row
 
@@ -17,13 +17,14 @@ def of(monitor: Monitor) -> Row:
     current = [b for b in monitor.batches if b["baseline"] == monitor.baseline and b["status"] != "rejected"]
     latest = current[-1] if current else None
     measured = next((b for b in reversed(current) if b["outcomes"] in {"ok", "warning", "critical"}), None)
-    alerts = [alert for alert in monitor.alerts if alert["state"] != "resolved"]
+    since = current[current.index(measured) + 1 :] if measured else current
+    doubted = next(filter(unsure, reversed(since)), None)
+    alerts = unresolved(monitor.alerts)
     calls = [alert["severity"] for alert in alerts if alert["state"] == "open"]
     seen = [latest["status"] if latest else "pending", measured["outcomes"] if measured else "ok"]
     # Only an open alert asks for action now. What a person has dealt with is still not healthy.
     status = min([*calls, *(own.replace("critical", "warning") for own in seen)], key=gravity)
     handled = bool(alerts) and not calls
-    alerts.sort(key=lambda a: (a["state"] != "open", a["severity"] != "critical", a["kind"] != "refresh"))
     return {
         "name": monitor.name,
         "folder": monitor.folder,
@@ -31,13 +32,21 @@ def of(monitor: Monitor) -> Row:
         "status": "warning" if handled else status,
         "headline": "Being handled" if handled else HEADLINES[status],
         "latest": latest,
-        "measured": measured,
+        "outcomes": [batch for batch in (measured, doubted) if batch],
         "causes": list(grouped(alerts, "cause_id").values()),
         "leaks": sum(f["grade"] == "leak" and f["baseline"] == monitor.baseline for f in monitor.findings),
         "recent": (monitor.series(False) or monitor.series(True))[-30:],
         "delivered": monitor.delivered,
         "due": monitor.due,
     }
+
+
+def unresolved(alerts: list[Row]) -> list[Row]:
+    """The most pressing first."""
+    return sorted(
+        (alert for alert in alerts if alert["state"] != "resolved"),
+        key=lambda a: (a["state"] != "open", a["severity"] != "critical", a["kind"] != "refresh"),
+    )
 
 
 def gravity(status: str) -> int:

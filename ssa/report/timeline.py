@@ -35,7 +35,8 @@ def views(select: Select, monitor: Monitor) -> list[Row]:
     )
     drift = select(
         f"""SELECT baseline, batch, list(variable) AS variables, list(round(shift, 3)) AS shifts,
-        list(status) AS statuses FROM drift {own} GROUP BY ALL""",
+        list(if(status = 'ok' AND unusual <= 1, 'usual', status)) AS marks
+        FROM drift {own} GROUP BY ALL""",
         monitor=monitor.name,
     )
     metrics = select(
@@ -53,15 +54,15 @@ def views(select: Select, monitor: Monitor) -> list[Row]:
         if not batches:
             continue
         places = {(batch["baseline"], batch["batch"]): i for i, batch in enumerate(batches)}
-        shifts, alerting = _shifts(_placed(drift, places), len(batches))
+        shifts = _shifts(_placed(drift, places), len(batches))
         inputs = [name for name in dict.fromkeys(row["variable"] for row in ranks) if name in shifts]
         by_metric = grouped(_placed(metrics, places), "metric")
         found.append(
             {
                 "name": {"daily": "Days", "file": "Files", "monthly": "Months"}[batches[-1]["cadence"]],
                 "axis": _axis(batches, monitor.baseline),
-                "heat": [{"name": n, "shifts": shifts[n], "alerting": alerting[n]} for n in inputs],
-                "forecast": {"shifts": shifts["(forecast)"], "alerting": alerting["(forecast)"]},
+                "heat": [{"name": name} | shifts[name] for name in inputs],
+                "forecast": shifts["(forecast)"],
                 "metrics": {n: _lines(by_metric[n], len(batches)) for n in _CHARTED if n in by_metric},
             }
         )
@@ -82,15 +83,15 @@ def _axis(batches: Sequence[Row], current: int) -> Row:
     return {"names": names, "pages": pages, "baselines": changes[1:]}
 
 
-def _shifts(drift: Sequence[Row], length: int) -> tuple[Row, Row]:
-    shifts: Row = defaultdict(lambda: [None] * length)
-    alerting: Row = defaultdict(lambda: {"warning": [], "critical": []})
+def _shifts(drift: Sequence[Row], length: int) -> Row:
+    """For each variable, its shifts, and the places where it alerts or is within normal variation."""
+    found: Row = defaultdict(lambda: {"shifts": [None] * length, "warning": [], "critical": [], "usual": []})
     for row in drift:
-        for name, shift, status in zip(row["variables"], row["shifts"], row["statuses"], strict=True):
-            shifts[name][row["at"]] = shift
-            if status in {"warning", "critical"}:
-                alerting[name][status].append(row["at"])
-    return shifts, alerting
+        for name, shift, mark in zip(row["variables"], row["shifts"], row["marks"], strict=True):
+            found[name]["shifts"][row["at"]] = shift
+            if mark in found[name]:
+                found[name][mark].append(row["at"])
+    return found
 
 
 def _lines(rows: Sequence[Row], length: int) -> Row:

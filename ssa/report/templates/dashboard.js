@@ -3,10 +3,11 @@
 
 const BLUE = "#2b62c4", GREY = "#aab4c2", INK = "#1b2430", SOFT = "#5b6675", LINE = "#e9ecf1";
 const ALERTS = {
-  warning: { name: "Warning", color: "#d98a00", symbol: "triangle-up", width: 2 },
-  critical: { name: "Critical", color: "#c4271e", symbol: "x", width: 7 },
+  warning: { name: "Warning", color: "#e69500", symbol: "triangle-up", width: 6 },
+  critical: { name: "Critical", color: "#c4271e", symbol: "x", width: 14 },
 };
 const FIRST_INPUTS = 20;
+const ABSURD = 10; // times further out than everything nearer
 
 // Plotly reads tags and links in any text that it is given.
 const plain = (text) => text.replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
@@ -14,6 +15,8 @@ const short = (text, most = 22) => plain(text.length > most ? `${text.slice(0, m
 const percent = (share) => (share === null ? "none" : `${(100 * share).toFixed(1)}%`);
 const places = (items) => items.map((_, i) => i);
 const named = (name, detail) => (detail ? `${name} (${detail})` : name);
+const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
+const brief = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
 
 // Axes are numbered, so that a name is never taken for a number or a date.
 const rowsOf = (labels, height) => ({
@@ -35,7 +38,8 @@ function spread(names, figure) {
 
 function overTime(figure, axis, layout) {
   const marks = axis.baselines.map(([at, version]) => ({ x: at - 0.5, text: `Baseline ${version}` }));
-  const xaxis = spread(axis.names.map((name) => name.split("/").pop()), figure);
+  const tail = (name) => (figure.clientWidth > 500 ? name : name.replace(/\.[a-z.]+$/, "").replace(/^.{2,}(.{10})$/u, "…$1"));
+  const xaxis = spread(axis.names.map((name) => tail(name.split("/").pop())), figure);
   xaxis.range[1] += axis.names.length / 200;
   return {
     height: figure.clientWidth > 500 ? 280 : 330, showlegend: true, xaxis, ...layout,
@@ -49,7 +53,22 @@ function paired(chart) {
     bars(name, color, shares, shares.map((share, i) => `${named(chart.names[i], chart.ranges[i])}: ${percent(share)}, ${name}`)));
 }
 
+// The range without the few values that would flatten the rest, if there are any. A steady climb is never cut.
+function robustRange(lines) {
+  const numbers = (points) => points.flat(2).filter((value) => value !== null);
+  const values = numbers(Object.values(lines));
+  const centre = median(numbers(lines.holdout ?? values)), far = (value) => Math.abs(value - centre);
+  values.sort((a, b) => far(a) - far(b));
+  const reach = (i) => Math.max(far(values[i]), Math.abs(centre) / 2) || Infinity;
+  const cut = values.findIndex((value, i) => 2 * i >= values.length && far(value) > ABSURD * reach(i - 1));
+  if (cut < 0) return undefined;
+  const low = Math.min(...values.slice(0, cut)), high = Math.max(...values.slice(0, cut));
+  const margin = (high - low || reach(cut - 1)) / 5;
+  return [low - margin, high + margin];
+}
+
 function metric(lines, figure, axis, show = String, yaxis = {}) {
+  const range = robustRange(lines), beyond = [];
   const styles = {
     estimate: { name: "Estimated", mode: "lines+markers", line: { color: BLUE, width: 1.5 }, marker: { size: 3 }, tint: "#2b62c440" },
     doubtful: { name: "Estimated, not reliable", mode: "markers", marker: { color: BLUE, symbol: "circle-open", size: 6 }, tint: "#2b62c425" },
@@ -59,14 +78,38 @@ function metric(lines, figure, axis, show = String, yaxis = {}) {
   const traces = Object.entries(styles).filter(([kind]) => lines[kind]).map(([kind, { tint, ...style }]) => {
     const points = lines[kind].map((point) => point ?? [null]);
     const reach = (end) => points.map((point) => (point[end] == null ? null : Math.abs(point[end] - point[0])));
+    const hovertext = points.map(([value, low, high], i) =>
+      `${plain(axis.names[i])}<br>${style.name}: ${named(show(value), low != null && `${show(low)} to ${show(high)}`)}`);
+    const y = points.map(([value], x) => {
+      if (!range || value === null || (range[0] <= value && value <= range[1])) return value;
+      beyond.push({ x, value, side: Number(value > range[1]), note: hovertext[x] });
+      return null;
+    });
     return {
-      ...style, x: places(points), y: points.map(([value]) => value),
+      ...style, x: places(points), y, hovertext,
       error_y: { visible: Boolean(tint), array: reach(2), arrayminus: reach(1), color: tint, width: 0, thickness: kind === "measured" ? 1.2 : 4 },
-      hovertext: points.map(([value, low, high], i) =>
-        `${plain(axis.names[i])}<br>${style.name}: ${named(show(value), low != null && `${show(low)} to ${show(high)}`)}`),
     };
   });
-  return [traces, overTime(figure, axis, { yaxis })];
+  if (beyond.length) traces.push(offScale(beyond, range, show === String ? brief : show));
+  return [traces, overTime(figure, axis, { yaxis: { ...yaxis, range } })];
+}
+
+function offScale(beyond, range, show) {
+  // A batch has one arrow on a side, and its measurement comes after its estimate.
+  const points = [...new Map(beyond.map((point) => [`${point.x} ${point.side}`, point])).values()];
+  const each = (pick) => points.map(pick);
+  return {
+    name: "Off the scale", mode: points.length > 4 ? "markers" : "markers+text", cliponaxis: false,
+    x: each(({ x }) => x), y: each(({ side }) => range[side] + (0.5 - side) * (range[1] - range[0]) / 12),
+    text: each(({ value }) => show(value)), textposition: "middle right", textfont: { color: INK }, hovertext: each(({ note }) => note),
+    marker: { color: INK, size: 11, symbol: each(({ side }) => (side ? "triangle-up" : "triangle-down")) },
+  };
+}
+
+// Each batch's shift, with whether it is within normal variation and what to say of it.
+function shiftsOf({ shifts, usual }) {
+  const within = new Set(usual);
+  return shifts.map((shift, i) => ({ shift, usual: within.has(i), note: named(percent(shift), within.has(i) && "within normal variation") }));
 }
 
 const CHARTS = {
@@ -90,31 +133,34 @@ const CHARTS = {
   ],
 
   heat(all, figure, axis) {
-    const alerts = ({ alerting }) => alerting.warning.length + alerting.critical.length;
+    const alerts = ({ warning, critical }) => warning.length + critical.length;
     const rows = all.filter((row, i) => figure.dataset.all || i < FIRST_INPUTS || alerts(row));
     if (rows.length < all.length) offerAll(figure, all.length);
+    const grid = rows.map(shiftsOf);
     const cells = {
-      type: "heatmap", z: rows.map((row) => row.shifts), zmin: 0, zmax: 0.5, ygap: 2, hoverongaps: false,
+      type: "heatmap", z: grid.map((row) => row.map(({ shift, usual }) => (usual ? 0 : shift))), zmin: 0, zmax: 0.5, ygap: 2, hoverongaps: false,
       colorscale: [[0, "#f6f8fc"], [0.15, "#e3ebf8"], [1, "#4f80d4"]], showscale: figure.clientWidth > 500,
       colorbar: { title: { text: "Shift" }, tickformat: ".0%", thickness: 10, outlinewidth: 0, lenmode: "pixels", len: 140, y: 1, yanchor: "top" },
-      hovertext: rows.map(({ name, shifts }) => shifts.map((shift, i) => `${plain(axis.names[i])}<br>${plain(name)}: ${percent(shift)}`)),
+      hovertext: grid.map((row, y) => row.map(({ note }, x) => `${plain(axis.names[x])}<br>${plain(rows[y].name)}: ${note}`)),
     };
     // One path for each status is far quicker than a marker for each cell.
-    const marks = Object.entries(ALERTS).map(([status, { name, color, width }]) => {
-      const at = rows.flatMap((row, y) => row.alerting[status].map((x) => [x, y]));
-      return {
-        name, mode: "lines", hoverinfo: "skip", line: { color, width },
-        x: at.flatMap(([x]) => [x - 0.42, x + 0.42, null]), y: at.flatMap(([, y]) => [y, y, null]),
-      };
+    const marks = Object.entries(ALERTS).flatMap(([status, { name, color, width }]) => {
+      const at = rows.flatMap((row, y) => row[status].map((x) => [x, y]));
+      const path = { mode: "lines", hoverinfo: "skip", x: at.flatMap(([x]) => [x - 0.42, x + 0.42, null]), y: at.flatMap(([, y]) => [y, y, null]) };
+      return [{ ...path, showlegend: false, line: { color: "#fff", width: width + 4 } }, { ...path, name, line: { color, width } }];
     });
     return [[cells, ...marks], overTime(figure, axis, rowsOf(rows.map(({ name }) => short(name, 18)), 24))];
   },
 
-  forecast({ shifts, alerting }, figure, axis) {
-    const hovertext = shifts.map((shift, i) => `${plain(axis.names[i])}: ${percent(shift)}`);
-    const line = { name: "Shift", mode: "lines+markers", x: places(shifts), y: shifts, hovertext, line: { color: BLUE, width: 1.5 }, marker: { size: 3 } };
+  forecast(row, figure, axis) {
+    const points = shiftsOf(row);
+    const line = {
+      name: "Shift", mode: "lines+markers", x: places(points), y: row.shifts, line: { color: BLUE, width: 1.5 },
+      marker: { size: row.usual.length ? 5 : 3, color: points.map(({ usual }) => (usual ? "#fff" : BLUE)), line: { color: BLUE, width: 1 } },
+      hovertext: points.map(({ note }, i) => `${plain(axis.names[i])}: ${note}`),
+    };
     const marks = Object.entries(ALERTS).map(([status, { name, color, symbol }]) => ({
-      name, mode: "markers", hoverinfo: "skip", marker: { color, symbol, size: 8 }, x: alerting[status], y: alerting[status].map((i) => shifts[i]),
+      name, mode: "markers", hoverinfo: "skip", marker: { color, symbol, size: 10 }, x: row[status], y: row[status].map((i) => row.shifts[i]),
     }));
     return [[line, ...marks], overTime(figure, axis, { yaxis: { tickformat: "~%", rangemode: "tozero" } })];
   },
