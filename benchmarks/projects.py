@@ -5,8 +5,16 @@ import shutil
 
 from ruamel.yaml import YAML
 
+from benchmarks.compare import table
 from benchmarks.measuring import process
 from ssa import telemetry
+
+
+def daily(rows, seed):
+    """One value is out of range, so that no run is spared Great Expectations by chance."""
+    frame = table(rows, seed)
+    frame.loc[0, "x15"] = 10
+    return frame
 
 
 class Monitor:

@@ -14,7 +14,7 @@ from lightgbm import LGBMClassifier
 from benchmarks import peers
 from benchmarks.compare import SHAPES, table
 from benchmarks.measuring import METER, print_table, process, seconds
-from benchmarks.projects import Monitor
+from benchmarks.projects import Monitor, daily
 from ssa.flows.server import temporary_server
 
 
@@ -75,7 +75,7 @@ def with_a_model(folder):
 def backfill(folder):
     monitor, found = logged(folder, {"rows": 10_000}, time="at"), {}
     for number, day in enumerate(pd.date_range("2026-01-01", periods=365), 1):
-        table(1_000, number).assign(at=day).to_csv(folder / f"incoming/{day:%F}.csv", index=False)
+        daily(1_000, number).assign(at=day).to_csv(folder / f"incoming/{day:%F}.csv", index=False)
         if number in {1, 365}:
             found[f"{number} x 1,000 rows"] = monitor.trial("run", 2)
     taken = pd.DataFrame(found, index=["Seconds", "Peak MB"]).T

@@ -9,23 +9,25 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.compare import table
 from benchmarks.measuring import print_table
-from benchmarks.projects import Monitor
+from benchmarks.projects import Monitor, daily
+from ssa.config import Config
+from ssa.pipeline.evaluation import evaluate
+from ssa.pipeline.monitor import monitor as run
 
 SETTINGS = {"forecast": "score", "target": "bad", "id": "ref", "time": "at", "labels": "outcomes/*"}
 
 
 def records(rows, number):
     """A day's rows, with ids and outcomes."""
-    frame = table(rows, number + 1)
+    frame = daily(rows, number + 1)
     bad = np.random.default_rng(number).random(rows) < frame["score"]
     day = pd.Timestamp("2026-01-01") + pd.Timedelta(days=number)
     return frame.assign(bad=bad.astype(int), ref=number * rows + np.arange(rows), at=day)
 
 
 def start(folder):
-    monitor = Monitor(folder, records(100_000, 999).drop(columns="at"), **SETTINGS)
+    monitor = Monitor(folder, records(100_000, 999)[1:].drop(columns="at"), **SETTINGS)
     monitor.once("baseline")
     return monitor
 
@@ -44,10 +46,6 @@ def huge(folder, millions=50):
 
 def year(folder, rows=10_000):
     """Each day is a run of its own, as in service, so that the store ages as it would."""
-    from ssa.config import Config
-    from ssa.pipeline.evaluation import evaluate
-    from ssa.pipeline.monitor import monitor as run
-
     monitor, found = start(folder), {}
     for number in range(365):
         day = records(rows, number)
