@@ -145,3 +145,12 @@ def test_decisions_are_kept_with_who_when_and_why(daily):
         ("tester", "baseline", "Retrained"),
     ]
     assert "psi_warning: 0.1 -> 0.5" in history[2]["detail"]
+
+
+def test_a_feed_fault_diluted_in_its_month_is_neither_drift_nor_decay(daily):
+    daily.deliver("3.csv", loans(1500, 3, "2026-03-03").assign(debt=lambda frame: frame["debt"] * 1000))
+    live(daily, "..")
+    daily.run("--cadence", "monthly")
+    daily.ssa("evaluate")
+    assert daily.rows("SELECT status FROM evaluations WHERE batch = '2026-03'") == [("critical",)]
+    assert daily.alerts("kind", "variable") == [("feed", "debt")]

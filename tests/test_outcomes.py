@@ -347,3 +347,28 @@ def test_evaluating_as_things_come_ends_like_evaluating_afresh(project, dated):
     assert project.json("evaluate")["batches"] == []
     assert project.results(tables=tables) == as_they_came
     assert len(as_they_came["evaluations"]) == 10
+
+
+def test_a_day_has_fallen_only_if_it_is_worse_than_the_hold_outs_own(project):
+    def day(number, month, flipped, rows=300):
+        book = loans(rows, 100 * month + number, f"2026-{month:02}-{number:02}")
+        return book.assign(bad=np.where(np.arange(rows) < flipped * rows, 1 - book["bad"], book["bad"]))
+
+    holdout = pd.concat(day(number, 3, 0.5 * (number % 7 == 0)) for number in range(1, 22))
+    project.start(time="at")
+    holdout.to_csv(project.folder / "holdout.csv", index=False)
+    project.ssa("baseline", "--why", "Dated")
+    project.deliver("a.csv", holdout)
+    project.deliver("b.csv", day(1, 4, 1, rows=1500))
+    project.run()
+    project.ssa("evaluate")
+    fallen = project.rows("SELECT batch FROM evaluations WHERE status = 'critical' ORDER BY batch")
+    assert fallen == [("2026-04",), ("2026-04-01",)]
+
+
+def test_a_few_misses_are_no_certainty():
+    scores, events = [0.9, 0.8, 0.7, 0.2, 0.1], [0, 0, 0, 0, 1]
+    found = cohort("binary", scores, events, gains=np.full(5, 50.0), prices=np.full(5, 20.0)).measures
+    assert (found["roi"].value, found["roc_auc"].value) == (-1, 0)
+    assert found["roi"].high > 0
+    assert found["roc_auc"].high > 0.5

@@ -6,7 +6,7 @@ became commoner, the other inputs move in step and reweighting wins. If one colu
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -58,10 +58,17 @@ class Inquiry:
     unrest: Floats
     """The variance of each input's mean fit from one training day to another."""
     alpha: float
+    astray: Collection[str]
+    """The inputs that are far from training's, if only as its own days often are."""
 
-    def diagnose(self, shifted: Mapping[str, bool]) -> Diagnosis:
-        """`shifted` holds the variables that really moved, and whether each looks like a feed fault."""
+    def diagnose(self, shifted: Mapping[str, bool], broken: Collection[str]) -> Diagnosis:
+        """`shifted` holds the variables that really moved, and whether each looks like a feed fault.
+
+        The `broken` ones are rewritten without a contest.
+        """
         state, names = self.start, self.relations.names
+        for j in [j for j, name in enumerate(names) if name in broken]:
+            state = self._rewritten(state, j)
         for _ in range(MOST_ROUNDS):
             waiting = shifted.keys() - {*state.reweighted, *state.rewritten}
             open_ = [j for j, name in enumerate(names) if name in waiting]
@@ -85,10 +92,7 @@ class Inquiry:
             name = self.relations.names[j]
             before, batch = self._column(state, name), self.batch[name]
             reweighted = replace(state, weights=self._raked(state, j), reweighted=(*state.reweighted, name))
-            error = math.sqrt(1 / self._size(state))
-            rewritten = self._with(
-                state, j, rewriting.rewrite(before, state.weights, batch, np.random.default_rng(j), error)
-            )
+            rewritten = self._rewritten(state, j)
             as_population, as_damage = self._misfit(reweighted, state), self._misfit(rewritten, state)
             if shifted[name]:
                 as_damage -= FAULT_LEAN
@@ -107,7 +111,8 @@ class Inquiry:
             return
         scores = falls / np.sqrt(self._fit_covariance(state).diagonal())
         for j in np.argsort(-scores)[:TRIED].tolist():
-            if scores[j] < 2 or names[j] in state.misjoined:
+            moved = names[j] in self.astray and names[j] not in state.rewritten  # a bad join keeps the margin
+            if scores[j] < 2 or names[j] in state.misjoined or moved:
                 continue
             if j not in state.shuffles:
                 state.shuffles[j] = state.mean_fits - self._misjoined(state, j, 1).mean_fits
@@ -117,9 +122,20 @@ class Inquiry:
             sure = share >= LEAST_JOIN and gain >= needed
             if state.reweighted or state.rewritten.keys() - {names[j]}:
                 sure = sure and share >= 3 * LEAST_JOIN and gain >= 0.6 * float(falls @ inverse @ falls)
-            if sure:
+            if sure and self._has_witnesses(j, full):
                 edited, misfit = self._misjoined(state, j, share), self._misfit(state, state)
                 yield misfit - gain, replace(edited, misjoined={**state.misjoined, names[j]: min(share, 1)})
+
+    def _has_witnesses(self, j: int, falls: Floats) -> bool:
+        """A misfit points at one column only if most of those that it goes with have stayed put."""
+        ties = np.delete(falls, j).clip(min=0)
+        astray = np.delete([name in self.astray for name in self.relations.names], j)
+        return bool(ties[astray].sum() <= ties[~astray].sum())
+
+    def _rewritten(self, state: Diagnosis, j: int) -> Diagnosis:
+        name, rng, error = self.relations.names[j], np.random.default_rng(j), math.sqrt(1 / self._size(state))
+        column = rewriting.rewrite(self._column(state, name), state.weights, self.batch[name], rng, error)
+        return self._with(state, j, column)
 
     def _misjoined(self, state: Diagnosis, j: int, share: float) -> Diagnosis:
         rng, column = np.random.default_rng(j), self._column(state, self.relations.names[j])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ssa.core.arrays import Values
+from ssa.core.arrays import Floats, Values
 from ssa.core.drift import Drift
 from ssa.core.text import counted, listing, moved, number, percent
 from ssa.core.thresholds import Limits
@@ -14,7 +14,8 @@ from ssa.core.thresholds import Limits
 VANISHED = "vanished_blanks"
 CONTINUOUS_FROM = 50  # distinct values
 SPIKE = 0.25  # the share of rows that one value must gain
-RESCALED = 3  # times
+RESCALED, BLATANTLY_RESCALED = 3, 10  # times
+STUCK = 0.95  # of the values present
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,19 @@ class Finding:
     feed_fault: bool = False
 
 
+@dataclass(frozen=True)
+class Blatant(Finding):
+    """A fault that no change of population would give, whatever the other inputs did."""
+
+
 def inspect(drift: Drift, sample: Values, limits: Limits, alpha: float) -> Iterator[Finding]:
     """One variable's findings, the gravest first."""
     yield from _blanks(drift, limits, alpha)
     if drift.variable.grid.numeric:
-        yield from _spike(drift, _between_knots(drift, sample), alpha)
-        yield from _range(drift, limits, alpha)
+        spikes = list(_spike(drift, _between_knots(drift, sample), alpha))
+        yield from spikes
+        if not any(isinstance(spike, Blatant) for spike in spikes):  # one value has no range or unit
+            yield from _range(drift, sample, limits, alpha)
     else:
         yield from _new_levels(drift, limits, alpha)
     yield from _constant(drift, sample, alpha)
@@ -59,7 +67,7 @@ def _blanks(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:
     blanks = drift.blanks
     rose = blanks.rose(limits.blanks if blanks.baseline_count else limits.outside, alpha)
     if blanks.after == 1 and blanks.rose(0, alpha):
-        yield Finding("empty", drift.name, blanks.count, 1.0, f"{drift.name}: every row is blank", True)
+        yield Blatant("empty", drift.name, blanks.count, 1.0, f"{drift.name}: every row is blank", True)
     elif rose or (blanks.count and not blanks.baseline_count):
         # A few more blanks beside values that have moved as well are part of a changed population.
         fault = rose and (blanks.rose(SPIKE, alpha) or not drift.ks >= limits.ks_warning)
@@ -99,10 +107,11 @@ def _spike(drift: Drift, crowding: dict[float, int], alpha: float) -> Iterator[F
         # A value that already filled most rows is just growing more common.
         if rate.before < 0.5 and rate.rose(SPIKE, alpha):
             message = f"{drift.name}: the single value {number(value)} {moved(rate.before, rate.after)}"
-            yield Finding("spike", drift.name, rate.count, rate.after, message, True)
+            stuck = rate.count >= STUCK * (drift.rows - drift.blanks.count)
+            yield (Blatant if stuck else Finding)("spike", drift.name, rate.count, rate.after, message, True)
 
 
-def _range(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:
+def _range(drift: Drift, sample: Values, limits: Limits, alpha: float) -> Iterator[Finding]:
     grid, beyond = drift.variable.grid, drift.beyond
     if not beyond.count:
         return
@@ -120,17 +129,31 @@ def _range(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:
         )
         rescaled = beyond.rose(limits.outside, alpha) and _rescaled(drift)
         hint = ", as if its unit had changed" if rescaled else ""
-        yield Finding("range", drift.name, beyond.count, beyond.after, message + hint, rescaled)
+        kind = Blatant if rescaled and _mostly_rescaled(drift, np.asarray(sample)) else Finding
+        yield kind("range", drift.name, beyond.count, beyond.after, message + hint, rescaled)
 
 
 def _rescaled(drift: Drift) -> bool:
-    knots, counts = drift.variable.grid.knots, drift.variable.grid.counts[:-1]
+    knots = drift.variable.grid.knots
     if len(knots) < CONTINUOUS_FROM or drift.ks < 0.5:
         return False
-    median = knots[np.searchsorted(counts.cumsum(), counts.sum() / 2) // 2]
+    median = _median(drift)
     top_cell = np.flatnonzero(drift.cell_counts[:-1])[-1]
     top = max(drift.novel) if top_cell in drift.variable.grid.beyond else knots[top_cell // 2]
-    return bool(median > 0 and not median / RESCALED < top < knots[-1] * RESCALED)
+    return bool(median > 0 and top != 0 and not median / RESCALED < top < knots[-1] * RESCALED)
+
+
+def _mostly_rescaled(drift: Drift, sample: Floats) -> bool:
+    """Whether most values are out of range, and by an order of magnitude."""
+    present = sample[~np.isnan(sample)]
+    times = np.abs(present[drift.variable.grid.unlike(present)]) / _median(drift)
+    return bool(np.sum((times >= BLATANTLY_RESCALED) | (times <= 1 / BLATANTLY_RESCALED)) > len(present) / 2)
+
+
+def _median(drift: Drift) -> float:
+    """Training's."""
+    grid = drift.variable.grid
+    return float(grid.knots[np.searchsorted(grid.cumulative, 0.5) // 2])
 
 
 def _new_levels(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:

@@ -14,6 +14,7 @@ from ssa.core.rows import Rows
 from ssa.core.thresholds import Limits
 
 RESAMPLES = 30
+SWAY = 0.15  # of the forecasts' spread
 CHANGE_PER_LOSS = 3  # with no outcomes: moving forecasts by 15% of their spread counts as 5% more error
 
 
@@ -49,6 +50,11 @@ class Replay:
     def of_damage(self, damaged: Floats, weights: Floats) -> Harm:
         """`damaged` comes from `rescored`."""
         return self._harm(self._measure(self._plain, weights), self._measure(damaged, weights))
+
+    def sways(self, damaged: Floats) -> bool:
+        """Whether damage moves the forecasts much, for better or worse."""
+        spread = np.abs(self._plain - np.median(self._plain, axis=0)).mean()
+        return bool(np.abs(damaged - self._plain).mean() > SWAY * spread)
 
     def of_forecasts(self, forecasts: Floats, weights: Floats) -> Harm:
         return self._harm(self._measure(self.known.forecasts, weights), self._measure(forecasts, weights))

@@ -47,6 +47,10 @@ class Moment:
     fall: str | None = None
     """What its outcomes show: a fall in performance, "" for none, or None if they cannot be judged yet."""
 
+    @property
+    def broken(self) -> bool:
+        return any(signal.kind == "feed" and signal.severity == "critical" for signal in self.signals)
+
 
 @dataclass(frozen=True)
 class Incident:
@@ -61,11 +65,11 @@ def with_refresh(timeline: Sequence[Moment]) -> Iterator[Moment]:
     """Add the refresh signal: a measured fall, or critical drift in two batches running or in a month."""
     was_critical, month_fell = False, False
     calm, sound = 0, CALM_BATCHES  # batches since the last drift, and sound ones since the last fall
-    for moment in timeline:
+    for moment in _without_echoes(timeline):
         drift = [s for s in moment.signals if s.kind == "drift" and s.slice is None and s.severity != "ok"]
         critical = next((signal for signal in drift if signal.severity == "critical"), None)
         # A fall that a broken feed alone explains is no reason to retrain.
-        broken = not drift and any(s.kind == "feed" and s.severity == "critical" for s in moment.signals)
+        broken = not critical and moment.broken
         reason = None
         if moment.fall and not broken:
             reason, sound, month_fell = f"{moment.batch}: {moment.fall} ", 0, month_fell or moment.monthly
@@ -83,6 +87,18 @@ def with_refresh(timeline: Sequence[Moment]) -> Iterator[Moment]:
         lasts = drift or sound < CALM_BATCHES or month_fell or (not moment.monthly and calm < CALM_BATCHES)
         refresh = Signal(*REFRESH, "critical", reason + wording.RETRAIN) if reason else Signal(*REFRESH, "ok")
         yield replace(moment, signals=(*moment.signals, refresh)) if reason or lasts else moment
+
+
+def _without_echoes(timeline: Sequence[Moment]) -> Iterator[Moment]:
+    """Diluted in its month, a day's feed fault looks like drift and decay. So only the days count."""
+    spoiled = {moment.month for moment in timeline if moment.broken and not moment.monthly}
+    for moment in timeline:
+        if moment.monthly and moment.month in spoiled:
+            muted = (
+                replace(s, severity="ok") if s.kind in {"drift", "pattern"} else s for s in moment.signals
+            )
+            moment = replace(moment, signals=tuple(muted), fall=None if moment.fall else moment.fall)
+        yield moment
 
 
 def track(timeline: Sequence[Moment], closed: Collection[tuple[Cause, str]] = ()) -> list[Incident]:

@@ -33,12 +33,18 @@ class Investigation:
     def with_harm(self) -> list[Call]:
         """Each call with its cause and its harm. The forecast's is that of all the changes together."""
         inputs = [self._input(call) for call in self.calls if not call.is_forecast]
-        return inputs + [replace(call, harm=self._total) for call in self.calls if call.is_forecast]
+        total = self._total
+        if total and total.weight(self._forecast.limits) < 1 and any(c.broken and not c.harm for c in inputs):
+            total = None
+        forecasts = (call for call in self.calls if call.is_forecast)
+        return inputs + [replace(c, harm=total, broken=c.broken and self._log_broke) for c in forecasts]
 
     def _input(self, call: Call) -> Call:
         diagnosis, name = self._diagnosis, call.name
         if name in self._damage:
             harm = self.trial.replay.of_damage(self._damaged_alone[name], diagnosis.weights)
+            if call.broken and harm.weight(call.limits) < 1 and self._unvouched(name):
+                return replace(call, cause="feed")
             # An inexact rewriting lowers the fit too, and that is no bad join.
             if name in diagnosis.misjoined and not call.drifted and not call.fault:
                 finding = self._misjoin(name)
@@ -55,6 +61,15 @@ class Investigation:
         known, batch = (variable.locate(rows.columns[name]) for rows in (self._known, self._batch))
         return replace(call, harm=self.trial.replay.of_population(raked(self.trial.weights, known, batch)))
 
+    def _unvouched(self, name: str) -> bool:
+        """Whether a column sways the forecasts, and the batch's are far from the replayed ones."""
+        forecast, replay = self._forecast, self.trial.replay
+        if self._damaged is None or not forecast.drifted or not replay.sways(self._damaged_alone[name]):
+            return False
+        batch = self._batch.forecasts[:, 0]
+        gap = rewriting.gap(self._damaged[:, 0], self._diagnosis.weights, np.sort(batch[~np.isnan(batch)]))
+        return gap >= forecast.limits.ks_critical
+
     def _misjoin(self, name: str) -> Finding:
         share = self._diagnosis.misjoined[name]
         misfits = f"about {percent(share)} of its values no longer fit the rest of their row"
@@ -70,8 +85,9 @@ class Investigation:
 
     @cached_property
     def _total(self) -> Harm | None:
-        weights = self._diagnosis.weights
-        forecast = next(call for call in self.calls if call.name == FORECAST)
+        weights, forecast = self._diagnosis.weights, self._forecast
+        if self._log_broke:
+            return self._of_logged(self.trial.weights)
         if self._unmatched:
             return None
         if self._diagnosis.reweighted:
@@ -84,11 +100,27 @@ class Investigation:
         if self._damaged is not None:
             return self.trial.replay.of_damage(self._damaged, weights)
         if forecast.shifted and self.reference.logged and not self.reference.classes:
-            # No input moved, so the logged forecasts themselves did.
-            moved = self._rewritten(self._known.forecasts[:, 0], self._batch.forecasts[:, 0])
-            scored = np.nan_to_num(np.asarray(moved), nan=self._known.forecasts.mean())
-            return self.trial.replay.of_forecasts(scored[:, None], weights)
+            return self._of_logged(weights)  # no input moved, so the logged forecasts themselves did
         return self.trial.replay.of_forecasts(self._known.forecasts, weights) if forecast.shifted else None
+
+    def _of_logged(self, weights: Floats) -> Harm:
+        moved = self._rewritten(self._known.forecasts[:, 0], self._batch.forecasts[:, 0], weights)
+        scored = np.nan_to_num(np.asarray(moved), nan=self._known.forecasts.mean())
+        return self.trial.replay.of_forecasts(scored[:, None], weights)
+
+    @property
+    def _forecast(self) -> Call:
+        return next(call for call in self.calls if call.name == FORECAST)
+
+    @cached_property
+    def _log_broke(self) -> bool:
+        """Whether the logged forecasts are broken, and no broken input accounts for it."""
+        swaying = (self.trial.replay.sways(self._damaged_alone[name]) for name in self._broken)
+        return self._forecast.broken and not self.reference.classes and not any(swaying)
+
+    @property
+    def _broken(self) -> set[str]:
+        return {call.name for call in self.calls if call.broken and not call.is_forecast}
 
     @cached_property
     def _damaged_alone(self) -> dict[str, Floats]:
@@ -143,9 +175,10 @@ class Investigation:
             self._batch.columns,
             reference.unrest / math.sqrt(len(self.profile.days) or 1),
             self.thresholds.alpha / 25,  # fits have long tails, so their test is held to more
+            {call.name for call in self.calls if call.astray},
         )
         return inquiry.diagnose(
-            {c.name: c.fault is not None for c in self.calls if c.shifted and not c.is_forecast}
+            {c.name: c.fault is not None for c in self.calls if c.shifted and not c.is_forecast}, self._broken
         )
 
     @cached_property
@@ -158,12 +191,14 @@ class Investigation:
             if call.fault and not call.is_forecast and call.name not in settled
         ]
         others = {
-            name: self._rewritten(self._known.columns[name], self._batch.columns[name]) for name in left
+            name: self._rewritten(
+                self._known.columns[name], self._batch.columns[name], self._diagnosis.weights
+            )
+            for name in left
         }
         return {**self._diagnosis.rewritten, **others}
 
-    def _rewritten(self, known: Values, batch: Values) -> Values:
-        weights = self._diagnosis.weights
+    def _rewritten(self, known: Values, batch: Values, weights: Floats) -> Values:
         error = math.sqrt(1 / len(batch) + 1 / self.trial.worth(weights))
         return rewriting.rewrite(known, weights, batch, np.random.default_rng(0), error)
 

@@ -14,6 +14,7 @@ from ssa.core.estimates import TAILS
 from ssa.core.metrics import Task
 
 DRAWS, RESAMPLED_ROWS = 200, 4_000
+FEW = 5  # records
 COUNTS = {"true_positives", "false_positives", "false_negatives", "true_negatives"}
 EPSILON = float(np.finfo(float).eps)  # where scikit-learn clips a log loss
 Z = float(special.ndtri(TAILS[1]))
@@ -87,7 +88,29 @@ class Cohort:
             rows = {"precision": tp + fp, "recall": tp + fn}.get(name, self.weights.sum())
             return Measure(value, *_wilson(value, rows), float(moves.std()))
         low, high = value + np.quantile(moves, TAILS)
-        return Measure(value, float(low), float(high), float(moves.std()))
+        error = float(moves.std())
+        if bounds := self._scant(name, value, error):
+            low, high = min(low, bounds[0]), max(high, bounds[1])
+            error = max(error, (high - value) / Z, (value - low) / Z)
+        return Measure(value, float(low), float(high), float(error))
+
+    def _scant(self, name: str, value: float, error: float) -> tuple[float, float] | None:
+        """Wilson's interval, where a kind of record is too rare for resampling to vary it."""
+        events = self.outcomes[:, 0]
+        if name == "roc_auc":
+            rarer = min(self.weights @ events, self.weights @ (1 - events))
+            return _wilson(min(value, 1), rarer) if rarer < FEW or error < 1e-9 else None
+        if name == "roi" and self.gains is not None and self.prices is not None:
+            hits, acted = events[self._acted_on].sum(), self._acted_on.sum()
+            if min(hits, acted - hits) < FEW:
+                most = self.gains[self._acted_on].sum() / self.prices[self._acted_on].sum()
+                low, high = _wilson(hits / acted, acted)
+                return low * most - 1, high * most - 1
+        return None
+
+    @property
+    def _acted_on(self) -> Array:
+        return self.forecasts[:, 0] >= self.threshold if self.acted is None else self.acted
 
     def _binary(self, weights: Floats) -> dict[str, Floats]:
         scores, events = self.forecasts[:, 0], self.outcomes[:, 0]
@@ -133,7 +156,7 @@ class Cohort:
     def _money(self, draws: Floats) -> dict[str, Floats]:
         if self.gains is None or self.prices is None:
             return {}
-        acted = self.forecasts[:, 0] >= self.threshold if self.acted is None else self.acted
+        acted = self._acted_on
         spent = draws @ (self.prices * acted)
         net = draws @ (self.outcomes[:, 0] * self.gains * acted) - spent
         return {"roi": np.where(spent > 0, net / spent, np.nan), "net_value_per_record": net / draws.sum(1)}

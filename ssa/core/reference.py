@@ -67,6 +67,13 @@ class Reference:
         inputs = {variable.name: rows.columns[variable.name] for variable in self.inputs}
         return inputs | forecast_columns(rows.forecasts, self.classes)
 
+    def is_daily(self, name: str) -> bool:
+        """Whether an input often has one value, or none, for the whole of a training day."""
+        if self.training.days is None:
+            return False
+        days = pd.Series(self.training.columns[name]).groupby(self.training.days)
+        return bool((days.nunique(dropna=False)[days.size() >= 5] == 1).mean() >= 0.1)
+
     @cached_property
     def by_slice(self) -> dict[Slice, "Reference"]:
         found = {}

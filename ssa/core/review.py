@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ssa.core.arrays import Floats
+from ssa.core.arrays import Array, Floats
 from ssa.core.options import Costs
 from ssa.core.outlook import Estimator
 from ssa.core.performance import Cohort, Measure
+from ssa.core.periods import LEAST_DAYS
 from ssa.core.reference import Reference
 from ssa.core.text import listing, number, percent
 from ssa.core.thresholds import Limits
@@ -20,6 +21,7 @@ from ssa.core.thresholds import Limits
 SURE = 3  # standard errors: a monitor looks every day
 MEASURED = 2  # times the harm thresholds, which are set low since a replay is only a guess
 ROI_FALL = 0.2  # of the money that comes back
+SHUFFLES = 3
 NAMES = {"roc_auc": "AUC", "log_loss": "log loss", "mae": "mean error", "roi": "ROI"}
 
 
@@ -47,6 +49,7 @@ class Reviewer:
     reference: Reference
     threshold: float
     costs: Costs | None
+    _swings: dict[int, dict[str, float]] = field(default_factory=dict)
 
     def cohort(self, forecasts: Floats, outcomes: Floats, acted: Any, columns: Mapping[str, Any]) -> Cohort:
         """An acted-on record's outcome is the expected one, and counts only as money."""
@@ -67,14 +70,15 @@ class Reviewer:
     def chances(self, forecasts: Floats) -> Floats:
         return np.asarray(self._estimator.curve.chances(forecasts[:, 0], 1)[0])
 
-    def review(self, cohort: Cohort, limits: Limits) -> Review:
+    def review(self, cohort: Cohort, limits: Limits, days: int) -> Review:
+        """`days` is how many the cohort was scored on."""
         usual, found = self._usual(cohort), cohort.measures
         extras = cohort.hindsight()
         if extras:
             expected = replace(cohort, outcomes=self.chances(cohort.forecasts)[:, None])
             extras["roi_expected"] = float(expected.metrics(np.ones((1, len(cohort))))["roi"][0])
         sizes = {
-            name: self._fall(name, usual[name], found[name], limits)
+            name: self._fall(name, usual[name], found[name], limits, days)
             for name in NAMES
             if name in found and name in usual
         }
@@ -103,16 +107,38 @@ class Reviewer:
             )
         ]
 
-    def _fall(self, name: str, usual: Measure, found: Measure, limits: Limits) -> tuple[float, float]:
-        """The fall, and the least that it surely is, where 1 is material."""
-        fall = (found.value - usual.value) * (1 if name in {"log_loss", "mae"} else -1)
-        material = {"roc_auc": MEASURED * limits.harm_auc, "roi": ROI_FALL * (1 + usual.value)}.get(
-            name, MEASURED * limits.harm_loss * usual.value
+    def _fall(
+        self, name: str, usual: Measure, found: Measure, limits: Limits, days: int
+    ) -> tuple[float, float]:
+        """The fall, and the least that it surely is beyond the hold-out's bad days. 1 is material."""
+        fall = _relative_fall(name, usual.value, found.value)
+        material = {"roc_auc": MEASURED * limits.harm_auc, "roi": ROI_FALL}.get(
+            name, MEASURED * limits.harm_loss
         )
         if not self.reference.measured:  # the baseline's figure is itself a guess
             material *= 2.5
-        material = max(material, 1e-12)
-        return fall / material, (fall - SURE * math.hypot(usual.error, found.error)) / material
+        if days not in self._swings:
+            self._swings[days] = self._swing(days)
+        luck = SURE * math.hypot(usual.error, found.error) / _unit(name, usual.value)
+        return fall / material, (fall - luck - self._swings[days].get(name, 0)) / material
+
+    def _swing(self, length: int) -> dict[str, float]:
+        """Each metric's fall in the hold-out's worst run of so many days, net of sampling."""
+        dates = self.reference.trial.days
+        if dates is None or not self.reference.measured:
+            return {}
+        distinct, days = np.unique(dates, return_inverse=True)
+        if len(distinct) < LEAST_DAYS:
+            return {}
+        known, rng = self._known, np.random.default_rng(0)
+        if known.gains is None:  # at even costs, the money that comes back still swings as it would
+            known = replace(known, gains=np.ones(len(known)), prices=np.ones(len(known)))
+        length = min(length, len(distinct) // 2)
+        falls = _falls_by_run(known, days, length)
+        by_luck = pd.concat(_falls_by_run(known, rng.permutation(days), length) for _ in range(SHUFFLES))
+        # Counting luck twice leaves nothing of days that differ by luck alone.
+        real = (1 - 2 * by_luck.var() / falls.var()).clip(lower=0) ** 0.5
+        return {str(name): swing for name, swing in (real * falls.max()).items() if swing > 0}
 
     def _usual(self, cohort: Cohort) -> Mapping[str, Measure]:
         trial = self.reference.trial
@@ -147,6 +173,27 @@ class Reviewer:
     @cached_property
     def _estimator(self) -> Estimator:
         return Estimator(self.reference.whole or self.reference)
+
+
+def _falls_by_run(known: Cohort, days: Array, length: int) -> pd.DataFrame:
+    """A row for each run of days, which are numbered from 0."""
+    starts = range(0, days.max() + 2 - length, length // 10 + 1)
+    runs = (known.take(np.flatnonzero((days >= start) & (days < start + length))) for start in starts)
+    usual, *found = (own.metrics(np.ones((1, len(own)))) for own in [known, *runs])
+    names = [name for name in NAMES if name in usual]
+    return pd.DataFrame(
+        {name: _relative_fall(name, usual[name][0], own[name][0]) for name in names if name in own}
+        for own in found
+    )
+
+
+def _relative_fall(name: str, usual: float, found: float) -> float:
+    return (found - usual) * (1 if name in {"log_loss", "mae"} else -1) / _unit(name, usual)
+
+
+def _unit(name: str, usual: float) -> float:
+    """AUC falls in points, ROI in shares of the money that comes back, and a loss in shares of itself."""
+    return max({"roc_auc": 1, "roi": 1 + usual}.get(name, usual), 1e-12)
 
 
 def _rises(cohort: Cohort) -> bool:

@@ -101,14 +101,18 @@ def _numbers(
 
 
 def _alike(values: Floats, weights: Floats, ordered: Floats, error: float) -> bool:
+    return gap(values, weights, ordered) < SAME_KS * error
+
+
+def gap(values: Floats, weights: Floats, ordered: Floats) -> float:
+    """The KS distance between weighted values and sorted ones."""
     if not len(ordered) or not weights.any():
-        return True
+        return 0
     order = np.argsort(values)
     rising = values[order]
     points = np.concatenate([rising, ordered])  # in two sorted runs, which are far quicker to search for
     below = np.append(0, weights[order].cumsum() / weights.sum())[np.searchsorted(rising, points, "right")]
-    gap = np.abs(below - np.searchsorted(ordered, points, "right") / len(ordered)).max()
-    return bool(gap < SAME_KS * error)
+    return float(np.abs(below - np.searchsorted(ordered, points, "right") / len(ordered)).max())
 
 
 def _quantile_map(values: Floats, weights: Floats, ordered: Array, rng: np.random.Generator) -> Floats:

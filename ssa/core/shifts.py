@@ -10,7 +10,7 @@ from scipy import special
 
 from ssa.core import findings, statistics
 from ssa.core.drift import Drift
-from ssa.core.findings import Finding
+from ssa.core.findings import Blatant, Finding
 from ssa.core.harm import Harm
 from ssa.core.profile import Profile
 from ssa.core.reference import Reference
@@ -42,6 +42,8 @@ class Call:
     believed: bool = True
     fault: Finding | None = None
     """The feed fault that explains the change, if one does."""
+    broken: bool = False
+    """That fault is its own, and is beyond doubt."""
     cause: Cause | None = None
     harm: Harm | None = None
     status: Status = "insufficient"
@@ -71,6 +73,14 @@ class Call:
     @property
     def large(self) -> bool:
         return self.reaches(self.limits.psi_critical, self.limits.ks_critical)
+
+    @property
+    def astray(self) -> bool:
+        """It has drifted, or would have but for normal variation."""
+        plain = replace(
+            self, unusual=None, ks_p_adjusted=self.judged.ks_p, chi2_p_adjusted=self.judged.chi2_p
+        )
+        return self.drifted if self.unusual is None else plain.drifted
 
     @property
     def lingering(self) -> bool:
@@ -122,15 +132,25 @@ def inspect(reference: Reference, profile: Profile, calls: Sequence[Call], alpha
         level = call.limits.alpha / tests
         own = list(findings.inspect(call.drift, sample[call.name], call.limits, level))
         outside = call.drift.outside.rose(call.limits.outside, level) or any(f.kind == "empty" for f in own)
-        if not (_may_be_odd(call) or outside):
+        blatant = next((f for f in own if isinstance(f, Blatant) and _is_fed(reference, call, f)), None)
+        if not (_may_be_odd(call) or outside or blatant):
             own = [finding for finding in own if not finding.feed_fault and finding.kind != "constant"]
-        fault = next((finding for finding in own if finding.feed_fault), None)
+        fault = blatant or next((finding for finding in own if finding.feed_fault), None)
         if shared and call.judged in vanished:
             own.append(shared)
             # Vanished blanks explain a change only if the values themselves have stayed put.
             fault = fault or (None if call.judged.ks >= call.limits.ks_warning else shared)
-        inspected.append(replace(call, findings=tuple(own), outside=outside, fault=fault))
+        inspected.append(
+            replace(call, findings=tuple(own), outside=outside, fault=fault, broken=bool(blatant))
+        )
     return _with_belief(reference, inspected)
+
+
+def _is_fed(reference: Reference, call: Call, finding: Finding) -> bool:
+    """A model's own forecasts only follow its inputs, and a daily rate is rightly the same all day."""
+    if call.is_forecast:
+        return reference.logged
+    return finding.kind == "range" or not reference.is_daily(call.name)
 
 
 def _may_be_odd(call: Call) -> bool:

@@ -61,7 +61,12 @@ def cost(harm: Harm | None) -> str:
     if harm.auc_fall >= 0.005:
         parts.append(f"costs about {harm.auc_fall:.2g} AUC")
     if harm.loss_rise >= 0.02 and harm.metric == "forecast_change":
-        parts.append(f"moves forecasts by about {percent(harm.loss_rise)} of {loss}")
+        size = (
+            f"{number(harm.loss_rise, 2)} times" if harm.loss_rise >= 2 else f"{percent(harm.loss_rise)} of"
+        )
+        parts.append(f"moves forecasts by about {size} {loss}")
+    elif harm.loss_rise >= 2:
+        parts.append(f"multiplies the {loss} by about {number(1 + harm.loss_rise, 2)}")
     elif harm.loss_rise >= 0.02:
         parts.append(f"adds about {percent(harm.loss_rise)} to the {loss}")
     return f"This {listing(parts)}" if parts else "This costs the model little"

@@ -163,7 +163,8 @@ def _reviewed(
         tables: dict[str, list[Row]] = {"evaluations": [row], "performance": [], "slice_performance": []}
         if row["status"] is None:
             cohort, rows = cohort_of(config, baseline, whole, outcomes.labelled(store, batch.pieces))
-            review = whole.review(cohort, limits)
+            days = len({piece.day for piece in batch.pieces})
+            review = whole.review(cohort, limits, days)
             row |= _verdict(review, row["labelled"] >= needed)
             if config.costs and not review.extras:
                 row["summary"] += f" There is no ROI, since its files lack {listing(config.costs.columns)}."
@@ -175,7 +176,7 @@ def _reviewed(
                     else []
                 )
                 if (own := np.flatnonzero(np.asarray(levels, object) == level)).size:
-                    part = reviewer.review(cohort.take(own), limits)
+                    part = reviewer.review(cohort.take(own), limits, days)
                     if part.falls and not review.falls and len(own) >= needed:
                         row |= {
                             "status": "warning",
