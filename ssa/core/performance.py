@@ -98,7 +98,7 @@ class Cohort:
         """Wilson's interval, where a kind of record is too rare for resampling to vary it."""
         events = self.outcomes[:, 0]
         if name == "roc_auc":
-            rarer = min(self.weights @ events, self.weights @ (1 - events))
+            rarer = float(min(self.weights @ events, self.weights @ (1 - events)))
             return _wilson(min(value, 1), rarer) if rarer < FEW or error < 1e-9 else None
         if name == "roi" and self.gains is not None and self.prices is not None:
             hits, acted = events[self._acted_on].sum(), self._acted_on.sum()
