@@ -1,0 +1,131 @@
+"""What a release stored opens whole, and goes on running. `releases/write.py` wrote the archive."""
+
+import re
+import shutil
+import tarfile
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pytest
+
+import ssa
+from tests import logins
+from tests.loans import drifted, loans
+from tests.project import Project
+
+ARCHIVE = Path(__file__).with_name("releases") / "0.1.0.tar.xz"
+SOURCES = ["incoming", "outcomes", "events"]
+BOOKKEEPING = {"published_at", "stamp", "attempts"}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    with tarfile.open(ARCHIVE) as archive:
+        archive.extractall(tmp_path, filter="data")
+    shutil.copy(tmp_path / "ssa-data/monitoring.duckdb", tmp_path / "released.duckdb")
+    return tmp_path
+
+
+@pytest.fixture
+def without_sources(folder):
+    """The rejected file stays, since removing it resolves its alert."""
+    for path in [path for source in SOURCES for path in (folder / source).iterdir()]:
+        if path.name != "bad.csv":
+            path.unlink()
+    for name in "train.csv", "holdout.csv", "logins.csv", "staff.csv":
+        (folder / name).unlink()
+    return folder
+
+
+def lost_rows(folder):
+    """For each table, the released rows that the published database no longer has."""
+    with duckdb.connect() as connection:
+        connection.execute(f"ATTACH '{folder / 'released.duckdb'}' AS released (READ_ONLY)")
+        connection.execute(f"ATTACH '{folder / 'ssa-data/monitoring.duckdb'}' AS today (READ_ONLY)")
+        tables = connection.sql(
+            "SELECT table_name, list(column_name) FROM duckdb_columns() "
+            "WHERE database_name = 'released' AND NOT internal GROUP BY ALL"
+        ).fetchall()
+        lost = {}
+        for table, names in tables:
+            columns = ", ".join(f'"{name}"' for name in names if name not in BOOKKEEPING)
+            query = f"SELECT {columns} FROM released.{table} EXCEPT ALL SELECT {columns} FROM today.{table}"
+            lost[table] = connection.sql(query).to_arrow_table().to_pylist()
+    return {table: rows for table, rows in lost.items() if rows}
+
+
+def run_both(folder):
+    monitors = Project(folder, "loans.yaml"), Project(folder, "logins.yaml")
+    assert [project.run()["batches"] for project in monitors] == [[], []]
+    assert monitors[0].json("evaluate")["batches"] == []
+    return monitors
+
+
+def test_every_row_survives_without_the_source_files(without_sources):
+    project, _ = run_both(without_sources)
+    assert lost_rows(without_sources) == {}
+    for table in "performance", "slice_drift", "slice_performance", "detector_hits", "notifications":
+        assert project.sql(f"FROM {table}"), table
+    assert ("refresh", None, "acknowledged") in project.alerts()
+
+
+def test_files_that_are_still_there_are_not_read_again(folder):
+    run_both(folder)
+    assert lost_rows(folder) == {}
+
+
+def test_reading_commands_work_before_any_run(without_sources):
+    project = Project(without_sources, "loans.yaml")
+    assert ("refresh", None, "acknowledged") in project.alerts()
+    project.ssa("report")
+    pages = "".join(path.read_text() for path in (without_sources / "ssa-data").rglob("*.html"))
+    assert "Retrain the model" in pages
+    assert "reached its alert level" in pages
+    stored = repr(project.rows("SELECT message FROM alerts UNION SELECT message FROM data_findings"))
+    for record_value in "a secret", "98,765", r", for (ann|bob|cy|dee)":
+        assert re.search(record_value, stored)
+        assert not re.search(record_value, pages)
+
+
+def test_new_rows_join_the_stored_days_months_and_alerts(without_sources):
+    project = Project(without_sources, "loans.yaml")
+    before = project.alerts("id", "kind", "state")
+    for name, rows in ("late.csv", loans(200, 50, "2026-03-01")), ("7.csv", drifted(300, 7, "2026-03-07")):
+        rows = rows.assign(id=[f"{name}-{row}" for row in range(len(rows))])
+        project.deliver(name, rows.drop(columns="bad"))
+        project.tell(name, rows[["id", "bad"]])
+    project.run()
+    project.ssa("evaluate")
+
+    rows = dict(project.rows("SELECT batch, rows FROM batches WHERE monitor = 'loans'"))
+    assert (rows["2026-03-01"], rows["2026-03-07"], rows["2026-03"]) == (500, 300, 2300)
+    assert project.rows("SELECT labelled FROM evaluations WHERE batch = '2026-03'") == [(2300,)]
+    assert set(before) <= set(project.alerts("id", "kind", "state"))
+    assert ("refresh", "acknowledged") in project.alerts("kind", "state")
+    assert ("drift", "debt", "2026-03-07") in project.alerts("kind", "variable", "last_batch")
+
+
+def test_detectors_look_back_on_the_stored_events(without_sources):
+    project, stored = Project(without_sources, "logins.yaml"), logins.logins(360, 1, days=3)
+    later = logins.logins(120, 2, days=1)
+    later["ts"] += pd.Timedelta(days=3)
+    later.to_csv(without_sources / "events/later.csv", index=False)
+    project.run()
+
+    expected = logins.by_hand(pd.concat([stored, later], ignore_index=True)).stack().round(9)
+    hits = project.rows("SELECT id, detector, round(score, 9) FROM detector_hits")
+    assert sorted(hits) == sorted((*key, score) for key, score in expected[expected > 0].items())
+
+
+def test_the_baseline_opens_and_gives_the_stored_results(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    project = Project(folder, "loans.yaml")
+    baseline = ssa.Baseline.load("ssa-data/baselines/loans/1", model="loans_model:risk")
+    assert baseline.importance["variable"].tolist()[:2] == ["debt", "late"]
+    for day in 1, 2, 4:
+        drift = baseline.compare(f"incoming/{day}.csv").drift.sort_values("variable")
+        where = f"monitor = 'loans' AND batch = '2026-03-0{day}'"
+        stored = project.rows(f"SELECT status, psi FROM drift WHERE {where} ORDER BY variable")
+        assert list(zip(drift["status"], drift["psi"].map(pytest.approx), strict=True)) == stored
+    assert len(baseline.explain("incoming/1.csv"))
