@@ -12,8 +12,8 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.measuring import print_table, seconds
 from ssa.config import Config
-from ssa.pipeline.monitor import monitor
-from ssa.pipeline.snapshot import take_baseline
+from ssa.pipeline.baselining.workflow import take_baseline
+from ssa.pipeline.monitoring.workflow import monitor
 from ssa.pipeline.steps import open_store
 
 CONFIG = "{name: wide, model: 'benchmarks.dashboard:risk', training: train.csv, target: y, time: at}"

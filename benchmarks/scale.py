@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 from benchmarks.measuring import print_table
 from benchmarks.projects import Monitor, daily
 from ssa.config import Config
-from ssa.pipeline.evaluation import evaluate
-from ssa.pipeline.monitor import monitor as run
+from ssa.pipeline.evaluating.workflow import evaluate
+from ssa.pipeline.monitoring.workflow import monitor as run
 
 SETTINGS = {"forecast": "score", "target": "bad", "id": "ref", "time": "at", "labels": "outcomes/*"}
 

@@ -8,7 +8,7 @@ import sys
 from prefect import flow
 
 from ssa.config import Config
-from ssa.pipeline.challenge import challenge
+from ssa.pipeline.evaluating.challenge import challenge
 from tasks.retrain import retrain
 
 

@@ -5,7 +5,15 @@ from difflib import get_close_matches
 
 
 class SsaError(Exception):
-    """The base of every error that a user can mend."""
+    """The base of every error that a user can mend.
+
+    A message that quotes a record, or another library's error, needs `public`: the same without the quote.
+    Shared pages show only that.
+    """
+
+    def __init__(self, message: str, column: str | None = None, *, public: str | None = None) -> None:
+        super().__init__(message)
+        self.column, self.public = column, public or message
 
 
 class ConfigError(SsaError):
@@ -14,10 +22,6 @@ class ConfigError(SsaError):
 
 class DataError(SsaError):
     """A table cannot be read as it is."""
-
-    def __init__(self, message: str, column: str | None = None) -> None:
-        super().__init__(message)
-        self.column = column
 
 
 class ModelError(SsaError):

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ssa import telemetry
-from ssa.config import Expectation
-from ssa.core.arrays import Ints, values_of
-from ssa.core.bins import Variable
-from ssa.core.rows import concatenate, slim
+from ssa.arrays import Ints, values_of
+from ssa.config.monitor import Expectation
 from ssa.errors import ConfigError, suggestion
+from ssa.profiling.bins import Variable
+from ssa.profiling.rows import concatenate, slim
 
 BUFFER_CELLS = 4_000_000
 _ROWS_ONLY = {

@@ -7,7 +7,7 @@ from prefect import task
 from sklearn.base import clone
 
 from ssa.config import Config
-from ssa.pipeline.challenge import labelled_table
+from ssa.pipeline.evaluating.challenge import labelled_table
 
 
 @task

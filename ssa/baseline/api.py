@@ -11,29 +11,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ssa.baseline import fitting, folder
+from ssa.arrays import Floats
+from ssa.baseline import comparison, fitting, folder
 from ssa.baseline.explaining import Explainer
 from ssa.baseline.snapshot import Snapshot
-from ssa.config import Recipe, parse
-from ssa.core import comparison, wording
-from ssa.core.arrays import Floats
-from ssa.core.importance import compare_rankings
-from ssa.core.options import ReasonSettings
-from ssa.core.profile import Profile
-from ssa.core.surrogate import Surrogate
-from ssa.core.thresholds import Thresholds
-from ssa.core.verdict import Judge
+from ssa.config.explain import ReasonSettings
+from ssa.config.recipe import Recipe
+from ssa.config.thresholds import Thresholds
+from ssa.config.validation import parse
+from ssa.decision.verdict import Judge
 from ssa.detectors import events
-from ssa.detectors.panel import Panel
+from ssa.detectors.detector_set import DetectorSet
 from ssa.errors import ConfigError, ModelError
+from ssa.explain.importance import compare_rankings
+from ssa.explain.surrogate import Surrogate
 from ssa.models.loading import resolve
 from ssa.models.model import Model
 from ssa.models.outputs import logged_output
 from ssa.models.scoring import BatchScorer, Scorer
+from ssa.profiling.profile import Profile
 from ssa.sources import tables
 from ssa.sources.columns import Column
 from ssa.sources.files import Table
 from ssa.sources.header import IfPresent
+from ssa.wording import verdicts
 
 VERIFIED_ROWS = 2_000
 
@@ -44,7 +45,16 @@ class Comparison(comparison.Comparison):
     def _repr_html_(self) -> str:
         from ssa.markup import notebook
 
-        return notebook.comparison(self)
+        drift = sorted(self.drift.to_dict("records"), key=lambda row: row["status"] == "ok")
+        estimates = self.estimates.to_dict("records")
+        return notebook.render(
+            "comparison.html",
+            status=self.status,
+            rows=self.rows,
+            summary=self.summary,
+            drift=drift,
+            estimates=estimates,
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -130,12 +140,12 @@ class Baseline:
     @property
     def task(self) -> str:
         """Either "binary", "multiclass" or "regression"."""
-        return self.snapshot.facts.output.task
+        return self.snapshot.metadata.output.task
 
     @property
     def surrogate_r2(self) -> float | None:
         """With no model: the share of the logged forecasts' variance that the surrogate explains."""
-        return self.snapshot.facts.surrogate_r2
+        return self.snapshot.metadata.surrogate_r2
 
     def compare(
         self, batch: Table, *, alerts: Mapping[str, Any] | None = None, earlier: Table | None = None
@@ -144,21 +154,23 @@ class Baseline:
 
         `earlier` holds the events before the batch, for detectors' windows to look back on.
         """
-        facts, reference = self.snapshot.facts, self.snapshot.reference
+        metadata, reference = self.snapshot.metadata, self.snapshot.reference
         thresholds = parse(Thresholds, dict(alerts or {}), "alerts")
         thresholds.check_names([variable.name for variable in reference.variables])
-        time, profiles = IfPresent(facts.time) if facts.time else None, []
-        scored = self._with_scores(batch, "The batch", facts.batch_columns, earlier)
+        time, profiles = IfPresent(metadata.time) if metadata.time else None, []
+        scored = self._with_scores(batch, "The batch", metadata.batch_columns, earlier)
         with tables.naming(batch, "The batch"):
             for chunk in tables.read_chunks(
-                scored, facts.batch_columns, facts.reading, time=time, zone=facts.timezone
+                scored, metadata.batch_columns, metadata.reading, time=time, zone=metadata.timezone
             ):
                 positions = chunk.start + np.arange(len(chunk.frame))
                 profiles.append(
                     Profile.of(reference, chunk.frame, self.forecasts(chunk.frame), positions, chunk.dates)
                 )
-        verdict = self.judge.judge(Profile.total(profiles), thresholds, facts.threshold)
-        return Comparison(verdict.status, verdict.rows, wording.summary(verdict, facts.threshold), verdict)
+        verdict = self.judge.judge(Profile.total(profiles), thresholds, metadata.threshold)
+        return Comparison(
+            verdict.status, verdict.rows, verdicts.summary(verdict, metadata.threshold), verdict
+        )
 
     @cached_property
     def judge(self) -> Judge:
@@ -196,34 +208,45 @@ class Baseline:
         return compare_rankings(earlier.snapshot.importance, self.snapshot.importance)
 
     def explainer(self, settings: ReasonSettings) -> Explainer:
-        logged_only = self.snapshot.facts.model is None
+        logged_only = self.snapshot.metadata.model is None
         return Explainer(self.snapshot, settings, lambda: self._surrogate if logged_only else self._scorer)
 
     @cached_property
-    def input_detectors(self) -> Panel | None:
+    def input_detectors(self) -> DetectorSet | None:
         """The detectors whose scores are read as columns, and those that they rest on."""
-        panel, names = self.snapshot.panel, {column.name for column in self.snapshot.facts.batch_columns}
-        return panel.only(names) if panel and names & panel.plan.detectors.keys() else None
+        detector_set, names = (
+            self.snapshot.detector_set,
+            {column.name for column in self.snapshot.metadata.batch_columns},
+        )
+        return (
+            detector_set.only(names) if detector_set and names & detector_set.plan.detectors.keys() else None
+        )
 
     def _with_scores(
         self, table: Table, role: str, columns: Sequence[Column], earlier: Table | None
     ) -> Table:
         """A table, with those of its columns that are detectors worked out."""
-        if not (panel := self.input_detectors):
+        if not (detector_set := self.input_detectors):
             return table
         with tables.naming(table if earlier is None else earlier, "The earlier events"):
-            before = [] if earlier is None else [events.read(panel.plan, events.load(panel.plan, earlier))]
+            before = (
+                []
+                if earlier is None
+                else [events.read(detector_set.plan, events.load(detector_set.plan, earlier))]
+            )
         with tables.naming(table, role):
-            loaded = events.load(panel.plan, table, [column.name for column in columns])
-            return panel.add_scores(loaded, events.joined([events.read(panel.plan, loaded), *before]))
+            loaded = events.load(detector_set.plan, table, [column.name for column in columns])
+            return detector_set.add_scores(
+                loaded, events.joined([events.read(detector_set.plan, loaded), *before])
+            )
 
     def _for_each_chunk(
         self, records: Table, work: Callable[[pd.DataFrame], pd.DataFrame], earlier: Table | None
     ) -> pd.DataFrame:
-        facts = self.snapshot.facts
-        scored = self._with_scores(records, "The records", facts.columns, earlier)
+        metadata = self.snapshot.metadata
+        scored = self._with_scores(records, "The records", metadata.columns, earlier)
         with tables.naming(records, "The records"):
-            chunks = tables.read_chunks(scored, facts.columns, facts.reading)
+            chunks = tables.read_chunks(scored, metadata.columns, metadata.reading)
             found = [(work(chunk.frame), chunk.start) for chunk in chunks]
         return pd.concat(
             [table.assign(row=table["row"] + start) for table, start in found], ignore_index=True
@@ -239,22 +262,22 @@ class Baseline:
 
     def forecasts(self, frame: pd.DataFrame) -> Floats:
         """The logged forecasts of a frame that has been read, or else the model's."""
-        facts = self.snapshot.facts
-        if facts.logged:
-            return facts.output.forecasts(logged_output(frame, facts.logged.name), facts.logged.name)
+        metadata = self.snapshot.metadata
+        if metadata.logged:
+            return metadata.output.forecasts(logged_output(frame, metadata.logged.name), metadata.logged.name)
         return self._scorer(frame)
 
     @cached_property
     def _scorer(self) -> BatchScorer:
-        facts = self.snapshot.facts
+        metadata = self.snapshot.metadata
         if self.model is None:
-            raise ModelError(f"This baseline scores with {facts.model}. Pass it as `model` when loading.")
-        scorer = Scorer(self.model, facts.columns, facts.output)
+            raise ModelError(f"This baseline scores with {metadata.model}. Pass it as `model` when loading.")
+        scorer = Scorer(self.model, metadata.columns, metadata.output)
         return BatchScorer(scorer, self.snapshot.reference.inputs, self.snapshot.reference.training.frame[:1])
 
     def _verify(self, model: Model) -> None:
         """Compare behaviour, not bytes: that covers functions too, and lets a model be saved again."""
-        if self.snapshot.facts.model is None:
+        if self.snapshot.metadata.model is None:
             raise ModelError("This baseline was taken from logged forecasts. Take a new one with the model.")
         mend = "Restore the earlier model, or take a new baseline with `ssa baseline` or `Baseline.fit`."
         training = self.snapshot.reference.training
@@ -275,9 +298,8 @@ class Baseline:
     def _repr_html_(self) -> str:
         from ssa.markup import notebook
 
-        return notebook.baseline(
-            self.task, self.importance.to_dict("records"), self.findings.to_dict("records")
-        )
+        importance, findings = self.importance.to_dict("records"), self.findings.to_dict("records")
+        return notebook.render("baseline.html", task=self.task, importance=importance, findings=findings)
 
     def __repr__(self) -> str:
         reference = self.snapshot.reference

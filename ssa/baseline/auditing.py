@@ -6,12 +6,12 @@ from dataclasses import asdict, fields, replace
 import numpy as np
 import pandas as pd
 
-from ssa.baseline.known import Known
-from ssa.config import Recipe
-from ssa.core import audit
-from ssa.core.arrays import Array, Floats, Ints, Score, Values
-from ssa.core.audit import Suspicion
-from ssa.core.reference import Reference
+from ssa.arrays import Array, Floats, Ints, Score, Values
+from ssa.audit import leakage
+from ssa.audit.leakage import AuditFinding
+from ssa.baseline.known import LabelledTable
+from ssa.config.recipe import Recipe
+from ssa.profiling.reference import Reference
 from ssa.sources import files, times
 
 
@@ -21,18 +21,20 @@ def findings(
     recipe: Recipe,
     table: pd.DataFrame,
     sampled: tuple[Ints, Floats | None],
-    known: tuple[Known, Known | None],
+    known: tuple[LabelledTable, LabelledTable | None],
 ) -> pd.DataFrame:
     """`sampled` gives the training sample's places in the table, and its outcomes. Leaks come first."""
     picked, outcomes = sampled
     labelled = np.arange(0) if outcomes is None else np.flatnonzero(~np.isnan(outcomes[:, 0]))
     training = replace(reference.training, outcomes=outcomes).take(labelled)
     found = [
-        *audit.of_columns(reference, training, dict(_keys(table.take(picked[labelled]), recipe))),
-        *audit.of_model(reference, training, score),
+        *leakage.of_columns(reference, training, dict(_keys(table.take(picked[labelled]), recipe))),
+        *leakage.of_model(reference, training, score),
         *_of_holdout([variable.name for variable in reference.inputs], recipe, *known),
     ]
-    rows = pd.DataFrame(map(asdict, found), columns=[field.name for field in fields(Suspicion)], dtype="str")
+    rows = pd.DataFrame(
+        map(asdict, found), columns=[field.name for field in fields(AuditFinding)], dtype="str"
+    )
     rows = rows.sort_values("grade", kind="stable")
     # An input that predicts the outcome alone is of course missed when it is gone.
     repeated = rows["kind"].isin(["alone", "collapse"]) & rows.duplicated("variable")
@@ -56,16 +58,16 @@ def _keys(table: pd.DataFrame, recipe: Recipe) -> Iterator[tuple[str, tuple[str,
 
 
 def _of_holdout(
-    inputs: Sequence[str], recipe: Recipe, training: Known, holdout: Known | None
-) -> Iterator[Suspicion]:
+    inputs: Sequence[str], recipe: Recipe, training: LabelledTable, holdout: LabelledTable | None
+) -> Iterator[AuditFinding]:
     if holdout is None:
         return
 
-    def hashes(known: Known) -> Array:
+    def hashes(known: LabelledTable) -> Array:
         return pd.util.hash_pandas_object(known.frame[list(inputs)], index=False).to_numpy()
 
-    yield from audit.of_overlap("rows", None, hashes(training), hashes(holdout))
+    yield from leakage.of_overlap("rows", None, hashes(training), hashes(holdout))
     if training.ids is not None and holdout.ids is not None:
-        yield from audit.of_overlap("ids", recipe.id, training.ids, holdout.ids)
+        yield from leakage.of_overlap("ids", recipe.id, training.ids, holdout.ids)
     if recipe.time and training.days is not None and holdout.days is not None:
-        yield from audit.of_order(recipe.time, training.days, holdout.days)
+        yield from leakage.of_order(recipe.time, training.days, holdout.days)

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ssa.config import Recipe
+from ssa.config.recipe import Recipe
 from ssa.detectors import events
 from ssa.detectors.api import require_time
-from ssa.detectors.panel import Panel
+from ssa.detectors.detector_set import DetectorSet
 from ssa.models.model import Model
 from ssa.sources import header, tables
 from ssa.sources.files import Table
@@ -20,21 +20,23 @@ log = logging.getLogger(__name__)
 
 def prepare(
     training: Table, table: pd.DataFrame, holdout: Table | None, model: Model | None, recipe: Recipe
-) -> tuple[Panel | None, pd.DataFrame, Table | None]:
+) -> tuple[DetectorSet | None, pd.DataFrame, Table | None]:
     """The two tables are one stream of events, so it does not matter how that was split."""
     if not recipe.detectors:
         return None, table, holdout
     with tables.naming(training, "The training table"):
-        panel = Panel.fit(recipe, table)
+        detector_set = DetectorSet.fit(recipe, table)
         named = [*table.columns, *((model and model.features) or ()), *(recipe.inputs or ()), *recipe.slices]
         asked = set(map(header.plain, named))
         taken = [name for name, own in recipe.detectors.items() if own.input or header.plain(name) in asked]
-        inputs = panel.only(taken)
+        inputs = detector_set.only(taken)
         require_time(inputs, table)
         # A detector that only alerts is tried out too, and for that training needs no times.
         dated = table if not recipe.time or recipe.time in table else table.assign(**{recipe.time: None})
-        own = events.read(panel.plan, events.load(panel.plan, dated, table.columns[:1].tolist()))
-    scores = panel.try_out(own, list(table.columns))
+        own = events.read(
+            detector_set.plan, events.load(detector_set.plan, dated, table.columns[:1].tolist())
+        )
+    scores = detector_set.try_out(own, list(table.columns))
     if holdout is not None and taken:
         with tables.naming(holdout, "The hold-out table"):
             holdout = events.load(inputs.plan, holdout, list(map(IfPresent, table.columns)))
@@ -47,4 +49,4 @@ def prepare(
             log.warning(
                 "Detector %s replaces training's column of that name, and differs in %d rows", name, differing
             )
-    return panel, table.assign(**found), holdout
+    return detector_set, table.assign(**found), holdout

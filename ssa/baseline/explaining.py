@@ -8,13 +8,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ssa.arrays import Floats, Ints, Score, values_of
 from ssa.baseline.snapshot import Snapshot
-from ssa.core import metrics, reasons, sensitivity
-from ssa.core.arrays import Floats, Ints, Score, values_of
-from ssa.core.grid import Grid
-from ssa.core.options import ReasonSettings
-from ssa.core.reasons import Reasons
-from ssa.core.sensitivity import Probes
+from ssa.config.explain import ReasonSettings
+from ssa.explain import reasons, sensitivity
+from ssa.explain.reasons import Reasons
+from ssa.explain.sensitivity import Probes
+from ssa.performance import metrics
+from ssa.profiling.grid import Grid
 
 LOCAL_CELLS = 400_000  # records times inputs at once: every probe of each is held in memory
 LEADING_SHARE = 0.2
@@ -90,7 +91,7 @@ class Explainer:
         inputs, score = self.snapshot.reference.inputs, self.get_score()
         forecasts, probes = score(frame), Probes.of(inputs)
         outputs, sign = self._outputs(forecasts)[0], -1 if self._aim[1] else 1
-        step = self.snapshot.facts.sensitivity.step
+        step = self.snapshot.metadata.sensitivity.step
         nudges = sensitivity.nudges(score, frame, forecasts, inputs, step)
         effects = probes.effects(probes.departures(score, frame, forecasts))
         nudges[np.isnan(forecasts[:, 0])] = np.nan
@@ -119,7 +120,7 @@ class Explainer:
 
     @cached_property
     def _aim(self) -> tuple[int | None, bool]:
-        return self.snapshot.facts.output.aim(self.settings.for_class)
+        return self.snapshot.metadata.output.aim(self.settings.for_class)
 
     @cached_property
     def _reasons(self) -> Reasons:
@@ -136,7 +137,7 @@ class Explainer:
     @cached_property
     def _sampled(self) -> list[Grid]:
         sample = self.snapshot.reference.training.frame
-        probed = sample[: self.snapshot.facts.sensitivity.probed_rows(len(self.snapshot.facts.columns))]
+        probed = sample[: self.snapshot.metadata.sensitivity.probed_rows(len(self.snapshot.metadata.columns))]
         return [Grid.fit(values_of(probed[variable.name])) for variable in self.snapshot.reference.inputs]
 
     @cached_property

@@ -7,18 +7,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ssa.arrays import Floats, Score, columns_of, values_of
 from ssa.baseline import auditing, detecting, known, roles, suite
-from ssa.baseline.snapshot import Facts, Snapshot
-from ssa.config import Recipe
-from ssa.core import importance
-from ssa.core.arrays import Floats, Score, columns_of, values_of
-from ssa.core.bins import FORECAST_BINS, Variable
-from ssa.core.reference import Reference, forecast_columns
-from ssa.core.rows import Rows
-from ssa.core.surrogate import Surrogate
+from ssa.baseline.snapshot import Metadata, Snapshot
+from ssa.config.recipe import Recipe
+from ssa.explain import importance
+from ssa.explain.surrogate import Surrogate
 from ssa.models.model import Model
 from ssa.models.outputs import Output, logged_output
 from ssa.models.scoring import BatchScorer, Scorer, raw_output
+from ssa.profiling.bins import FORECAST_BINS, Variable
+from ssa.profiling.reference import Reference, forecast_columns
+from ssa.profiling.rows import Rows
 from ssa.sources import limits, tables
 from ssa.sources.columns import Column
 from ssa.sources.files import Table
@@ -32,7 +32,7 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
     with tables.naming(training, "The training table"):
         table = tables.read_training(training, recipe.reading, recipe.types, recipe.named)
         known.require_rows(len(table), "rows")
-    panel, table, with_scores = detecting.prepare(training, table, holdout, model, recipe)
+    detector_set, table, with_scores = detecting.prepare(training, table, holdout, model, recipe)
     with tables.naming(training, "The training table"):
         names = roles.model_columns(list(table.columns), recipe, model)
         limits.require_testable(table[roles.tested(names, recipe)], recipe.types)
@@ -129,7 +129,7 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
         fitted=half if scored is None else len(sampled),
         trial=replace(trial, columns={name: trial.columns[name] for name in kept}),
     )
-    facts = Facts(
+    metadata = Metadata(
         columns=tuple(columns),
         extra=tuple(extra),
         logged=logged,
@@ -150,12 +150,12 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
     log.info("Auditing")
     findings = auditing.findings(reference, lenient, recipe, table, (picked, labelled), (fitted, unseen))
     return Snapshot(
-        facts,
+        metadata,
         reference,
         **vars(analysis),
         findings=findings,
         suite=suite.derive([c.name for c in read], inputs),
-        panel=panel,
+        detector_set=detector_set,
     )
 
 

@@ -12,14 +12,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import ConfigDict, TypeAdapter, with_config
 
-from ssa.baseline.snapshot import Facts, Snapshot
-from ssa.core.bins import Bin, Variable
-from ssa.core.grid import Grid, Tally
-from ssa.core.reference import Reference, Slice
-from ssa.core.rows import Rows
-from ssa.detectors.panel import Panel
+from ssa.baseline.snapshot import Metadata, Snapshot
+from ssa.detectors.detector_set import DetectorSet
 from ssa.detectors.plan import Plan
 from ssa.errors import StoreError
+from ssa.profiling.bins import Bin, Variable
+from ssa.profiling.grid import Grid, Histogram
+from ssa.profiling.reference import Reference, Slice
+from ssa.profiling.rows import Rows
 
 FORMAT = 1
 _TABLES = ["importance", "segments", "interactions", "clusters", "findings"]
@@ -29,7 +29,7 @@ _TABLES = ["importance", "segments", "interactions", "clusters", "findings"]
 @dataclass(frozen=True)
 class _Manifest:
     format: int
-    facts: Facts
+    facts: Metadata
     inputs: dict[str, tuple[Bin, ...]]
     forecasts: dict[str, tuple[Bin, ...]]
     watched: list[str]
@@ -69,16 +69,16 @@ def load(path: Path) -> Snapshot:
         ) from None
 
 
-def facts(path: Path) -> Facts:
+def metadata(path: Path) -> Metadata:
     return _read_manifest(path).facts
 
 
 def _write(snapshot: Snapshot, path: Path) -> None:
-    reference, panel = snapshot.reference, snapshot.panel
-    side_tables = panel.side_tables if panel else {}
+    reference, detector_set = snapshot.reference, snapshot.detector_set
+    side_tables = detector_set.side_tables if detector_set else {}
     manifest = _Manifest(
         FORMAT,
-        snapshot.facts,
+        snapshot.metadata,
         {variable.name: variable.bins for variable in reference.inputs},
         {variable.name: variable.bins for variable in reference.forecasts},
         sorted(reference.watched),
@@ -86,7 +86,7 @@ def _write(snapshot: Snapshot, path: Path) -> None:
         reference.held_out,
         reference.fitted,
         list(reference.slices),
-        panel.plan if panel else None,
+        detector_set.plan if detector_set else None,
         tuple(side_tables),
     )
     for i, table in enumerate(side_tables.values()):
@@ -144,15 +144,15 @@ def _read(path: Path) -> Snapshot:
         fitted=manifest.fitted,
         trial=Rows.from_arrow(_table(path / "trial.parquet")),
         slices={
-            key: tuple(Tally.of(own[i].values.to_numpy(), {}) for own in by_slice)
+            key: tuple(Histogram.of(own[i].values.to_numpy(), {}) for own in by_slice)
             for i, key in enumerate(manifest.slices)
         },
     )
     frames: dict[str, pd.DataFrame] = {name: _table(path / f"{name}.parquet").to_pandas() for name in _TABLES}
     side_tables = {name: _table(path / f"side-{i}.parquet") for i, name in enumerate(manifest.side_tables)}
     return Snapshot(
-        panel=Panel(manifest.plan, side_tables) if manifest.plan else None,
-        facts=manifest.facts,
+        detector_set=DetectorSet(manifest.plan, side_tables) if manifest.plan else None,
+        metadata=manifest.facts,
         reference=reference,
         suite=json.loads((path / "suite.json").read_bytes()),
         **frames,

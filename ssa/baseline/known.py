@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ssa.config import Recipe
-from ssa.core import metrics, relations
-from ssa.core.arrays import Array, Floats, Ints, Score, columns_of, values_of
-from ssa.core.bins import Variable
-from ssa.core.grid import Tally
-from ssa.core.reference import Reference, Slice, forecast_columns, members
-from ssa.core.rows import Rows, concatenate
-from ssa.core.surrogate import Surrogate
+from ssa.arrays import Array, Floats, Ints, Score, columns_of, values_of
+from ssa.config.recipe import Recipe
+from ssa.drift import relationships
 from ssa.errors import ConfigError, DataError
+from ssa.explain.surrogate import Surrogate
 from ssa.models.outputs import Output
+from ssa.performance import metrics
+from ssa.profiling.bins import Variable
+from ssa.profiling.grid import Histogram
+from ssa.profiling.reference import Reference, Slice, forecast_columns, members
+from ssa.profiling.rows import Rows, concatenate
 from ssa.sources import tables, values
 from ssa.sources.columns import Column
 from ssa.sources.files import ALL_ROWS, Table
@@ -29,7 +30,7 @@ SLICE_ROWS, MOST_SLICES = 30, 100
 
 
 @dataclass(frozen=True, eq=False)
-class Known:
+class LabelledTable:
     frame: pd.DataFrame
     outcomes: "pd.Series[Any] | None"
     days: Array | None
@@ -43,7 +44,7 @@ class Known:
         return Rows(columns_of(self.frame), forecasts, outcomes, self.days)
 
 
-def read(table: Table, columns: Sequence[Column], target: Column | None, recipe: Recipe) -> Known:
+def read(table: Table, columns: Sequence[Column], target: Column | None, recipe: Recipe) -> LabelledTable:
     """The outcome and the time are read if the table has them."""
     wanted = [*columns, *([replace(target, name=IfPresent(target.name))] if target else [])]
     time = IfPresent(recipe.time) if recipe.time else None
@@ -57,7 +58,7 @@ def read(table: Table, columns: Sequence[Column], target: Column | None, recipe:
     days = [chunk.days for chunk in chunks if chunk.days is not None]
     keys = [chunk.key_text().drop_null().to_numpy(False) for chunk in chunks if chunk.keys is not None]
     ids = pd.util.hash_array(np.concatenate(keys), categorize=False) if keys else None
-    return Known(
+    return LabelledTable(
         frame, outcomes, np.concatenate(days) if days else None, ids if ids is not None and len(ids) else None
     )
 
@@ -81,7 +82,7 @@ def stand_ins(rows: Rows, inputs: Sequence[Variable], score: Score) -> Rows:
     for variable in inputs:
         own = rows.columns[variable.name]
         if isinstance(own, np.ndarray):
-            bins = variable.recut(relations.BINS).locate(own)
+            bins = variable.recut(relationships.BINS).locate(own)
             shuffled = own[np.lexsort([rng.random(len(own)), bins])]
             traded[variable.name] = np.empty(len(own))
             traded[variable.name][np.argsort(bins, kind="stable")] = shuffled
@@ -107,7 +108,7 @@ def taught(trial: Rows, inputs: Sequence[str], frame: pd.DataFrame, outcomes: Fl
 
 def slices(
     reference: Reference, names: Sequence[str], training: pd.DataFrame, binned: Rows
-) -> dict[Slice, tuple[Tally, ...]]:
+) -> dict[Slice, tuple[Histogram, ...]]:
     """Each slice's counts: training's for the inputs, and for the forecast those that its bins came from."""
     found = {}
     for name in names:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from ssa.config import Recipe
-from ssa.core.reference import FORECAST
+from ssa.config.recipe import Recipe
 from ssa.errors import ConfigError, DataError, ModelError, suggestion
 from ssa.models.model import Model
+from ssa.profiling.reference import FORECAST
 from ssa.sources import header
 
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import pandas as pd
 
-from ssa.config import Reading
-from ssa.core.options import Sensitivity
-from ssa.core.reference import Reference
-from ssa.detectors.panel import Panel
+from ssa.config.explain import Sensitivity
+from ssa.config.recipe import Reading
+from ssa.detectors.detector_set import DetectorSet
 from ssa.models.outputs import Output
+from ssa.profiling.reference import Reference
 from ssa.sources.columns import Column
 
 
 @dataclass(frozen=True)
-class Facts:
+class Metadata:
     columns: tuple[Column, ...]
     """What the model takes, in its order. Keys and times among them are passed on but not tested."""
     extra: tuple[Column, ...]
@@ -42,7 +42,7 @@ class Facts:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    facts: Facts
+    metadata: Metadata
     reference: Reference
     importance: pd.DataFrame
     segments: pd.DataFrame
@@ -51,5 +51,5 @@ class Snapshot:
     findings: pd.DataFrame
     suite: dict[str, Any]
     """A Great Expectations suite, in its JSON form."""
-    panel: Panel | None = None
+    detector_set: DetectorSet | None = None
     """The detectors, with their side tables as they were."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ssa.core.bins import Variable
+from ssa.profiling.bins import Variable
 
 MAX_LISTED_LEVELS = 1000
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ssa.cli.shared import config_argument, json_option, print_json, progress
-from ssa.core.text import counted
+from ssa.formatting import counted
 
 
 @click.command()
@@ -30,7 +30,7 @@ def detect(config: Path, file: Path, output: Path, rules: bool, as_json: bool) -
     with progress():
         import pyarrow as pa
 
-        from ssa.config import Recipe
+        from ssa.config.monitor import load_recipe
         from ssa.detectors import api
         from ssa.sources import files, values, writing
 
@@ -38,7 +38,7 @@ def detect(config: Path, file: Path, output: Path, rules: bool, as_json: bool) -
         scored = api.detect(file, config, rules=rules)
         columns = {name: values.decoded(files.to_arrow(scored[name])) for name in scored.columns}
         writing.write(iter([pa.table(columns)]), output)
-    hits = {name: int((scored[name] > 0).sum()) for name in Recipe.within(config, {}).detectors}
+    hits = {name: int((scored[name] > 0).sum()) for name in load_recipe(config, {}).detectors}
     if as_json:
         print_json({"output": output, "rows": len(scored), "hits": hits})
     else:

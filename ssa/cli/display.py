@@ -11,13 +11,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ssa.core.text import counted, number, percent
+from ssa.formatting import counted, number, percent
 
 if TYPE_CHECKING:
-    from ssa.pipeline.challenge import ChallengeReport
-    from ssa.pipeline.evaluation import EvaluationReport
-    from ssa.pipeline.monitor import RunReport
-    from ssa.pipeline.snapshot import BaselineReport
+    from ssa.pipeline.baselining.workflow import BaselineReport
+    from ssa.pipeline.evaluating.challenge import ChallengeReport
+    from ssa.pipeline.evaluating.workflow import EvaluationReport
+    from ssa.pipeline.monitoring.workflow import RunReport
 
 Row = dict[str, Any]
 MOST_LINES = 20

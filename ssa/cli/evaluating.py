@@ -31,12 +31,12 @@ def evaluate(config: Path, files: tuple[str, ...], fail_on: str | None, as_json:
 
     settings = Config.load(config)
     with progress():
-        from ssa.pipeline import evaluation
+        from ssa.pipeline.evaluating import workflow
 
         report = (
             flows.evaluate(str(config), list(files))
             if through_prefect()
-            else evaluation.evaluate(settings, files)
+            else workflow.evaluate(settings, files)
         )
     if as_json:
         print_json(asdict(report))
@@ -71,7 +71,7 @@ def challenge(config: Path, model: str, training: str | None, since: datetime | 
 
     settings = Config.load(config)
     with progress():
-        from ssa.pipeline.challenge import challenge
+        from ssa.pipeline.evaluating.challenge import challenge
 
         report = challenge(settings, model, training=training, since=since.date() if since else None)
     if as_json:

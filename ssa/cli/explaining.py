@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ssa.cli.shared import config_argument, json_option, print_json, progress
-from ssa.core.text import counted
+from ssa.formatting import counted
 
 
 @click.command()
@@ -69,7 +69,7 @@ def ranking(config: Path, before: int | None, after: int | None, as_json: bool) 
     """
     from ssa.cli import display
     from ssa.config import Config
-    from ssa.pipeline.snapshot import compare_versions
+    from ssa.pipeline.baselining.workflow import compare_versions
 
     before, after, rows = compare_versions(Config.load(config), before, after)
     if as_json:

@@ -28,7 +28,7 @@ def baseline(config: Path, why: str | None, as_json: bool) -> None:
 
     settings = Config.load(config)
     with progress():
-        from ssa.pipeline.snapshot import take_baseline
+        from ssa.pipeline.baselining.workflow import take_baseline
 
         report = flows.baseline(str(config), why) if through_prefect() else take_baseline(settings, why)
     if as_json:
@@ -73,7 +73,7 @@ def run(
 
     settings, monthly = Config.load(config), cadence == "monthly"
     with progress():
-        from ssa.pipeline.monitor import has_work, monitor
+        from ssa.pipeline.monitoring.workflow import has_work, monitor
         from ssa.tasks import cluster
 
         if through_prefect(lambda: monthly or has_work(settings, files)):

@@ -38,7 +38,7 @@ def demo(folder: Path, as_json: bool) -> None:
     with progress():
         log.info("Generating loans and training a model")
         from ssa.demo import loans, project
-        from ssa.pipeline.challenge import challenge
+        from ssa.pipeline.evaluating.challenge import challenge
         from ssa.store import published
 
         configured = through_prefect()
@@ -124,8 +124,8 @@ def init(
 
     with progress():
         from ssa.models.loading import is_reference
-        from ssa.pipeline import proposal
-        from ssa.pipeline.proposal import Setting
+        from ssa.pipeline.baselining import proposal
+        from ssa.pipeline.baselining.proposal import Setting
 
         model = given["model"] if is_reference(given["model"] or "") else from_config(given["model"])
         name = name or re.sub(r"[^\w.-]+", "-", folder.name).strip(".-") or "model"

@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder
 from ssa.config import Config
 from ssa.demo import loans
 from ssa.errors import ConfigError
-from ssa.pipeline.challenge import labelled_table
+from ssa.pipeline.evaluating.challenge import labelled_table
 
 CONFIG = """\
 # The demo's monitor. All of its data is generated: these loans and applicants do not exist.

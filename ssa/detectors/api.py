@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from ssa.config import Recipe, parse
-from ssa.core.detectors import Windowed
+from ssa.config.detectors import Windowed
+from ssa.config.monitor import load_recipe
+from ssa.config.recipe import Recipe
+from ssa.config.validation import parse
 from ssa.detectors import events
-from ssa.detectors.panel import Panel
+from ssa.detectors.detector_set import DetectorSet
 from ssa.errors import ConfigError
 from ssa.sources import header, tables
 from ssa.sources.files import Table
@@ -30,7 +32,7 @@ def detect(
     `side_tables`, `types` and `reading`.
     """
     if isinstance(detectors, str | os.PathLike):
-        recipe = Recipe.within(Path(detectors), options)
+        recipe = load_recipe(Path(detectors), options)
     else:
         recipe = parse(Recipe, {"detectors": detectors, **options}, "detect")
     if not recipe.detectors:
@@ -38,12 +40,14 @@ def detect(
     with tables.naming(table, "The table"):
         frame = tables.read_training(table, recipe.reading, recipe.types)
         named = _as_configured(frame, recipe)
-        panel = Panel.fit(recipe, named)
-        require_time(panel, named)
-        found = events.read(panel.plan, events.load(panel.plan, named, named.columns[:1].tolist()))
+        detector_set = DetectorSet.fit(recipe, named)
+        require_time(detector_set, named)
+        found = events.read(
+            detector_set.plan, events.load(detector_set.plan, named, named.columns[:1].tolist())
+        )
     found = events.untyped_where_empty(found, recipe.types)
     added: dict[str, Any] = {}
-    for name, scores in panel.try_out(found, list(named.columns)).items():
+    for name, scores in detector_set.try_out(found, list(named.columns)).items():
         added |= {name: scores.values, f"{name}_rule": scores.rules} if rules else {name: scores.values}
     return frame.assign(**added)
 
@@ -55,9 +59,9 @@ def _as_configured(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
     return frame.set_axis(header.respelled(list(frame.columns), keys), axis="columns")
 
 
-def require_time(panel: Panel, frame: pd.DataFrame) -> None:
-    for name, used in panel.plan.uses.items():
-        if panel.plan.time in used and panel.plan.time not in frame.columns:
+def require_time(detector_set: DetectorSet, frame: pd.DataFrame) -> None:
+    for name, used in detector_set.plan.uses.items():
+        if detector_set.plan.time in used and detector_set.plan.time not in frame.columns:
             raise ConfigError(
-                f"detector {name}: the table has no column {panel.plan.time!r}, which is its `time`."
+                f"detector {name}: the table has no column {detector_set.plan.time!r}, which is its `time`."
             )

@@ -7,29 +7,29 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ssa.config import Reading
+from ssa.config.recipe import Reading
 from ssa.detectors.plan import Plan
 from ssa.sources import files, tables, times
 from ssa.sources.columns import Column
 from ssa.sources.files import Table
 from ssa.sources.header import IfPresent
-from ssa.sources.raw import Loaded
+from ssa.sources.raw import LoadedTable
 
 INSTANT = "(instant)"
 """The time in UTC. Windows are measured on it, so a change of the clocks does not bend them."""
 _TYPES = {"number": pa.float64(), "boolean": pa.bool_(), "time": pa.timestamp("us")}
 
 
-def load(plan: Plan, table: Table, others: Sequence[str] = ()) -> Loaded:
+def load(plan: Plan, table: Table, others: Sequence[str] = ()) -> LoadedTable:
     """Hold a table's events in memory, with its other wanted columns."""
     wanted = [column.name for column in plan.columns]
     if plan.time:
         wanted.append(plan.time if plan.timed else IfPresent(plan.time))
     wanted += [name for name in others if name not in plan.detectors]
-    return Loaded(tuple(files.chunks(table, list(dict.fromkeys(wanted)), decimal=plan.reading.decimal)))
+    return LoadedTable(tuple(files.chunks(table, list(dict.fromkeys(wanted)), decimal=plan.reading.decimal)))
 
 
-def read(plan: Plan, loaded: Loaded) -> pa.Table:
+def read(plan: Plan, loaded: LoadedTable) -> pa.Table:
     parts = []
     for raw in loaded.parts:
         found = {INSTANT: pa.nulls(raw.rows, _TYPES["time"])}

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from ssa.config import Reading, Recipe, TypeName
-from ssa.core.detectors import Compound, Detector, Windowed
+from ssa.config.detectors import Compound, Detector, Windowed
+from ssa.config.recipe import Reading, Recipe, TypeName
 from ssa.errors import ConfigError, suggestion
 from ssa.sources import values
 from ssa.sources.columns import Column

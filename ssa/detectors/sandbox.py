@@ -9,9 +9,9 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from ssa.core.arrays import Floats, Ints
-from ssa.core.text import listing
+from ssa.arrays import Floats, Ints
 from ssa.errors import ConfigError, DataError, suggestion
+from ssa.formatting import listing
 
 _CLOSED: dict[str, Any] = {
     "autoinstall_known_extensions": False,

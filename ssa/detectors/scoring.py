@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ssa.core.arrays import Array, Floats, Ints
-from ssa.core.detectors import Compound, Detector, Rule, Windowed
-from ssa.core.windows import Windows
+from ssa.arrays import Array, Floats, Ints
+from ssa.config.detectors import Compound, Detector, Rule, Windowed
 from ssa.detectors.events import INSTANT
 from ssa.detectors.plan import Plan
+from ssa.detectors.windows import Windows
 from ssa.errors import DataError
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ from pathlib import Path
 from prefect import flow
 
 from ssa.config import Config
-from ssa.pipeline import evaluation
-from ssa.pipeline.evaluation import EvaluationReport
-from ssa.pipeline.monitor import RunReport, monitor
-from ssa.pipeline.snapshot import BaselineReport, take_baseline
+from ssa.pipeline.baselining.workflow import BaselineReport, take_baseline
+from ssa.pipeline.evaluating import workflow
+from ssa.pipeline.evaluating.workflow import EvaluationReport
+from ssa.pipeline.monitoring.workflow import RunReport, monitor
 from ssa.tasks import artifacts, cluster
 from ssa.tasks.refreshing import announce_refresh
 from ssa.tasks.running import as_task
@@ -41,7 +41,7 @@ def monthly_review(
 @flow(name="ssa-evaluate", persist_result=False)
 def evaluate(config: str, files: list[str] | None = None, settle: float = 0) -> EvaluationReport:
     """Join the outcomes that have arrived, and measure performance and ROI."""
-    report = evaluation.evaluate(Config.load(config), files or (), settle=settle, run=as_task)
+    report = workflow.evaluate(Config.load(config), files or (), settle=settle, run=as_task)
     artifacts.publish_run(report, "evaluation")
     _announce(config)
     return report

@@ -19,7 +19,7 @@ from prefect.schedules import Cron, Interval, Schedule
 from ssa.config import Config
 from ssa.errors import ConfigError, SsaError
 from ssa.flows import monitoring, server
-from ssa.pipeline import notifying, vigil
+from ssa.pipeline import health, notifying
 from ssa.pipeline.steps import open_store
 from ssa.store import baselines
 from ssa.tasks.running import as_task
@@ -34,7 +34,7 @@ def scheduled(config: str, occasion: str = "daily") -> None:
     _log_to_stderr()
     settings = Config.load(config)
     with FileLock(settings.path(settings.store) / f"{settings.name}.run.lock"):
-        if occasion == "hourly" and not vigil.needs_a_run(settings):
+        if occasion == "hourly" and not health.needs_a_run(settings):
             as_task(notifying.send_notifications, settings)
             return
         log.info("%s: the %s run starts", settings.name, occasion)
@@ -42,9 +42,9 @@ def scheduled(config: str, occasion: str = "daily") -> None:
         (monitoring.monthly_review if occasion == "monthly" else monitoring.daily_drift)(
             config, settle=settle
         )
-        if as_task(vigil.has_outcomes, settings):
+        if as_task(health.has_outcomes, settings):
             monitoring.evaluate(config, settle=settle)
-        as_task(vigil.note_success, settings)
+        as_task(health.note_success, settings)
 
 
 def serve(paths: list[Path]) -> None:
@@ -69,7 +69,7 @@ def serve(paths: list[Path]) -> None:
                 asyncio.run(_run(configs))
         except Exception as error:
             for config in configs.values():
-                vigil.note_failure(
+                health.note_failure(
                     config, f"`ssa serve` has stopped ({type(error).__name__}). Start it again"
                 )
             raise SsaError(f"The schedules have stopped: {error}") from error
@@ -126,6 +126,6 @@ def _alarm(path: str, at_start: Config) -> Any:
             "",
             state.message or "",
         )
-        vigil.note_failure(config, cause or "it gave no reason")
+        health.note_failure(config, cause or "it gave no reason")
 
     return raise_alert

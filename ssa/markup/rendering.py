@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 
-from ssa.core.text import counted
+from ssa.formatting import counted
 from ssa.markup import words
 
 TEMPLATES = Path(__file__).with_name("templates")

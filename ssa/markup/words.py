@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeGuard
 
-from ssa.core.text import number, percent
+from ssa.formatting import number, percent
 
 BLANK = "\N{EN DASH}"
 STATUSES = {

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ssa.core.arrays import Array
+from ssa.arrays import Array
 from ssa.errors import ModelError
 from ssa.models import boosters, onnx
 from ssa.sources import header

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ssa.config import Label
-from ssa.core.arrays import Array, Floats
-from ssa.core.metrics import Task
-from ssa.core.text import listing
+from ssa.arrays import Array, Floats
+from ssa.config.recipe import Label
 from ssa.errors import ConfigError, DataError, ModelError
+from ssa.formatting import listing
+from ssa.performance.metrics import Task
 from ssa.sources.values import label
 
 _EVENTS = [("0", "1"), ("false", "true"), ("no", "yes")]

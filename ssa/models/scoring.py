@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ssa.core.arrays import Array, Floats, values_of
-from ssa.core.bins import Variable
-from ssa.core.rescoring import departures
+from ssa.arrays import Array, Floats, values_of
 from ssa.errors import ModelError
+from ssa.explain.rescoring import departures
 from ssa.models.model import Model
 from ssa.models.outputs import Output
+from ssa.profiling.bins import Variable
 from ssa.sources.columns import Column
 
 DIGITS = 12

@@ -8,13 +8,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from ssa.config import Config, parse
-from ssa.core.options import ReasonSettings
-from ssa.core.text import counted
-from ssa.pipeline import detecting
-from ssa.pipeline.evaluation import reviewer_of
-from ssa.pipeline.monitor import load_baseline
-from ssa.pipeline.reasons import as_text
+from ssa.config import Config
+from ssa.config.explain import ReasonSettings
+from ssa.config.validation import parse
+from ssa.formatting import counted
+from ssa.pipeline.evaluating.workflow import evaluator_of
+from ssa.pipeline.monitoring import detecting
+from ssa.pipeline.monitoring.reasons import as_text
+from ssa.pipeline.monitoring.workflow import load_baseline
 from ssa.sources import tables, writing
 from ssa.sources.columns import Column
 
@@ -36,9 +37,9 @@ def export(config: Config, file: Path, output: Path, *, nudges: bool, overrides:
     _, baseline = load_baseline(config)
     given = config.reasons.model_dump(exclude={"records"}) | overrides
     explainer = baseline.explainer(parse(ReasonSettings, given, "reasons"))
-    columns, done = baseline.snapshot.facts.columns, Export(str(output))
+    columns, done = baseline.snapshot.metadata.columns, Export(str(output))
 
-    costs, reviewer = config.costs, reviewer_of(config, baseline)
+    costs, evaluator = config.costs, evaluator_of(config, baseline)
     priced = [Column(name, "number", "float64") for name in (costs.columns if costs else [])]
     read = [*columns, *(column for column in priced if column.name not in {own.name for own in columns})]
 
@@ -49,7 +50,7 @@ def export(config: Config, file: Path, output: Path, *, nudges: bool, overrides:
             found = explainer.nudges(chunk.frame) if nudges else explainer.explain(chunk.frame)
             if costs and not nudges:
                 gains, prices = costs.of(len(chunk.frame), dict(chunk.frame))
-                chances = reviewer.chances(explainer.get_score()(chunk.frame))
+                chances = evaluator.chances(explainer.get_score()(chunk.frame))
                 found["expected_value"] = (chances * gains - prices)[found["row"]]
             done.records += len(chunk.frame)
             done.rows += len(found)

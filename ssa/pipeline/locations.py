@@ -11,7 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from ssa import remote
-from ssa.config import Config, without_secrets
+from ssa.config import Config
+from ssa.config.monitor import without_secrets
 from ssa.errors import ConfigError
 
 ABANDONED_SECONDS = 86_400

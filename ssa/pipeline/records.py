@@ -11,9 +11,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ssa.baseline.snapshot import Facts
+from ssa.arrays import Floats
+from ssa.baseline.snapshot import Metadata
 from ssa.config import Config
-from ssa.core.arrays import Floats
 from ssa.errors import DataError
 from ssa.sources import values
 from ssa.sources.columns import Column
@@ -40,25 +40,25 @@ def discard(config: Config, digests: Collection[str], used: Collection[tuple[int
             path.unlink(missing_ok=True)
 
 
-def columns_to_read(config: Config, facts: Facts) -> list[Column]:
+def columns_to_read(config: Config, metadata: Metadata) -> list[Column]:
     """The baseline's columns, and what a batch may say of its records' outcomes and costs."""
     wanted = [Column(name, "number", "float64") for name in (config.costs.columns if config.costs else [])]
     wanted += [Column(config.outcomes.acted, "boolean", "bool")] if config.outcomes.acted else []
-    wanted += [facts.target] if facts.target else []
-    known = {column.name for column in facts.batch_columns}
+    wanted += [metadata.target] if metadata.target else []
+    known = {column.name for column in metadata.batch_columns}
     optional = [replace(own, name=IfPresent(own.name)) for own in wanted if own.name not in known]
-    return [*facts.batch_columns, *optional]
+    return [*metadata.batch_columns, *optional]
 
 
 def outcome_columns(
-    config: Config, facts: Facts, chunk: Chunk, *, strict: bool = False
+    config: Config, metadata: Metadata, chunk: Chunk, *, strict: bool = False
 ) -> dict[str, pa.Array]:
     """The id, outcome and action of each row, as far as the chunk has them."""
-    frame, target, acted = chunk.frame, facts.target, config.outcomes.acted
+    frame, target, acted = chunk.frame, metadata.target, config.outcomes.acted
     outcomes = pa.nulls(len(frame), pa.float64())
     if target and target.name in frame:
         outcomes = pa.array(
-            facts.output.numbered(frame[target.name], target.name if strict else None), from_pandas=True
+            metadata.output.numbered(frame[target.name], target.name if strict else None), from_pandas=True
         )
     return {
         "id": chunk.key_text(),
@@ -68,14 +68,14 @@ def outcome_columns(
 
 
 @contextmanager
-def writer(config: Config, facts: Facts, draft: Path) -> Iterator[Callable[[Chunk, Floats], None]]:
+def writer(config: Config, metadata: Metadata, draft: Path) -> Iterator[Callable[[Chunk, Floats], None]]:
     """Gives a function that adds a scored chunk to a draft."""
     opened: list[pq.ParquetWriter] = []
 
     def add(chunk: Chunk, forecasts: Floats) -> None:
-        if not facts.target or (chunk.keys is None and facts.target.name not in chunk.frame):
+        if not metadata.target or (chunk.keys is None and metadata.target.name not in chunk.frame):
             return  # no outcome could ever find these records
-        table = _table(config, facts, chunk, forecasts)
+        table = _table(config, metadata, chunk, forecasts)
         if not opened:
             opened.append(stack.enter_context(_opened(draft, table.schema)))
         opened[0].write_table(table)
@@ -102,12 +102,12 @@ def _opened(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     return pq.ParquetWriter(path, schema, use_dictionary=False)
 
 
-def _table(config: Config, facts: Facts, chunk: Chunk, forecasts: Floats) -> pa.Table:
+def _table(config: Config, metadata: Metadata, chunk: Chunk, forecasts: Floats) -> pa.Table:
     frame = chunk.frame
     columns = {
         "row": chunk.start + np.arange(len(frame)),
         "day": pa.nulls(len(frame), pa.date32()) if chunk.days is None else pa.array(chunk.days),
-        **outcome_columns(config, facts, chunk),
+        **outcome_columns(config, metadata, chunk),
         "forecasts": pa.FixedSizeListArray.from_arrays(forecasts.ravel(), forecasts.shape[1]),
     }
     costs = config.costs.columns if config.costs else []

@@ -4,7 +4,8 @@ from datetime import timedelta
 
 from ssa.baseline import folder
 from ssa.config import Config
-from ssa.pipeline import joining, records
+from ssa.pipeline import records
+from ssa.pipeline.evaluating import joining
 from ssa.pipeline.steps import baseline_path, open_store
 from ssa.store import baselines, ledger, outcomes
 
@@ -16,8 +17,8 @@ def expire(config: Config) -> None:
         files, joined = ledger.read_before(store, before), False
         if files or outcomes.any_before(store, before):
             if outcomes.any_before(store, store.now):
-                facts = folder.facts(baseline_path(config, baselines.current(store)))
-                joined = joining.join(store, config, facts) is not None
+                metadata = folder.metadata(baseline_path(config, baselines.current(store)))
+                joined = joining.join(store, config, metadata) is not None
             outcomes.expire(store, files, before, joined=joined)
         if files:
             ledger.expire(store, files)

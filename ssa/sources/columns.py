@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ssa.config import Label, Reading, TypeName
+from ssa.config.recipe import Label, Reading, TypeName
 from ssa.errors import DataError
 from ssa.sources import times, values
 

@@ -16,13 +16,13 @@ from ssa.sources import header, layout
 from ssa.sources.compression import open_bytes
 from ssa.sources.encoding import encoding_of
 from ssa.sources.layout import Layout
-from ssa.sources.raw import Raw, nothing, records, without_totals
+from ssa.sources.raw import RawChunk, nothing, records, without_totals
 
 BLOCK_BYTES = 4 << 20  # Arrow reads 32 blocks ahead, and no row may be longer than one
 BLOCKS_TO_A_CHUNK = 6
 
 
-def read(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
+def read(path: Path, wanted: Sequence[str] | None) -> Iterator[RawChunk]:
     encoding = encoding_of(path)
     with open_bytes(path) as stream:
         start = stream.read(csv.field_size_limit())
@@ -42,9 +42,9 @@ def read(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
     yield _joined(blocks, list(found), shape) if blocks else nothing(list(found))
 
 
-def _joined(blocks: Sequence[Sequence[pa.Array]], names: Sequence[str], shape: Layout) -> Raw:
+def _joined(blocks: Sequence[Sequence[pa.Array]], names: Sequence[str], shape: Layout) -> RawChunk:
     columns = map(pa.concat_arrays, zip(*blocks, strict=True))
-    return Raw(dict(zip(names, columns, strict=True)), True, shape.decimal)
+    return RawChunk(dict(zip(names, columns, strict=True)), True, shape.decimal)
 
 
 def _blocks(path: Path, encoding: str, shape: Layout) -> Iterator[Sequence[pa.Array]]:

@@ -19,17 +19,17 @@ from ssa.errors import DataError
 from ssa.sources import delimited, folders, header, hive, json_lines, parquet, workbook
 from ssa.sources.compression import DECOMPRESS
 from ssa.sources.parquet import RowGroups
-from ssa.sources.raw import Loaded, Raw, whole
+from ssa.sources.raw import LoadedTable, RawChunk, whole
 from ssa.sources.raw import to_arrow as to_arrow
 
-Table: TypeAlias = pd.DataFrame | pa.Table | Loaded | RowGroups | str | os.PathLike[str]
+Table: TypeAlias = pd.DataFrame | pa.Table | LoadedTable | RowGroups | str | os.PathLike[str]
 CHUNK_CELLS, CHUNK_ROWS = 4_000_000, 500_000
 ALL_ROWS = 1 << 62  # chunks are not cut any further
 
 
 def chunks(
     table: Table, wanted: Sequence[str] | None, *, rows: int | None = None, decimal: str | None = None
-) -> Iterator[Raw]:
+) -> Iterator[RawChunk]:
     """The wanted columns (None for all) in at least one chunk, which may be empty."""
     file, start = "", first_row(table)
     for raw in _open(table, wanted, decimal):
@@ -72,13 +72,15 @@ def _rows_of(width: int) -> int:
     return min(max(CHUNK_CELLS // width, 1), CHUNK_ROWS)
 
 
-def _open(table: Table, wanted: Sequence[str] | None, decimal: str | None) -> Iterator[Raw]:
+def _open(table: Table, wanted: Sequence[str] | None, decimal: str | None) -> Iterator[RawChunk]:
     if isinstance(table, pd.DataFrame):
         found = header.match([str(name) for name in table.columns], wanted)
-        yield Raw({name: to_arrow(table.iloc[:, i]) for name, i in found.items()})
+        yield RawChunk({name: to_arrow(table.iloc[:, i]) for name, i in found.items()})
     elif isinstance(table, pa.Table | pa.RecordBatch):
-        yield Raw({name: whole(table[i]) for name, i in header.match(table.column_names, wanted).items()})
-    elif isinstance(table, Loaded):
+        yield RawChunk(
+            {name: whole(table[i]) for name, i in header.match(table.column_names, wanted).items()}
+        )
+    elif isinstance(table, LoadedTable):
         yield from (raw.select(wanted) for raw in table.parts)
     elif (path := path_of(table)) and path.is_dir():
         yield from _folder(path, wanted)
@@ -90,7 +92,7 @@ def _open(table: Table, wanted: Sequence[str] | None, decimal: str | None) -> It
         raise DataError(f"a table must be a DataFrame, an Arrow table or a path, not {type(table).__name__}")
 
 
-def _folder(folder: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
+def _folder(folder: Path, wanted: Sequence[str] | None) -> Iterator[RawChunk]:
     first: list[str] = []
     for file in folders.members(folder):
         name = folders.name_of(file, folder)
@@ -103,7 +105,7 @@ def _folder(folder: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
 
 def _file(
     path: Path, wanted: Sequence[str] | None, decimal: str | None, groups: Sequence[int] | None
-) -> Iterator[Raw]:
+) -> Iterator[RawChunk]:
     if not path.stat().st_size:
         raise DataError("it is empty, without even a header")
     if suffix(path) in parquet.SUFFIXES:

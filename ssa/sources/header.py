@@ -5,8 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from ssa.core.text import listing
 from ssa.errors import DataError, suggestion
+from ssa.formatting import listing
 from ssa.sources import limits
 
 UNNAMED = "Unnamed: "

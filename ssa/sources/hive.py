@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ssa.sources import header
 from ssa.sources.header import IfPresent
-from ssa.sources.raw import Raw
+from ssa.sources.raw import RawChunk
 
 _BLANK = "__HIVE_DEFAULT_PARTITION__"
 
@@ -30,8 +30,8 @@ def named_by(folder: Path) -> dict[str, str | None]:
 
 
 def completed(
-    path: Path, wanted: Sequence[str] | None, read: Callable[[Sequence[str] | None], Iterator[Raw]]
-) -> Iterator[Raw]:
+    path: Path, wanted: Sequence[str] | None, read: Callable[[Sequence[str] | None], Iterator[RawChunk]]
+) -> Iterator[RawChunk]:
     """What `read` finds in a file, and from its path the wanted columns that the file lacks."""
     folders = {header.plain(name): value for name, value in partition(path).items()}
     known = {name: folders[header.plain(name)] for name in wanted or () if header.plain(name) in folders}

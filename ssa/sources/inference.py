@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ssa.config import Reading, TypeName
+from ssa.config.recipe import Reading, TypeName
 from ssa.sources import values
 from ssa.sources.raw import to_arrow
 from ssa.sources.values import Unreadable

@@ -15,12 +15,12 @@ from ssa.sources import header
 from ssa.sources.compression import open_bytes
 from ssa.sources.encoding import encoding_of
 from ssa.sources.header import IfPresent
-from ssa.sources.raw import Raw, nothing, to_arrow
+from ssa.sources.raw import RawChunk, nothing, to_arrow
 
 BLOCK_CHARACTERS = 16 << 20
 
 
-def read(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
+def read(path: Path, wanted: Sequence[str] | None) -> Iterator[RawChunk]:
     seen: dict[str, None] = {}
     numbers = count(1)
     with io.TextIOWrapper(open_bytes(path), encoding=encoding_of(path)) as stream:
@@ -35,7 +35,7 @@ def read(path: Path, wanted: Sequence[str] | None) -> Iterator[Raw]:
             so_far = header.match(list(seen), wanted, optional=True)
             names = [name for name in wanted or here if name in so_far or not isinstance(name, IfPresent)]
             blank = pa.nulls(len(frame))
-            yield Raw({n: to_arrow(frame.iloc[:, here[n]]) if n in here else blank for n in names})
+            yield RawChunk({n: to_arrow(frame.iloc[:, here[n]]) if n in here else blank for n in names})
     if seen:
         header.match(list(seen), wanted)
     else:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ssa.config import TypeName
+from ssa.config.recipe import TypeName
 from ssa.errors import DataError
 
 COLUMNS = 5_000

@@ -11,7 +11,7 @@ import pyarrow.parquet
 
 from ssa.sources import header, limits, values
 from ssa.sources.compression import DECOMPRESS, open_bytes
-from ssa.sources.raw import Raw, whole
+from ssa.sources.raw import RawChunk, whole
 
 SUFFIXES = {".parquet", ".pq"}
 BUFFER_BYTES = 128 << 10
@@ -53,7 +53,7 @@ def read(
     wanted: Sequence[str] | None,
     rows_of: Callable[[int], int],
     groups: Sequence[int] | None = None,
-) -> Iterator[Raw]:
+) -> Iterator[RawChunk]:
     with _open(path) as stream:
         file = pyarrow.parquet.ParquetFile(stream)
         layout, schema = file.metadata, file.schema_arrow
@@ -78,7 +78,7 @@ def read(
         parts = file.iter_batches(rows, groups, list(found.values()), use_threads=threads)
         for part in chain([next(parts, None) or schema.empty_table()], parts):
             zoned = {stored: part[stored].cast(pa.timestamp("ns", "UTC")) for stored in utc}
-            yield Raw({name: whole(zoned.get(stored, part[stored])) for name, stored in found.items()})
+            yield RawChunk({name: whole(zoned.get(stored, part[stored])) for name, stored in found.items()})
 
 
 def _widths(layout: Any, text: Mapping[int, str], groups: Sequence[int] | None) -> dict[str, int]:

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ssa.core.arrays import Array
+from ssa.arrays import Array
 from ssa.errors import DataError
 from ssa.sources import header, values
 
@@ -19,7 +19,7 @@ _TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?")
 
 
 @dataclass(frozen=True, eq=False)
-class Raw:
+class RawChunk:
     """Rows whose columns have the wanted names, and are not yet converted."""
 
     columns: dict[str, pa.Array]
@@ -36,24 +36,24 @@ class Raw:
     def rows(self) -> int:
         return len(next(iter(self.columns.values())))
 
-    def select(self, wanted: Sequence[str] | None) -> "Raw":
+    def select(self, wanted: Sequence[str] | None) -> "RawChunk":
         arrays, found = list(self.columns.values()), header.match(list(self.columns), wanted)
         return replace(self, columns={name: arrays[i] for name, i in found.items()})
 
 
 @dataclass(frozen=True, eq=False)
-class Loaded:
+class LoadedTable:
     """A whole table in memory, which reads as its file would."""
 
-    parts: tuple[Raw, ...]
+    parts: tuple[RawChunk, ...]
 
-    def with_columns(self, columns: Mapping[str, Array]) -> "Loaded":
+    def with_columns(self, columns: Mapping[str, Array]) -> "LoadedTable":
         parts, start = [], 0
         for raw in self.parts:
             added = {name: pa.array(own[start : start + raw.rows]) for name, own in columns.items()}
             parts.append(replace(raw, columns=raw.columns | added))
             start += raw.rows
-        return Loaded(tuple(parts))
+        return LoadedTable(tuple(parts))
 
 
 def to_arrow(column: "pd.Series[Any]") -> pa.Array:
@@ -79,10 +79,10 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     return column
 
 
-def nothing(names: Sequence[str] | None) -> Raw:
+def nothing(names: Sequence[str] | None) -> RawChunk:
     if not names:
         raise DataError("it is empty")
-    return Raw(dict.fromkeys(names, pa.array([], pa.string())), spelled=True)
+    return RawChunk(dict.fromkeys(names, pa.array([], pa.string())), spelled=True)
 
 
 def records(columns: Sequence[pa.Array], names: Sequence[str]) -> Sequence[pa.Array]:

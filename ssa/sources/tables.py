@@ -12,10 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ssa.config import Reading, TypeName
-from ssa.core.arrays import Array
-from ssa.core.rows import concatenate
+from ssa.arrays import Array
+from ssa.config.recipe import Reading, TypeName
 from ssa.errors import DataError
+from ssa.profiling.rows import concatenate
 from ssa.sources import files, folders, header, hive, inference, parquet, times, values
 from ssa.sources.columns import Column
 from ssa.sources.files import ALL_ROWS, Table

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ssa.core.arrays import Array, Floats
+from ssa.arrays import Array, Floats
 from ssa.sources import values
 from ssa.sources.values import Unreadable
 

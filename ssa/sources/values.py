@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ssa.core.arrays import Array, Floats
+from ssa.arrays import Array, Floats
 from ssa.sources.limits import CELL_CHARACTERS
 
 TEXT_BLANKS = frozenset({"", "NULL", "null", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "\\N"})

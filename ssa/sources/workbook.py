@@ -11,10 +11,10 @@ import pyarrow as pa
 from ssa.errors import DataError
 from ssa.sources import header, layout, values
 from ssa.sources.compression import open_bytes
-from ssa.sources.raw import Raw, nothing, records, without_totals
+from ssa.sources.raw import RawChunk, nothing, records, without_totals
 
 
-def read(path: Path, wanted: Sequence[str] | None, decimal: str | None) -> Iterator[Raw]:
+def read(path: Path, wanted: Sequence[str] | None, decimal: str | None) -> Iterator[RawChunk]:
     tables, refusals = {}, []
     for sheet, cells in _sheets(path).items():
         top_rows = [[_text(cell, ".") for cell in row] for row in cells[: layout.SAMPLE_ROWS]]
@@ -35,7 +35,7 @@ def read(path: Path, wanted: Sequence[str] | None, decimal: str | None) -> Itera
         mark = decimal or values.decimal_mark("\n".join(typed))
         texts = [pa.array([_text(row[i], mark) for row in body], pa.string()) for i in range(len(names))]
         columns = without_totals(records(texts, names))
-        yield Raw({name: columns[i] for name, i in found.items()}, True, mark)
+        yield RawChunk({name: columns[i] for name, i in found.items()}, True, mark)
     if not tables:
         yield nothing(wanted)
 

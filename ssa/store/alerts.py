@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ssa.core.incidents import Cause, Incident
+from ssa.alerting.incidents import Cause, Incident
 from ssa.errors import ConfigError
 from ssa.store import history
 from ssa.store.database import Row, Store

@@ -13,8 +13,8 @@ import duckdb
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
-from ssa.core.batches import Piece
 from ssa.errors import StoreError
+from ssa.profiling.batches import DayPartition
 from ssa.store import bulk, schema
 
 Row = dict[str, Any]
@@ -89,7 +89,7 @@ class Store:
     def get(self, name: str) -> pa.Table:
         return bulk.get(self._folder / "bulk", name)
 
-    def get_each(self, table: str, pieces: Collection[Piece]) -> dict[Piece, pa.Table]:
+    def get_each(self, table: str, pieces: Collection[DayPartition]) -> dict[DayPartition, pa.Table]:
         wanted = {(piece.file, piece.day): piece for piece in pieces}
         rows = self.select(f"SELECT file, day, bulk FROM {table} WHERE monitor = $monitor ORDER BY day, file")
         return {

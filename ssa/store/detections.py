@@ -5,8 +5,8 @@ from datetime import date
 
 import pyarrow as pa
 
-from ssa.core.batches import Piece
-from ssa.sources.raw import Loaded, Raw
+from ssa.profiling.batches import DayPartition
+from ssa.sources.raw import LoadedTable, RawChunk
 from ssa.store.database import Row, Store
 
 BY_FILE = ["detector_hits", "private.detected", "private.events", "private.held_files"]
@@ -17,7 +17,7 @@ def forget(store: Store, files: Sequence[str], tables: Sequence[str] = BY_FILE) 
         store.change(f"DELETE FROM {table} WHERE monitor = $monitor AND file IN $files", files=files)
 
 
-def keep(store: Store, file: str, events: Mapping[date, pa.Table], rows: Loaded | None) -> None:
+def keep(store: Store, file: str, events: Mapping[date, pa.Table], rows: LoadedTable | None) -> None:
     store.insert(
         "private.events", [{"day": day, "bulk": store.put(own)} for day, own in events.items()], file=file
     )
@@ -28,21 +28,21 @@ def keep(store: Store, file: str, events: Mapping[date, pa.Table], rows: Loaded 
     store.insert("private.held_files", parts, file=file)
 
 
-def events(store: Store, pieces: Collection[Piece]) -> dict[Piece, pa.Table]:
+def events(store: Store, pieces: Collection[DayPartition]) -> dict[DayPartition, pa.Table]:
     """A piece that has expired, or was read under a baseline with no detectors, has none."""
     return store.get_each("private.events", pieces)
 
 
-def held_file(store: Store, file: str) -> Loaded:
+def held_file(store: Store, file: str) -> LoadedTable:
     rows = store.select(
         """SELECT mark, bulk FROM private.held_files
         WHERE monitor = $monitor AND file = $file ORDER BY position""",
         file=file,
     )
     parts = [(store.get(row["bulk"]), row["mark"]) for row in rows]
-    return Loaded(
+    return LoadedTable(
         tuple(
-            Raw({n: part[n].combine_chunks() for n in part.column_names}, decimal=mark)
+            RawChunk({n: part[n].combine_chunks() for n in part.column_names}, decimal=mark)
             for part, mark in parts
         )
     )

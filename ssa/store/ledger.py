@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
-from ssa.core.batches import Piece
-from ssa.core.profile import Profile
+from ssa.profiling.batches import DayPartition
+from ssa.profiling.profile import Profile
 from ssa.store import detections
 from ssa.store.database import Row, Store
 from ssa.store.profiles import from_table, to_table, without_rows
@@ -38,7 +38,7 @@ def restamp(store: Store, table: str, touched: Mapping[str, tuple[str, str]]) ->
         )
 
 
-def pieces(store: Store) -> dict[int, list[Piece]]:
+def pieces(store: Store) -> dict[int, list[DayPartition]]:
     """For each baseline, in order of day and then of arrival."""
     found = defaultdict(list)
     for row in store.select(
@@ -46,12 +46,16 @@ def pieces(store: Store) -> dict[int, list[Piece]]:
         FROM private.profiles p JOIN files USING (monitor, file)
         WHERE monitor = $monitor ORDER BY day, arrival"""
     ):
-        found[row.pop("baseline")].append(Piece(**row))
+        found[row.pop("baseline")].append(DayPartition(**row))
     return found
 
 
 def replace_pieces(
-    store: Store, files: Sequence[str], version: int, new: Mapping[Piece, Profile], reasons: Sequence[Row]
+    store: Store,
+    files: Sequence[str],
+    version: int,
+    new: Mapping[DayPartition, Profile],
+    reasons: Sequence[Row],
 ) -> None:
     """Drop all that the files gave before, under any baseline, and store what they give now."""
     for table in _BY_FILE:
@@ -106,7 +110,7 @@ def expire(store: Store, files: Sequence[str]) -> None:
         )
 
 
-def profiles(store: Store, wanted: Collection[Piece]) -> dict[Piece, Profile]:
+def profiles(store: Store, wanted: Collection[DayPartition]) -> dict[DayPartition, Profile]:
     return {
         piece: from_table(table, frozenset([piece.day] if piece.dated else []))
         for piece, table in store.get_each("private.profiles", wanted).items()

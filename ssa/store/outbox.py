@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ssa.core import news
+from ssa.alerting import notifications
 from ssa.store.database import Row, Store
 
 
@@ -11,16 +11,18 @@ def fill(store: Store, channels: Mapping[str, str]) -> None:
     alerts = store.select(
         "SELECT * EXCLUDE (batches, evidence) FROM alerts WHERE monitor = $monitor ORDER BY id"
     )
-    untold = news.untold(alerts)
+    untold = notifications.untold(alerts)
     # A channel that was added later has yet to hear of what is open.
-    still_open = news.untold([alert | {"notified": None} for alert in alerts if alert["state"] == "open"])
+    still_open = notifications.untold(
+        [alert | {"notified": None} for alert in alerts if alert["state"] == "open"]
+    )
     used = set(
         store.table("SELECT DISTINCT channel FROM notifications WHERE monitor = $monitor")[0].to_pylist()
     )
     missed = [alert for alert in still_open if alert["cause_id"] not in {own["cause_id"] for own in untold}]
     [last] = store.select("SELECT coalesce(max(id), 0) AS id FROM notifications")
     messages = [
-        (channel, news.message(store.monitor, untold if channel in used else untold + missed, least))
+        (channel, notifications.message(store.monitor, untold if channel in used else untold + missed, least))
         for channel, least in channels.items()
     ]
     rows = [{"channel": channel, **message} for channel, message in messages if message]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from ssa.core.batches import Piece
+from ssa.profiling.batches import DayPartition
 from ssa.store import evaluations
 from ssa.store.database import Row, Store
 
@@ -239,7 +239,7 @@ def tallies(store: Store) -> dict[tuple[str, date], Row]:
     return {(row["file"], row["day"]): row for row in rows}
 
 
-def labelled(store: Store, pieces: Collection[Piece]) -> pa.Table:
+def labelled(store: Store, pieces: Collection[DayPartition]) -> pa.Table:
     days: Sequence[date] = [piece.day for piece in pieces]
     return store.table(
         """FROM joined SEMI JOIN (SELECT unnest($files) AS file, unnest($days) AS day) USING (file, day)

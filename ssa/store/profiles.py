@@ -6,9 +6,9 @@ from datetime import date
 
 import pyarrow as pa
 
-from ssa.core.grid import Tally
-from ssa.core.profile import Profile
-from ssa.core.rows import Rows
+from ssa.profiling.grid import Histogram
+from ssa.profiling.profile import Profile
+from ssa.profiling.rows import Rows
 from ssa.store.bulk import packed, unpacked
 
 _SCHEMA = pa.schema(
@@ -28,9 +28,9 @@ def to_table(profile: Profile) -> pa.Table:
             "slice": key and key[0],
             "level": key and key[1],
             "rows": own.rows,
-            "cells": [tally.cells for tally in own.tallies],
-            "counts": [tally.counts for tally in own.tallies],
-            "novel": json.dumps([list(tally.novel.items()) for tally in own.tallies]),
+            "cells": [histogram.cells for histogram in own.histograms],
+            "counts": [histogram.counts for histogram in own.histograms],
+            "novel": json.dumps([list(histogram.novel.items()) for histogram in own.histograms]),
             "failed": json.dumps(list(own.failed.items())),
             "reasons": json.dumps(list(own.reasons.items())),
             "sample": packed(own.sample.to_arrow()),
@@ -51,7 +51,9 @@ def from_table(table: pa.Table, days: frozenset[date]) -> Profile:
         )
         found[row["slice"], row["level"]] = Profile(
             row["rows"],
-            tuple(Tally(c.values.to_numpy(), n.values.to_numpy(), dict(novel)) for c, n, novel in columns),
+            tuple(
+                Histogram(c.values.to_numpy(), n.values.to_numpy(), dict(novel)) for c, n, novel in columns
+            ),
             Rows.from_arrow(unpacked(row["sample"])),
             days,
             failed,

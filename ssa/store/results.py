@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from ssa.core.batches import Batch
-from ssa.core.incidents import Signal
+from ssa.alerting.incidents import Signal
+from ssa.profiling.batches import Batch
 from ssa.store.database import Row, Store
 
 _TABLES = [

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from prefect.artifacts import create_markdown_artifact
 
-from ssa.pipeline.evaluation import EvaluationReport
-from ssa.pipeline.monitor import RunReport
-from ssa.pipeline.snapshot import BaselineReport
+from ssa.pipeline.baselining.workflow import BaselineReport
+from ssa.pipeline.evaluating.workflow import EvaluationReport
+from ssa.pipeline.monitoring.workflow import RunReport
 from ssa.store.database import Row
 
 MOST_ROWS = 100

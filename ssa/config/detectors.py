@@ -1,0 +1,166 @@
+"""The five kinds of detector, as a config writes them. Each comes down to rules; the highest wins."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from ssa.config.validation import Names, Settings, Share, as_list
+from ssa.errors import suggestion
+
+KINDS = ["fuzzy", "any_of", "burst", "lookup", "compound"]
+LONGEST = timedelta(3660)
+
+
+def duration(text: str) -> timedelta:
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) *(second|minute|hour|day|week)s?", text.strip())
+    if found and 0 < float(found[1]) <= LONGEST / (unit := timedelta(**{f"{found[2]}s": 1})):
+        return float(found[1]) * unit
+    raise ValueError(f"{text!r} is not a span from a moment to ten years, such as 90 seconds or 1 week")
+
+
+def _span(text: str) -> str:
+    duration(text)
+    return text
+
+
+def _score(text: str) -> str:
+    if re.fullmatch(r"[-+]?\d+\.?\d*", text) and not 0 <= float(text) <= 1:
+        raise ValueError(f"a score lies from 0 to 1, and {text} does not")
+    return text
+
+
+def _named(given: Any) -> Any:
+    return {str(item): item for item in given} if isinstance(given, list | tuple) else given
+
+
+def _known_kind(given: Any) -> Any:
+    if isinstance(given, dict) and given.get("kind") not in KINDS:
+        raise ValueError(
+            f"set `kind` to one of {', '.join(KINDS)}.{suggestion(str(given.get('kind')), KINDS)}"
+        )
+    return given
+
+
+def _plain_name(name: str) -> str:
+    if not name.isidentifier():
+        raise ValueError("a name takes letters, digits and _ only, so that expressions can use it")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_plain_name)]
+Sql = Annotated[str, BeforeValidator(lambda given: str(given) if isinstance(given, bool) else given)]
+Score = Annotated[str, AfterValidator(_score)]
+Span = Annotated[str, AfterValidator(_span)]
+Count = Annotated[int, Field(ge=1)]
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    score: str
+    condition: str | None = None
+    within: timedelta | None = None
+    count: tuple[float, float] = (0, math.inf)
+    """The window holds at least the first number of events, and fewer than the second."""
+    distinct_count: tuple[float, float] = (0, math.inf)
+
+
+class Levels(Settings):
+    """The scores from which a detector alerts."""
+
+    warning: Share | None = None
+    critical: Share | None = None
+
+
+class Common(Settings):
+    when: Sql | None = None
+    mitigated_by: Names = ()
+    input: bool = False
+    alert: Annotated[
+        Levels, BeforeValidator(lambda given: {"warning": given} if isinstance(given, int | float) else given)
+    ] = Field(default_factory=Levels)
+
+
+class Fuzzy(Common):
+    kind: Literal["fuzzy"]
+    score: Score
+
+    def as_rules(self) -> Iterator[Rule]:
+        yield Rule(self.when or self.score, self.score)
+
+
+class AnyOf(Common):
+    kind: Literal["any_of"]
+    any: Annotated[dict[str, Sql], BeforeValidator(_named), Field(min_length=1)]
+    score: Score
+
+    def as_rules(self) -> Iterator[Rule]:
+        return (Rule(name, self.score, condition) for name, condition in self.any.items())
+
+
+class Windowed(Common):
+    per: Annotated[Names, Field(min_length=1)]
+    where: Sql | None = None
+    unless: Sql | None = None
+    distinct: str | None = None
+
+
+class Step(Settings):
+    at_least: Count
+    within: Span
+    score: Score
+
+
+class Burst(Windowed):
+    kind: Literal["burst"]
+    rules: Annotated[tuple[Step, ...], BeforeValidator(as_list), Field(min_length=1)]
+
+    def as_rules(self) -> Iterator[Rule]:
+        for step in self.rules:
+            name = f"{step.at_least} or more within {step.within}"
+            yield Rule(name, step.score, None, duration(step.within), (step.at_least, math.inf))
+
+
+class Lookup(Windowed):
+    kind: Literal["lookup"]
+    distinct: str
+    within: Span
+    table: Annotated[dict[Count, Annotated[dict[Count, Score], Field(min_length=1)]], Field(min_length=1)]
+
+    def as_rules(self) -> Iterator[Rule]:
+        for count in pairwise([*sorted(self.table), math.inf]):
+            cells = self.table[int(count[0])]
+            for distinct in pairwise([*sorted(cells), math.inf]):
+                name = f"{count[0]} or more over {distinct[0]} or more {self.distinct} within {self.within}"
+                yield Rule(name, cells[int(distinct[0])], None, duration(self.within), count, distinct)
+
+
+class Compound(Windowed, Step):
+    kind: Literal["compound"]
+    of: str
+    distinct_at_least: Count | None = None
+
+    @model_validator(mode="after")
+    def _has_something_to_tell_apart(self) -> Self:
+        if self.distinct_at_least and not self.distinct:
+            raise ValueError("`distinct_at_least` needs `distinct`, the column whose values it counts")
+        return self
+
+    def as_rules(self) -> Iterator[Rule]:
+        least = self.distinct_at_least or 0
+        over = f" over {least} or more {self.distinct}" if least else ""
+        name = f"{self.at_least} or more of {self.of}{over} within {self.within}"
+        yield Rule(
+            name, self.score, None, duration(self.within), (self.at_least, math.inf), (least, math.inf)
+        )
+
+
+Detector = Annotated[
+    Fuzzy | AnyOf | Burst | Lookup | Compound, Field(discriminator="kind"), BeforeValidator(_known_kind)
+]

@@ -1,0 +1,1 @@
+"""Give each variable and batch its status. `rules` decides, and `judge` runs every stage."""

@@ -1,0 +1,84 @@
+"""Two-sample statistics, from counts alone. Bins are few, so plain lists of them are quicker than arrays."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from ssa.arrays import Floats, Ints
+
+SMALL_EXPECTED = 5
+LARGE_OBSERVED = 10
+PSI_FLOOR = 0.001
+
+
+def ks(cumulative: Floats, n: int, batch: Ints) -> tuple[float, float, int]:
+    """The Kolmogorov-Smirnov distance over ordered cells, its p-value, and the cell where it is reached.
+
+    `cumulative` holds the running shares of the baseline's `n` rows.
+    """
+    running = batch.cumsum()
+    if not n or not (m := int(running[-1])):
+        return math.nan, math.nan, 0
+    gaps = np.abs(cumulative - running / m)
+    widest = int(gaps.argmax())
+    return float(gaps[widest]), float(special.kolmogorov(math.sqrt(n * m / (n + m)) * gaps[widest])), widest
+
+
+def pool(baseline: Sequence[int], batch: Sequence[int]) -> list[int]:
+    """The chi-square cell of each bin: neighbours are joined until their expected count is large enough.
+
+    A cell that is expected to be small but is plainly not stays apart, since it is the evidence.
+    """
+    smaller = min(baseline, batch, key=sum)
+    share = sum(smaller) / (sum(baseline) + sum(batch))
+    cells, cell, expected, observed = [], 0, 0.0, 0
+    for before, after, seen in zip(baseline, batch, smaller, strict=True):
+        cells.append(cell)
+        expected, observed = expected + (before + after) * share, observed + seen
+        if expected >= SMALL_EXPECTED or observed >= LARGE_OBSERVED:
+            cell, expected, observed = cell + 1, 0.0, 0
+    return [min(own, max(cell - 1, 0)) for own in cells]
+
+
+def chi_square(baseline: Sequence[int], batch: Sequence[int], cells: Sequence[int]) -> tuple[float, float]:
+    """Pearson's contingency test of two samples over pooled cells, with no continuity correction."""
+    n, m = sum(baseline), sum(batch)
+    if not m:
+        return math.nan, math.nan
+    if not cells[-1]:
+        return 0.0, 1.0
+    pooled = zip(np.bincount(cells, baseline).tolist(), np.bincount(cells, batch).tolist(), strict=True)
+    statistic = sum((before * m - after * n) ** 2 / (before + after) for before, after in pooled) / (n * m)
+    return statistic, float(special.chdtrc(cells[-1], statistic))
+
+
+def psi(baseline: Sequence[int], batch: Sequence[int]) -> tuple[float, float]:
+    """The population stability index, and how much of it sampling alone would give."""
+    n, m = sum(baseline), sum(batch)
+    if not m:
+        return math.nan, math.nan
+    used = [(before / n, after / m) for before, after in zip(baseline, batch, strict=True) if before or after]
+    index = 0.0
+    for before, after in used:
+        # An empty bin counts as half a row, and none as less than the floor: the logarithm stays finite,
+        # and does not grow with the size of the batch.
+        filled_before, filled_after = before or min(0.5 / n, after), after or min(0.5 / m, before)
+        index += (after - before) * math.log(max(filled_after, PSI_FLOOR) / max(filled_before, PSI_FLOOR))
+    return index, (len(used) - 1) * (1 / n + 1 / m)
+
+
+def excess_p(count: int, rows: int, other_count: int, other_rows: int) -> float:
+    """The chance of at least `count` in `rows` if both samples shared one rate (the exact rate test)."""
+    return float(special.betainc(count, other_count + 1, rows / (rows + other_rows))) if count else 1.0
+
+
+def holm(p_values: Floats) -> Floats:
+    """P-values corrected for the number of tests. A NaN is a test that was not made."""
+    flat = p_values.ravel()
+    made = np.count_nonzero(~np.isnan(flat))
+    order = np.argsort(flat)[:made]
+    adjusted = np.full(flat.shape, np.nan)
+    adjusted[order] = np.minimum(np.maximum.accumulate(flat[order] * np.arange(made, 0, -1)), 1)
+    return adjusted.reshape(p_values.shape)

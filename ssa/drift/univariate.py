@@ -1,0 +1,125 @@
+"""Measure how far one variable has moved from its baseline. Nothing here decides whether it matters."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ssa.arrays import Ints
+from ssa.drift import statistics
+from ssa.profiling.bins import Variable
+from ssa.profiling.grid import Histogram
+
+
+@dataclass(frozen=True)
+class Rate:
+    """How often something happens in the baseline and in the batch."""
+
+    baseline_count: int
+    baseline_rows: int
+    count: int
+    rows: int
+
+    @property
+    def before(self) -> float:
+        return self.baseline_count / self.baseline_rows if self.baseline_rows else math.nan
+
+    @property
+    def after(self) -> float:
+        return self.count / self.rows if self.rows else math.nan
+
+    def rose(self, by: float, alpha: float) -> bool:
+        """Whether it rose by at least this share of rows, and beyond chance."""
+        return self.after - self.before >= by - 1e-12 and (
+            statistics.excess_p(self.count, self.rows, self.baseline_count, self.baseline_rows) < alpha
+        )
+
+    def fell(self, by: float, alpha: float) -> bool:
+        return Rate(self.count, self.rows, self.baseline_count, self.baseline_rows).rose(by, alpha)
+
+
+@dataclass(frozen=True, eq=False)
+class Drift:
+    variable: Variable
+    cell_counts: Ints
+    bin_counts: Ints
+    rows: int
+    chi2_cells: list[int]
+    novel: Mapping[Any, int]
+    ks: float
+    ks_p: float
+    ks_cell: int
+    chi2: float
+    chi2_p: float
+    psi: float
+    psi_noise: float
+
+    @classmethod
+    def measure(cls, variable: Variable, histogram: Histogram) -> "Drift":
+        grid = variable.grid
+        cells = histogram.dense(grid.size)
+        bins = variable.bin_counts(cells)
+        before, after = variable.counts.tolist(), bins.tolist()
+        pooled = statistics.pool(before, after)
+        present = variable.rows - before[-1] if grid.numeric else 0
+        return cls(
+            variable,
+            cells,
+            bins,
+            sum(after),
+            pooled,
+            histogram.novel,
+            *statistics.ks(grid.cumulative, present, cells[:-1]),
+            *statistics.chi_square(before, after, pooled),
+            *statistics.psi(before, after),
+        )
+
+    @property
+    def name(self) -> str:
+        return self.variable.name
+
+    @cached_property
+    def shift(self) -> float:
+        """The least share of rows that would have to move to undo the change."""
+        if not self.rows:
+            return math.nan
+        between_bins = np.abs(self.bin_counts / self.rows - self.variable.shares).sum() / 2
+        return float(np.fmax(between_bins, self.ks * (1 - self.blanks.after)))
+
+    @cached_property
+    def blanks(self) -> Rate:
+        return self.rate(self.variable.counts[-1], self.bin_counts[-1])
+
+    @cached_property
+    def beyond(self) -> Rate:
+        """Values outside training's range or levels, against how many a healthy batch would have."""
+        grid = self.variable.grid
+        return self.rate(grid.singletons, self.cell_counts[grid.beyond].sum())
+
+    @property
+    def outside(self) -> Rate:
+        """Rows unlike anything in training: those beyond it, and blanks where it had none."""
+        beyond, blanks = self.beyond, self.blanks
+        return self.rate(beyond.baseline_count, beyond.count + (0 if blanks.baseline_count else blanks.count))
+
+    def above(self, knot: int) -> Rate:
+        """Values over a knot, among those present."""
+        before, after = self.variable.grid.counts[:-1], self.cell_counts[:-1]
+        start = 2 * knot + 2
+        return Rate(int(before[start:].sum()), int(before.sum()), int(after[start:].sum()), int(after.sum()))
+
+    def mean_shift(self) -> float:
+        """How far a numeric variable's mean moved, in baseline standard deviations, read from the grid."""
+        before, after = self.variable.grid.counts[:-1], self.cell_counts[:-1]
+        if np.count_nonzero(before) < 2 or not after.any():
+            return 0.0
+        middles = self.variable.grid.middles
+        mean = np.average(middles, weights=before)
+        spread = math.sqrt(np.average((middles - mean) ** 2, weights=before))
+        return float((np.average(middles, weights=after) - mean) / spread)
+
+    def rate(self, baseline_count: Any, count: Any) -> Rate:
+        return Rate(int(baseline_count), self.variable.rows, int(count), self.rows)

@@ -1,0 +1,1 @@
+"""Segmented Sensitivity Analysis: importance, interactions and reason codes."""

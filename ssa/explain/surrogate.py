@@ -1,0 +1,70 @@
+"""A stand-in for a model that is known only by its logged forecasts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ssa.arrays import Floats
+
+MAX_LEVELS = 250  # gradient boosting takes at most 255 in a column
+
+
+@dataclass(frozen=True, eq=False)
+class Surrogate:
+    trees: list[Any]
+    levels: dict[str, "pd.Index[str] | None"]
+    limits: tuple[float, float]
+    r2: float
+    """The share of the forecasts' variance that it explains, on rows that it was not fitted on."""
+
+    @classmethod
+    def fit(cls, frame: pd.DataFrame, forecasts: Floats, *, noisy: bool = False) -> "Surrogate":
+        """Fit on shuffled rows. The same rows always give the same surrogate, so none is stored."""
+        from sklearn.ensemble import HistGradientBoostingRegressor
+        from sklearn.metrics import r2_score
+
+        levels = {
+            str(name): _commonest(column) if isinstance(column.dtype, pd.CategoricalDtype) else None
+            for name, column in frame.items()
+        }
+        inputs = _encode(frame, levels)
+        split = len(frame) - max(len(frame) // 5, 2)
+        # A column with nothing in it cannot be binned, and early stopping sets a tenth of the rows aside.
+        inputs[:split, np.sum(~np.isnan(inputs[:split]), 0) < (6 if noisy else 1)] = 0
+        trees = [
+            HistGradientBoostingRegressor(
+                max_iter=150,
+                min_samples_leaf=min(10, max(split // 10, 1)),
+                categorical_features=[known is not None for known in levels.values()],
+                early_stopping=noisy,
+                random_state=0,
+            ).fit(inputs[:split], output[:split])
+            for output in forecasts.T
+        ]
+        limits = forecasts.min(), forecasts.max()
+        guessed = cls(trees, levels, limits, np.nan)(frame[split:])
+        return cls(
+            trees, levels, limits, r2_score(forecasts[split:], guessed, multioutput="variance_weighted")
+        )
+
+    def __call__(self, frame: pd.DataFrame) -> Floats:
+        inputs = _encode(frame, self.levels)
+        return np.column_stack([trees.predict(inputs) for trees in self.trees]).clip(*self.limits)
+
+
+def _commonest(column: "pd.Series[Any]") -> "pd.Index[str]":
+    counts = column.astype("str").value_counts().sort_index()
+    return counts.nlargest(MAX_LEVELS).index
+
+
+def _encode(frame: pd.DataFrame, levels: dict[str, "pd.Index[str] | None"]) -> Floats:
+    encoded = np.empty((len(frame), len(levels)), order="F")
+    for j, (name, known) in enumerate(levels.items()):
+        if known is None:
+            encoded[:, j] = np.clip(frame[name].to_numpy(), -1e300, 1e300)
+        else:
+            labels = frame[name].cat
+            encoded[:, j] = np.append(known.get_indexer(labels.categories) + 1, np.nan)[labels.codes]
+    return encoded

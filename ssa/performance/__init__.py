@@ -1,0 +1,1 @@
+"""Performance metrics: estimated before outcomes arrive, and measured with intervals after."""

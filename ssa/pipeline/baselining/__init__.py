@@ -1,0 +1,1 @@
+"""Propose a config, and take a baseline."""

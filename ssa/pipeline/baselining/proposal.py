@@ -1,0 +1,209 @@
+"""Propose a config from a user's own files."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ssa.baseline import Baseline
+from ssa.config.recipe import Reading
+from ssa.decision.verdict import MIN_ROWS
+from ssa.errors import ConfigError, DataError, suggestion
+from ssa.formatting import listing, percent
+from ssa.models.loading import resolve
+from ssa.sources import limits, tables, times, values
+from ssa.sources.columns import Column
+from ssa.sources.raw import to_arrow
+from ssa.sources.values import Unreadable, label
+
+_KEY = re.compile(r"(?i:^|[\s_.-])(?i:id|key|uuid)$|[a-z]I[Dd]$|^(?i:id)[\s_.-]|^Unnamed: 0$")
+_CODE = re.compile(r"(?i)zip|postal|(^|[\s_.-])(post)?(code|id)$")
+_FORECAST = re.compile(r"(?i)^(forecast|prediction|predicted|probability|proba?|y_?pred|y_?hat)$")
+_DATE = re.compile(r"(?i)date|day|(^|[\s_.-])(at|on|ts|time|timestamp)$")
+_TIME_FORMATS = {True: "%d/%m/%Y", False: "%m/%d/%Y"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: str
+    value: Any
+    """None leaves the key in the file as a comment, with its example."""
+    why: str
+    inferred: bool = False
+    example: str = ""
+
+    def __str__(self) -> str:
+        line = f"# {self.key}: {self.example}" if self.value is None else f"{self.key}: {_yaml(self.value)}"
+        return f"# {self.why}\n{line}\n"
+
+
+def propose(training: str, given: dict[str, Any], *, holdout: str | None = None) -> list[Setting]:
+    """Settings for the columns, cadence and threshold. What is `given` is kept."""
+    reading = {key: given[key] for key in ["decimal", "time_format"] if given.get(key)}
+    named = [given.get(key) for key in ["target", "forecast", "id", "time"]]
+    with tables.naming(training, ""):
+        table = tables.read_training(training, Reading(**reading), {}, named)
+        if table.empty:
+            raise DataError("it has no rows")
+    for key in "target", "forecast":
+        if (name := given.get(key)) and name not in table:
+            raise ConfigError(f"--{key}: {training} has no column {name!r}.{suggestion(name, table.columns)}")
+    nested = [name for name in table.columns if _is_nested(table[name])]
+    model = resolve(given["model"]) if given.get("model") else None
+    taken = set(model.features or ()) if model else set()
+    free = [
+        name for name in table.columns if name not in {given.get("target"), given.get("forecast"), *nested}
+    ]
+    dates = [name for name in free if _is_time(table[name])]
+    others = f" {listing(dates[1:])} could serve too." if dates[1:] else ""
+    found = {
+        "forecast": None if model else next(filter(_FORECAST.match, free), None),
+        "time": next(iter(dates), None),
+    }
+    found["id"] = next((n for n in free if n != found["time"] and _is_key(table[n], n in taken)), None)
+    chosen = {key: given.get(key) or value for key, value in found.items()}
+    inputs = [name for name in free if name not in chosen.values() and name in (taken or free)]
+    varied = [name for name in inputs if limits.has_too_many_levels(table[name], None)]
+    types = {name: kind for name in inputs if name not in varied and (kind := _kind(table[name]))}
+    recipe = {**chosen, "target": given.get("target"), "positive": given.get("positive"), "types": types}
+    dated = table.get(chosen["time"] or "")
+    if dated is not None and (form := _time_format(dated)):
+        reading.setdefault("time_format", form)
+    recipe |= {"ignore": nested + varied, "reading": reading}
+
+    def setting(key: str, why: str, example: str) -> Setting:
+        return Setting(key, recipe[key], why, bool(recipe[key]) and not given.get(key), example)
+
+    settings = [
+        setting("forecast", "With no model at hand: the column of logged forecasts.", "score"),
+        setting("target", "The outcome that the model predicts.", "defaulted"),
+        setting("positive", "The outcome that is the event. Needless for 0/1, true/false and yes/no.", "bad"),
+        setting("id", "Names each row, and is not tested.", "application_id"),
+        setting(
+            "time",
+            f"Rows are grouped into days by it. Without it, each file is one batch.{others}",
+            "applied_at",
+        ),
+        *_doubts(table[[name for name, kind in types.items() if kind == "text"]]),
+        *_calendar(dated, reading.get("time_format")),
+        *[Setting("reading", reading, "How the files spell numbers and dates.", True)] * bool(reading),
+        Setting("types", types, "Each input is a number, a category (numbers that are codes) or text.", True),
+    ]
+    if recipe["ignore"]:
+        why = f"These hold more than one value in a cell, or more than {limits.LEVELS:,} distinct ones."
+        settings.append(Setting("ignore", recipe["ignore"], why, True))
+    if model or chosen["forecast"]:
+        baseline = Baseline.fit(table, model=model, holdout=holdout, **recipe)
+        settings += _threshold(baseline, table.get(given.get("target")))
+    return settings
+
+
+def _is_nested(column: "pd.Series[Any]") -> bool:
+    return column.dtype == object and any(map(pd.api.types.is_list_like, column.dropna()[:1]))
+
+
+def _doubts(texts: pd.DataFrame) -> Iterator[Setting]:
+    """Columns that look like amounts, and are text only because of some of their values."""
+    spoilers = {name: values.spoiler(to_arrow(column)) for name, column in texts.items()}
+    odd = [f"{name} has {value!r}" for name, value in spoilers.items() if value]
+    if odd:
+        why = f"Read as text, not numbers: {listing(odd)}. Mend such values, or name those that mean blank."
+        yield Setting("reading", None, why, True, "{blanks: [unknown]}")
+
+
+def _is_key(column: "pd.Series[Any]", model_takes_it: bool) -> bool:
+    distinct = column.nunique() / len(column)
+    if _KEY.search(str(column.name)):
+        return distinct > 0.5
+    if model_takes_it or distinct < 1:
+        return False
+    counts_up = column.dtype.kind == "i" and bool((column.diff()[1:] == 1).all())
+    return counts_up or pd.api.types.is_string_dtype(column)
+
+
+def _is_time(column: "pd.Series[Any]") -> bool:
+    if Column.of("", column[:1000]).kind == "time":
+        return True
+    if not pd.api.types.is_string_dtype(column) and not _DATE.search(str(column.name)):
+        return False
+    try:
+        times.days(to_arrow(column.dropna()[:200]), "UTC", _time_format(column) or _TIME_FORMATS[True])
+    except Unreadable:
+        return False
+    return bool(column.notna().any())
+
+
+def _time_format(column: "pd.Series[Any]") -> str | None:
+    order = times.day_first(pd.Index(column.dropna().unique()).astype("str").str.strip())
+    return None if order is None else _TIME_FORMATS[order]
+
+
+def _kind(column: "pd.Series[Any]") -> str | None:
+    kind = Column.of(str(column.name), column).kind
+    if kind == "number":
+        code = _CODE.search(str(column.name)) and (column.dropna() % 1 == 0).all()
+        return "category" if code and not limits.has_too_many_levels(column, "category") else "number"
+    return "text" if kind == "text" else None
+
+
+def _calendar(column: "pd.Series[Any] | None", form: str | None) -> Iterator[Setting]:
+    zone = getattr(getattr(column, "dtype", None), "tz", None)
+    yield Setting(
+        "timezone",
+        getattr(zone, "key", None),
+        "Where days begin and end. UTC by default.",
+        False,
+        "Europe/Paris",
+    )
+    if column is None:
+        yield Setting("cadence", "daily", "Training has no dates to go by. Or: monthly.", True)
+        return
+    with tables.locating(str(column.name), 0):
+        days = times.days(to_arrow(column.dropna()), "UTC", form)
+    per_day = len(days) / (np.ptp(days).astype(int) + 1)
+    weekly = per_day * 7 >= MIN_ROWS and len(np.unique(days)) > 2 * len(np.unique(days.astype("M8[M]")))
+    yield Setting(
+        "cadence", "daily" if weekly else "monthly", f"Training has about {per_day:,.0f} rows a day.", True
+    )
+
+
+def _threshold(baseline: Baseline, outcomes: "pd.Series[Any] | None") -> Iterator[Setting]:
+    output = baseline.snapshot.metadata.output
+    if output.task != "binary":
+        return
+    why = "A forecast at or above it is a predicted positive."
+    if outcomes is None:
+        yield Setting("threshold", None, why, example="0.5")
+        return
+    rate = float((outcomes.dropna().map(label) == output.positive).mean())
+    grid = baseline.snapshot.reference.forecasts[0].grid
+    at_or_above = grid.counts[-2::-1].cumsum()[::-1][1::2] / grid.counts[:-1].sum()
+    threshold = float(f"{grid.knots[np.abs(at_or_above - rate).argmin()]:.3g}")
+    yield Setting(
+        "threshold", threshold, f"{why} This one flags about {percent(rate)}, the rate of events.", True
+    )
+
+
+def _yaml(value: Any) -> str:
+    if isinstance(value, dict) and value:
+        return "".join(f"\n  {_yaml(key)}: {_yaml(item)}" for key, item in value.items())
+    plain = isinstance(value, str) and re.fullmatch(r"(?!(?i:true|false|null)$)[A-Za-z_][\w./*-]*", value)
+    return value if plain else json.dumps(value, ensure_ascii=False)
+
+
+def render(settings: list[Setting]) -> str:
+    return "\n".join(map(str, settings)).replace(": \n", ":\n")
+
+
+def describe(setting: Setting) -> str:
+    """An inferred setting, for the terminal."""
+    if setting.key != "types":
+        return f"{'not set' if setting.value is None else _yaml(setting.value).strip()}. {setting.why}"
+    kinds = {
+        kind: [name for name, own in setting.value.items() if own == kind] for kind in setting.value.values()
+    }
+    return "; ".join(f"{kind}: {listing(names, 8)}" for kind, names in kinds.items())

@@ -1,0 +1,1 @@
+"""Join outcomes to scored records, measure performance, and compare challengers."""

@@ -1,0 +1,1 @@
+"""Read, score and profile new batches, then judge them and update the alerts."""

@@ -1,0 +1,173 @@
+"""Detectors in a monitor: read a file's events, keep them, and turn hits into incidents."""
+
+import logging
+import math
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ssa.alerting import incidents
+from ssa.alerting.incidents import Cause, Incident, Moment, Signal
+from ssa.arrays import Array, Ints
+from ssa.baseline import Baseline
+from ssa.config import Config
+from ssa.config.recipe import Recipe
+from ssa.detectors import events
+from ssa.detectors.detector_set import read_side_tables
+from ssa.detectors.plan import Plan
+from ssa.errors import ConfigError
+from ssa.formatting import counted, number
+from ssa.pipeline.locations import name_of
+from ssa.pipeline.steps import open_store
+from ssa.profiling.batches import DayPartition
+from ssa.sources import tables, times
+from ssa.sources.columns import Column
+from ssa.sources.files import Table
+from ssa.sources.header import IfPresent
+from ssa.sources.raw import LoadedTable
+from ssa.store import detections, ledger
+from ssa.store.database import Row, Store
+
+ROW, ID = "(row)", "(id)"
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    by_day: dict[date | None, pa.Table]
+    """With each one's row and id, and the scores that it has in its file alone."""
+    rows: LoadedTable | None
+    """The whole file, if events in other files can change what the model is given."""
+
+    def digest(self, day: date | None) -> str:
+        """The same for the same events in any order. Times are left out, as a profile leaves them out."""
+        if day not in self.by_day:
+            return ""
+        frame = self.by_day[day].drop_columns(ROW).to_pandas().select_dtypes(exclude="datetime")
+        return f"{pd.util.hash_pandas_object(frame, index=False).sum():x}"
+
+
+def require_unchanged(config: Config, baseline: Baseline) -> None:
+    """Alert levels are free to change. All else that shapes a score belongs to the baseline."""
+    detector_set = baseline.snapshot.detector_set
+    before, now = (
+        {name: detector.model_dump(exclude={"alert"}) for name, detector in own.items()}
+        for own in (detector_set.plan.detectors if detector_set else {}, config.detectors)
+    )
+    changed = [f"detector {name}" for name in before | now if before.get(name) != now.get(name)]
+    if detector_set:
+        changed += [
+            f"`{key}`"
+            for key in ["time", "timezone"]
+            if getattr(config, key) != getattr(detector_set.plan, key)
+        ]
+    if changed:
+        raise ConfigError(f"{changed[0]} has changed since the baseline was taken. Run `ssa baseline` again.")
+    with suppress(ConfigError):  # the baseline has its own copy, so the files need not be there
+        if detector_set and read_side_tables(Recipe(**config.recipe)) != detector_set.side_tables:
+            log.warning(
+                "A side table has changed. Detectors use the baseline's copy until `ssa baseline` is run"
+            )
+
+
+def open_file(
+    config: Config, baseline: Baseline, file: Table, columns: Sequence[Column]
+) -> tuple[Table, Events | None]:
+    """A file, scored as if it were the only one. Only the ledger can say which others count beside it."""
+    if not (detector_set := baseline.snapshot.detector_set):
+        return file, None
+    loaded, own, days = _read(config, detector_set.plan, file, columns)
+    scores = {name: found.values for name, found in detector_set.score(own).items()}
+    for name, column in {ROW: np.arange(len(own)), **scores}.items():
+        own = own.append_column(name, pa.array(column))
+    by_day = {day: own.take(rows) for day, rows in days.items()}
+    loaded, inputs = loaded.with_columns(scores), baseline.input_detectors
+    return loaded, Events(by_day, loaded if inputs and inputs.plan.reach else None)
+
+
+def keep(store: Store, pieces: Collection[DayPartition], found: Events | None) -> None:
+    if found and found.by_day:
+        first = next(iter(pieces))
+        by_day = {day or first.day: own for day, own in found.by_day.items()}
+        detections.keep(store, first.file, by_day, found.rows)
+
+
+def with_history(
+    config: Config, baseline: Baseline, file: Path, columns: Sequence[Column], name: str | None = None
+) -> Table:
+    """A file with the scores that a run would give it. `name` is the ledger's, if the file is a copy."""
+    if not (detector_set := baseline.input_detectors):
+        return file
+    windowed = config if detector_set.plan.reach else config.model_copy(update={"time": None})
+    loaded, own, by_day = _read(windowed, detector_set.plan, file, columns)
+    if days := list(filter(None, by_day)):
+        name, reached = name or name_of(config, file.absolute()), days_reached(detector_set.plan, days)
+        with open_store(config) as store:
+            pieces = [
+                piece for held in ledger.pieces(store).values() for piece in held if piece.day in reached
+            ]
+            # What this file gave to these days before is what it now corrects.
+            others = [piece for piece in pieces if piece.file != name or piece.day < min(days)]
+            earlier = list(detections.events(store, others).values())
+        own = events.after(own.drop_columns(ID) if own[ID].null_count == len(own) else own, earlier)
+    return detector_set.add_scores(loaded, own)
+
+
+def days_reached(plan: Plan, days: Collection[date]) -> set[date]:
+    """The days that the windows of some days' events can touch. A day may be an hour short."""
+    back = math.ceil((plan.reach + timedelta(hours=1)) / timedelta(1)) if plan.reach else -1
+    return {day - timedelta(i) for day in days for i in range(back + 1)}
+
+
+def batch_of(piece: DayPartition) -> str:
+    return piece.day.isoformat() if piece.dated else piece.file
+
+
+def track(store: Store, version: int, closed: Collection[tuple[Cause, str]]) -> Iterator[Incident]:
+    """Each day or file counts, however few its rows: a hit is a fact, and needs no test."""
+    for _, rows in groupby(detections.alerting(store, version), lambda row: row["detector"]):
+        moments = {row["batch"]: _moment(row) for row in rows}
+        batches = dict.fromkeys(batch_of(piece) for piece in ledger.pieces(store)[version] if piece.rows)
+        yield from incidents.track(
+            [moments.get(name, Moment(name, "", "", False, ())) for name in batches], closed
+        )
+
+
+def _moment(row: Row) -> Moment:
+    highest, name, batch = row["highest"], row["detector"], row["batch"]
+    whose = f", for {highest['entity']}" if highest["entity"] else ""
+    whose += f" and {counted(row['entities'] - 1, 'other')}" if row["entities"] > 1 else ""
+    message = (
+        f"{name} reached its alert level on {counted(row['hits'], 'event')} in {batch}{whose}. "
+        f"The highest scored {number(highest['score'])}: {highest['rule']}. Review them in `detector_hits`."
+    )
+    signal = Signal("detector", name, None, highest["severity"], message)
+    return Moment(batch, f"{batch} {row['hits']} {highest['score']}", "", False, (signal,))
+
+
+def _read(
+    config: Config, plan: Plan, path: Table, columns: Sequence[Column]
+) -> tuple[LoadedTable, pa.Table, dict[date | None, Ints]]:
+    """A file, its events with their ids, and the rows of each day."""
+    plan, roles = replace(plan, reading=config.reading), [config.time, config.id and IfPresent(config.id)]
+    loaded = events.load(plan, path, [*(column.name for column in columns), *filter(None, roles)])
+    ids, days = [], list[Array]()
+    for raw in loaded.parts:
+        ids.append(tables.key_text(raw.columns.get(config.id or "", pa.nulls(raw.rows))))
+        with tables.locating(config.time or "", sum(map(len, days))):
+            days.append(
+                times.days(raw.columns[config.time], config.timezone, config.reading.time_format)
+                if config.time
+                else np.full(raw.rows, np.datetime64("NaT", "D"))
+            )
+    distinct, day_of_row = np.unique(np.concatenate(days), return_inverse=True)
+    rows = np.split(np.argsort(day_of_row, kind="stable"), np.bincount(day_of_row).cumsum())
+    own = events.read(plan, loaded).append_column(ID, pa.chunked_array(ids))
+    return loaded, own, dict(zip(distinct.tolist(), rows, strict=False))

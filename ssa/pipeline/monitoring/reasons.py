@@ -1,0 +1,111 @@
+"""The reasons that a run stores: those of each day's highest forecasts."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ssa.arrays import Floats, Ints
+from ssa.baseline import Baseline
+from ssa.baseline.explaining import Explainer
+from ssa.config import Config
+from ssa.errors import ConfigError, ModelError
+from ssa.profiling.rows import concatenate, slim
+from ssa.sources import values
+from ssa.sources.tables import Chunk
+from ssa.store.database import Row
+
+Mix = Mapping[tuple[str, str], int]
+log = logging.getLogger(__name__)
+
+
+def explainer(config: Config, baseline: Baseline) -> Explainer:
+    settings = config.reasons
+    if baseline.model is None and "method" not in settings.model_fields_set:
+        settings = settings.model_copy(update={"method": "table"})  # spares each run fitting a surrogate
+    return baseline.explainer(settings)
+
+
+class Leaders:
+    """Keeps each piece's highest forecasts as chunks go by, and then explains them all at once."""
+
+    def __init__(self, config: Config, baseline: Baseline) -> None:
+        self.explainer = explainer(config, baseline)
+        self._most = config.reasons.records
+        self._names = [column.name for column in baseline.snapshot.metadata.columns]
+        self.kept: dict[Hashable, tuple[pd.DataFrame, pd.DataFrame]] = {}
+
+    def add(self, piece: Hashable, chunk: Chunk, forecasts: Floats, rows: Ints) -> None:
+        priority = self.explainer.priority(forecasts[rows])
+        top = self._highest(priority)
+        rows = rows[top]
+        records = chunk.frame[self._names].take(rows)
+        facts = pd.DataFrame({"row": chunk.start + rows, "id": chunk.ids(rows), "priority": priority[top]})
+        facts["forecast"] = self.explainer.explained(forecasts[rows])
+        self.merge(piece, records, facts)
+
+    def merge(self, piece: Hashable, records: pd.DataFrame, facts: pd.DataFrame) -> None:
+        if piece in self.kept:
+            records = concatenate([self.kept[piece][0], records])
+            facts = pd.concat([self.kept[piece][1], facts])
+            top = self._highest(facts["priority"].to_numpy())
+            records, facts = records.take(top), facts.take(top)
+        if len(records):
+            self.kept[piece] = slim(records), facts
+
+    def explain(self) -> dict[Hashable, list[Row]]:
+        found: dict[Hashable, list[Row]] = defaultdict(list)
+        if not self.kept:
+            return found
+        try:
+            reasons = self.explainer.explain(concatenate([own for own, _ in self.kept.values()]))
+        except ModelError as error:
+            log.warning("No reasons are stored for these files, which are still tested. %s", error)
+            return found
+        pieces = [piece for piece, (records, _) in self.kept.items() for _ in range(len(records))]
+        facts = pd.concat([own for _, own in self.kept.values()]).to_dict("records")
+        reasons["value"] = as_text(reasons["value"])
+        for reason in reasons.drop(columns="forecast").to_dict("records"):
+            found[pieces[reason["row"]]].append(
+                {str(k): v for k, v in (reason | facts[reason["row"]]).items()}
+            )
+        return found
+
+    def _highest(self, priority: Floats) -> Ints:
+        """Ties go to the earlier row, so that chunking has no say."""
+        scored = np.flatnonzero(~np.isnan(priority))
+        if len(scored) > self._most > 0:
+            scored = scored[priority[scored] >= np.partition(priority[scored], -self._most)[-self._most]]
+        return scored[np.argsort(-priority[scored], kind="stable")[: self._most]]
+
+
+def usual_mix(config: Config, baseline: Baseline) -> Mix:
+    try:
+        trial = baseline.snapshot.reference.trial
+        return explainer(config, baseline).mix(trial.frame, trial.forecasts)
+    except ConfigError:  # a late correction under an earlier baseline, whose inputs the wording does not fit
+        return {}
+
+
+def mix_rows(mix: Mix, usual: Mix) -> list[Row]:
+    total, usual_total = sum(mix.values()), sum(usual.values())
+    return [
+        {
+            "variable": variable,
+            "segment": segment,
+            "rows": mix.get((variable, segment), 0),
+            "share": mix.get((variable, segment), 0) / total,
+            "baseline_share": usual.get((variable, segment), 0) / usual_total if usual else None,
+        }
+        for variable, segment in sorted({*mix, *usual})
+        if total
+    ]
+
+
+def as_text(column: "pd.Series[Any]") -> "pd.Series[str]":
+    """Numbers and labels in one column, as a file or a database must hold them."""
+    codes, distinct = pd.factorize(column)
+    return pd.Series(pd.array(list(map(values.label, distinct)), dtype="str").take(codes, allow_fill=True))

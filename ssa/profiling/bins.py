@@ -1,0 +1,215 @@
+"""Segments and forecast bins: groups of the fine grid's cells."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from ssa.arrays import Array, Floats, Ints, Values
+from ssa.formatting import number
+from ssa.profiling.grid import Grid, Histogram
+
+SEGMENTS = 5
+FORECAST_BINS = 20
+MISSING, UNSEEN, RARE = "Missing", "Unseen", "Rare values"
+COMMON_SHARE = 0.01
+FEW_LEVELS = 20
+_NAMES = {
+    1: ["Present"],
+    2: ["Low", "High"],
+    3: ["Low", "Medium", "High"],
+    4: ["Very Low", "Low", "High", "Very High"],
+    5: ["Very Low", "Low", "Medium", "High", "Very High"],
+}
+
+
+@dataclass(frozen=True)
+class Bin:
+    """A numeric bin holds the values over `lower`, up to and including `upper`. None is an open end."""
+
+    name: str
+    typical: float | str | None = None
+    span: str = ""
+    lower: float | None = None
+    upper: float | None = None
+    interval: str = ""
+    """Its whole extent in words. `span` is narrower where training had just one value, or whole numbers."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.span})" if self.span else self.name
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """An input or a forecast as the baseline saw it. The last bin is always Missing."""
+
+    name: str
+    grid: Grid
+    bins: tuple[Bin, ...]
+    bin_of_cell: Ints
+
+    @classmethod
+    def fit(cls, name: str, values: Values, *, bins: int = SEGMENTS) -> "Variable":
+        return cls.on(name, Grid.fit(values), bins)
+
+    def recut(self, bins: int) -> "Variable":
+        """The same numbers in another count of bins."""
+        if bins not in self._recuts:
+            self._recuts[bins] = self.on(self.name, self.grid, bins) if self.grid.numeric else self
+        return self._recuts[bins]
+
+    def recounted(self, histogram: Histogram) -> "Variable":
+        """The same bins, with the counts of just some of the baseline's rows."""
+        return Variable(
+            self.name, Grid(self.grid.knots, histogram.dense(self.grid.size)), self.bins, self.bin_of_cell
+        )
+
+    @cached_property
+    def _recuts(self) -> dict[int, "Variable"]:
+        return {}
+
+    @classmethod
+    def on(cls, name: str, grid: Grid, bins: int) -> "Variable":
+        found, bin_of_cell = _cut_numbers(grid, bins) if grid.numeric else _group_labels(grid)
+        return cls(name, grid, (*found, Bin(MISSING)), np.append(bin_of_cell, len(found)))
+
+    @cached_property
+    def counts(self) -> Ints:
+        return self.bin_counts(self.grid.counts)
+
+    @cached_property
+    def rows(self) -> int:
+        return int(self.counts.sum())
+
+    @cached_property
+    def shares(self) -> Floats:
+        shares: Floats = self.counts / self.rows
+        return shares
+
+    def bin_counts(self, cell_counts: Ints) -> Ints:
+        runs = np.add.reduceat(cell_counts, self._run_starts)
+        return np.bincount(self.bin_of_cell[self._run_starts], runs, len(self.bins)).astype(np.int64)
+
+    @cached_property
+    def _run_starts(self) -> Ints:
+        return np.flatnonzero(np.diff(self.bin_of_cell, prepend=-1))
+
+    @cached_property
+    def _uppers(self) -> Floats:
+        return np.array([bin.upper for bin in self.bins if bin.upper is not None], float)
+
+    def locate(self, values: Values) -> Ints:
+        """The bin of each value."""
+        if isinstance(values, pd.Categorical):
+            return self.bin_of_cell.take(self.grid.locate(values))
+        passed = (values > self._uppers[:, None]).view(np.uint8)
+        found: Ints = passed.sum(0, np.uint8).astype(np.int64)
+        found[np.isnan(values)] = len(self.bins) - 1
+        return found
+
+    def off_span(self, values: Values, located: Ints) -> Array:
+        """Which values their bin's `span` would misstate."""
+        if isinstance(values, pd.Categorical):
+            return np.zeros(len(values), bool)
+        knots = np.bincount(self.bin_of_cell[1:-1:2], minlength=len(self.bins))
+        typical = np.array([bin.typical for bin in self.bins], float)
+        expected = np.where(knots[located] == 1, typical[located], np.floor(values))
+        return np.asarray(values != expected)
+
+    def statement(self, index: int, span: str | None = None) -> str:
+        """Such as 'DELINQ is Very High (3 or more)'."""
+        bin = self.bins[index]
+        plain = {MISSING: "missing", UNSEEN: "a value that training never saw"}.get(bin.name, bin.name)
+        if bin.name.startswith(RARE):
+            plain = bin.name.replace(RARE, "a rare value")
+        span = bin.span if span is None else span
+        return f"{self.name} is {plain}" + (f" ({span})" if span else "")
+
+
+def equal_parts(weights: Array, parts: int) -> list[int]:
+    """Sizes of up to `parts` consecutive runs of about equal weight. A heavy item gets a run of its own."""
+    size = len(weights)
+    if size <= parts:
+        return [1] * size
+    if parts == 1:
+        return [size]
+    total, peak = weights.sum(), int(weights.argmax())
+    left, right = weights[:peak], weights[peak + 1 :]
+    if total > weights[peak] >= total / parts and parts > bool(len(left)) + bool(len(right)):
+        spare = parts - 1
+        fair = round(spare * left.sum() / (total - weights[peak]))
+        fewest, most = max(bool(len(left)), spare - len(right)), min(len(left), spare - bool(len(right)))
+        on_left = min(max(fair, fewest), most)
+        return [*equal_parts(left, on_left), 1, *equal_parts(right, spare - on_left)]
+    on_left = parts // 2
+    nearest = int(np.abs(weights.cumsum() - total * on_left / parts).argmin()) + 1
+    cut = min(max(nearest, on_left), size - (parts - on_left))
+    return equal_parts(weights[:cut], on_left) + equal_parts(weights[cut:], parts - on_left)
+
+
+def _cut_numbers(grid: Grid, parts: int) -> tuple[list[Bin], Ints]:
+    knots = grid.knots
+    if not len(knots):
+        return [Bin(UNSEEN)], np.zeros(1, np.int64)
+    weights = grid.counts[0:-2:2] + grid.counts[1:-1:2]
+    sizes = equal_parts(weights, parts)
+    names = _NAMES[len(sizes)] if parts == SEGMENTS else [f"Bin {i + 1}" for i in range(len(sizes))]
+    edges = np.cumsum([0, *sizes])
+    whole = bool((knots == np.floor(knots)).all())
+    thresholds = knots[edges[1:] - 1]
+    digits = next(d for d in range(4, 18) if len({number(t, d) for t in thresholds}) == len(sizes) or d == 17)
+    bins = []
+    for name, (start, stop) in zip(names, pairwise(edges), strict=True):
+        lower = float(knots[start - 1]) if start else None
+        upper = float(knots[stop - 1]) if stop < len(knots) else None
+        running = weights[start:stop].cumsum()
+        median = float(knots[start + np.searchsorted(running, running[-1] / 2)])
+        span = number(median, digits) if stop - start == 1 else _span(lower, upper, whole, digits)
+        bins.append(Bin(name, median, span, lower, upper, _span(lower, upper, False, digits)))
+    return bins, np.append(np.repeat(np.arange(len(sizes)), 2 * np.array(sizes)), len(sizes) - 1)
+
+
+def _span(lower: float | None, upper: float | None, whole: bool, digits: int) -> str:
+    if lower is None:
+        return "" if upper is None else f"{number(upper, digits)} or less"
+    start = number(lower + whole, digits)
+    if upper is None:
+        return f"{start} or more" if whole else f"over {start}"
+    return f"{start} to {number(upper, digits)}"
+
+
+def _group_labels(grid: Grid) -> tuple[list[Bin], Ints]:
+    levels, counts = grid.knots, grid.counts[1:-1:2]
+    rows = grid.counts.sum()
+    # Among many levels, some look common by luck alone, and would then seem to shrink in every batch.
+    common = counts >= max(COMMON_SHARE * rows, 20 if len(levels) > FEW_LEVELS else 0)
+    if np.count_nonzero(~common) == 1:
+        common[:] = True
+    bin_of_cell = np.zeros(grid.size - 1, np.int64)
+    bin_of_cell[1::2][common] = np.arange(common.sum())
+    bins = [
+        Bin(repr(level) if level.strip() in {MISSING, UNSEEN, RARE, ""} else level, level)
+        for level in levels[common]
+    ]
+
+    # A large pool is cut in the order of its labels, so that a move from one rare level to another shows.
+    rare = np.flatnonzero(~common)
+    sizes = equal_parts(counts[rare], max(1, math.ceil(SEGMENTS * counts[rare].sum() / rows)))
+    pools = [rare[start:stop] for start, stop in pairwise(np.cumsum([0, *sizes]))]
+    for pool in pools:
+        bin_of_cell[1::2][pool] = len(bins)
+        name = RARE if len(pools) == 1 else f"{RARE} ({levels[pool[0]]} to {levels[pool[-1]]})"
+        bins.append(Bin(name, levels[pool[counts[pool].argmax()]]))
+
+    if pools and grid.singletons:
+        # Training plainly did not see every level, so a new one is just another rare one.
+        after = np.searchsorted([pool[-1] for pool in pools[:-1]], np.arange(len(levels) + 1))
+        bin_of_cell[::2] = common.sum() + after
+    else:
+        bin_of_cell[::2] = len(bins)
+        bins.append(Bin(UNSEEN))
+    return bins, bin_of_cell

@@ -1,0 +1,82 @@
+"""The docs name all that there is, and their examples run."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from ssa.cli import main
+from ssa.config import Config, detectors
+from ssa.config.explain import Sensitivity
+from ssa.config.monitor import Costs, Outcomes, Schedule, StoredReasons
+from ssa.config.recipe import Reading
+from ssa.config.thresholds import Thresholds
+from ssa.demo.project import create, retrain
+from tests.project import Project, ssa
+
+ROOT = Path(__file__).parents[2]
+PAGES = {path.name: path for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+
+
+def text(page):
+    return PAGES[page].read_text(encoding="utf-8")
+
+
+def blocks(language):
+    return [
+        block for page in PAGES for block in re.findall(rf"```{language}\n(.*?)```", text(page), re.DOTALL)
+    ]
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    project = Project(create(tmp_path_factory.mktemp("demo")).parent)
+    project.ssa("baseline")
+    project.run()
+    project.ssa("evaluate")
+    retrain(project.config)
+    return project
+
+
+def test_every_command_key_and_table_is_documented(demo):
+    assert [name for name in main.commands if f"`ssa {name} " not in text("commands.md")] == []
+    keys = [
+        key
+        for kind in [Config, Reading, Thresholds, Sensitivity, StoredReasons, Outcomes, Costs, Schedule]
+        for key in kind.model_fields
+    ]
+    manual = "".join(map(text, ["config.md", "reasons.md", "outcomes.md", "operations.md", "files.md"]))
+    assert [key for key in keys if f"`{key}`" not in manual] == []
+    kinds = [detectors.Fuzzy, detectors.AnyOf, detectors.Burst, detectors.Lookup, detectors.Compound]
+    assert [
+        key for kind in kinds for key in kind.model_fields if f"`{key}`" not in text("detectors.md")
+    ] == []
+    assert [name for (name,) in demo.rows("SHOW TABLES") if f"`{name}`" not in text("tables.md")] == []
+
+
+def test_links_lead_somewhere():
+    for page, path in PAGES.items():
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text(page)):
+            linked = path.parent / target if target else path
+            assert linked.exists(), (page, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_examples_run_in_the_demos_folder(demo, monkeypatch):
+    monkeypatch.chdir(demo.folder)
+    for code in blocks("python"):
+        exec(code, {})
+    for query in blocks("sql"):
+        assert demo.sql(query), query
+    for line in "".join(blocks("sh")).splitlines():
+        if line.startswith("ssa "):
+            ssa(*shlex.split(line)[1:])
+    for example in blocks("yaml"):
+        yaml = YAML(typ="safe")
+        yaml.dump(yaml.load(demo.config) | yaml.load(example) | {"store": "example"}, Path("example.yaml"))
+        ssa("baseline", "example.yaml")
+        ssa("run", "example.yaml", "incoming/2026-12-01.csv")

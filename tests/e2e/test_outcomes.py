@@ -1,0 +1,374 @@
+"""Outcomes: the join, the metrics, money, and the refresh decision."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn import metrics as sk
+
+from ssa.performance.cohort import Cohort, paired
+from ssa.store import evaluations
+from ssa.store.database import Store
+from tests.loans import loans, risk, with_blanks
+
+
+def cohort(task, forecasts, outcomes, classes=(), **money):
+    shaped = (np.asarray(array, float).reshape(len(forecasts), -1) for array in (forecasts, outcomes))
+    return Cohort(task, classes, 0.5, *shaped, np.ones(len(forecasts)), **money)
+
+
+def values(cohort):
+    return {name: measure.value for name, measure in cohort.measures.items()}
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ((9700, 150, 50, 100), (0.98, 0.4, 2 / 3)),
+        ((9850, 0, 150, 0), (0.985, None, 0)),
+        ((9760, 140, 40, 60), (0.982, 0.3, 0.6)),
+    ],
+)
+def test_the_three_cases_where_accuracy_misleads(project, table, expected):
+    rows = pd.DataFrame(
+        {"score": np.repeat([0.1, 0.9, 0.1, 0.9], table), "bad": np.repeat([0, 0, 1, 1], table)}
+    )
+    rows["x"] = rows["score"]
+    rows[::10].to_csv(project.folder / "train.csv", index=False)
+    project.configure(model=None, holdout=None, forecast="score").ssa("baseline")
+    project.deliver("a.csv", rows)
+    project.run()
+    project.ssa("evaluate")
+    found = project.metrics("incoming/a.csv")
+    assert (
+        tuple(
+            found[name] for name in ["true_negatives", "false_positives", "false_negatives", "true_positives"]
+        )
+        == table
+    )
+    assert (found["accuracy"], found["precision"], found["recall"]) == pytest.approx(expected)
+    assert found["trivial_accuracy"] == pytest.approx(1 - (table[2] + table[3]) / 10_000)
+
+
+@given(st.integers(0, 1000))
+def test_every_metric_equals_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    scores = np.append([0.7, 0.2], rng.integers(0, 21, 60) / 20)
+    events = np.append([1, 0], rng.random(60) < 0.1 + 0.8 * scores[2:])
+    expected = {
+        n: getattr(sk, f"{n}_score")(events, scores >= 0.5) for n in ["accuracy", "precision", "recall", "f1"]
+    }
+    expected |= {
+        "roc_auc": sk.roc_auc_score(events, scores),
+        "pr_auc": sk.average_precision_score(events, scores),
+        "log_loss": sk.log_loss(events, scores),
+        "brier": sk.brier_score_loss(events, scores),
+        "ks": stats.ks_2samp(scores[events == 1], scores[events == 0], method="asymp").statistic,
+    }
+    binary = cohort("binary", scores, events)
+    assert {name: values(binary)[name] for name in expected} == pytest.approx(expected)
+    wilson = stats.binomtest(int(events[scores >= 0.5].sum()), int((scores >= 0.5).sum())).proportion_ci(
+        method="wilson"
+    )
+    assert (binary.measures["precision"].low, binary.measures["precision"].high) == pytest.approx(
+        tuple(wilson)
+    )
+
+    truth = scores + rng.normal(size=62)
+    errors = (
+        sk.mean_absolute_error(truth, scores),
+        sk.root_mean_squared_error(truth, scores),
+        (scores - truth).mean(),
+    )
+    assert tuple(values(cohort("regression", scores, truth)).values()) == pytest.approx(errors)
+
+    chances, classes = rng.dirichlet([1, 1, 1], 62), np.arange(62) % 3
+    many = values(cohort("multiclass", chances, np.eye(3)[classes], "abc"))
+    assert many["log_loss"] == pytest.approx(sk.log_loss(classes, chances))
+    assert many["accuracy"] == pytest.approx(sk.accuracy_score(classes, chances.argmax(1)))
+    by_class = [[many[f"{name}: {c}"] for c in "abc"] for name in ["precision", "recall", "f1"]]
+    np.testing.assert_allclose(by_class, sk.precision_recall_fscore_support(classes, chances.argmax(1))[:3])
+    assert many["roc_auc: b"] == pytest.approx(sk.roc_auc_score(classes == 1, chances[:, 1]))
+
+
+@pytest.mark.parametrize("rows", [400, 12_000])
+def test_intervals_cover_the_truth_about_as_often_as_they_say(rows):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(60):
+        scores = rng.random(rows)
+        auc = cohort("binary", scores, rng.random(rows) < scores).measures["roc_auc"]
+        covered.append(auc.low < 5 / 6 < auc.high)
+    assert 0.85 <= np.mean(covered) < 1
+
+
+def test_money_by_hand_and_a_paired_difference():
+    money = {"gains": np.array([100.0, 100, 50, 100]), "prices": np.full(4, 20.0)}
+    champion = cohort("binary", [0.9, 0.6, 0.4, 0.1], [1, 0, 1, 0], **money)
+    assert values(champion)["roi"] == 1.5
+    assert champion.hindsight() == {"net_value": 60, "best_threshold": 0.4, "left_on_table": 30}
+    same = paired(champion, champion)["roc_auc"]
+    assert (same.value, same.low, same.high) == (0, 0, 0)
+
+
+@pytest.fixture
+def dated(project):
+    return project.start(time="at", id="ref", labels="outcomes/*")
+
+
+def scored(project, rows=1000, day="2026-03-01", seed=5):
+    book = loans(rows, seed, day).assign(ref=[f"{seed}-{n:04}" for n in range(rows)])
+    project.deliver(f"{day}.csv", book.drop(columns="bad"))
+    project.run()
+    return book
+
+
+def state(project, batch="2026-03-01"):
+    return project.rows(f"SELECT status, coverage FROM evaluations WHERE batch = '{batch}'")[0]
+
+
+def test_outcomes_come_early_in_parts_and_corrected(dated):
+    early = loans(1000, 5).assign(ref=[f"5-{n:04}" for n in range(1000)])[["ref", "bad"]]
+    dated.tell("1.csv", early[early["bad"] == 1])
+    dated.ssa("evaluate")
+    book = scored(dated)
+    dated.ssa("evaluate")
+    assert (state(dated), dated.metrics("2026-03-01")) == (("partial", book["bad"].mean()), {})
+
+    dated.tell(
+        "2.csv", pd.concat([early[early["bad"] == 0].assign(bad=1), pd.DataFrame({"ref": ["?"], "bad": [0]})])
+    )
+    assert dated.json("evaluate", "--fail-on", "critical", status=3)["matching"]["unmatched_examples"] == [
+        "?"
+    ]
+    dated.tell("0-mended.csv", early[early["bad"] == 0])
+    matching = dated.json("evaluate")["matching"]
+    assert matching["outcomes"] == matching["matched"] == matching["repeated"] == (book["bad"] == 0).sum()
+    assert state(dated) == state(dated, "2026-03") == ("ok", 1)
+    assert dated.metrics("2026-03")["roc_auc"] == pytest.approx(
+        sk.roc_auc_score(book["bad"], risk(book).round(12))
+    )
+    assert dated.alerts() == [("refresh", None, "resolved")]
+    assert dated.json("evaluate")["batches"] == []
+    lifts = dated.rows(
+        "SELECT sum(rows), sum(rows * lift) / sum(rows), count(*) FROM calibration WHERE batch = '2026-03'"
+    )
+    assert lifts == [(1000, pytest.approx(1), 20)]
+
+
+def test_a_bad_file_of_outcomes_is_rejected_and_loses_nothing(dated):
+    book = scored(dated)
+    dated.tell("1.csv", book[["ref", "bad"]])
+    dated.ssa("evaluate")
+    dated.tell("1.csv", book[["ref", "bad"]].assign(bad=2))
+    assert "'2' is not an outcome" in dated.ssa("evaluate", status=1).stdout
+    assert (state(dated), dated.alerts()) == (("ok", 1), [("schema", "bad", "open")])
+
+
+def test_old_bytes_under_a_new_name_undo_no_correction_and_a_reused_name_loses_nothing(dated):
+    first, second = scored(dated), scored(dated, day="2026-03-02", seed=6)
+    for name, rows in (
+        ("wrong.csv", first.assign(bad=1 - first["bad"])),
+        ("latest.csv", first),
+        ("latest.csv", second),
+    ):
+        dated.tell(name, rows[["ref", "bad"]])
+        dated.ssa("evaluate")
+    (dated.folder / "outcomes/wrong.csv").rename(dated.folder / "outcomes/old.csv")
+    dated.ssa("evaluate")
+    assert state(dated) == state(dated, "2026-03-02") == ("ok", 1)
+
+
+def test_outcomes_stay_with_their_scoring_and_baseline(dated):
+    book = scored(dated)
+    dated.tell("1.csv", book[["ref", "bad"]][:500])
+    dated.ssa("evaluate")
+    (dated.folder / "safe.py").write_text(
+        "from tests.loans import risk\ndef score(rows):\n    return 1 - risk(rows)\n"
+    )
+    dated.configure(model="safe:score", positive=0).ssa("baseline")
+    dated.tell("2.csv", book[["ref", "bad"]][500:])
+    dated.ssa("evaluate")
+    scored(dated, day="2026-04-01")
+    dated.ssa("evaluate")
+    assert (state(dated), state(dated, "2026-04-01")) == (("ok", 1), ("pending", 0))
+    assert dated.metrics("2026-03-01")["event_rate"] == pytest.approx(book["bad"].mean())
+
+
+def test_what_cannot_be_known_opens_no_refresh(dated):
+    book = loans(1000, 5, "2026-03-01").assign(ref=np.arange(1000) // 2, declined=False)
+    dated.configure(outcomes={"horizon": 1, "only_events": True}).deliver("a.csv", book.drop(columns="bad"))
+    dated.run()
+    dated.ssa("evaluate")
+    assert state(dated) == ("pending", 0)
+    dated.configure(outcomes={}).tell("1.csv", book[["ref", "bad"]])
+    assert (dated.json("evaluate")["matching"]["ambiguous"] > 100, state(dated)[0]) == (True, "partial")
+    for column, status in ("refused", "pending"), ("declined", "partial"):
+        dated.configure(outcomes={"acted": column}).run()
+        dated.ssa("evaluate")
+        assert (state(dated)[0], dated.alerts()) == (status, [])
+
+
+def test_only_matured_cohorts_are_judged(dated):
+    young = str(date.today() - timedelta(5))
+    dated.configure(outcomes={"horizon": 30, "only_events": True})
+    old, new = scored(dated), scored(dated, day=young, seed=6)
+    dated.tell("1.csv", pd.concat([old, new]).query("bad == 1")[["ref", "bad"]])
+    dated.ssa("evaluate")
+    assert (state(dated), state(dated, young)[0]) == (("ok", 1), "pending")
+    assert dated.metrics("2026-03-01")["event_rate"] == pytest.approx(old["bad"].mean())
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "told", "expected"),
+    [
+        ({}, {"at": ["2026-01-01", "2026-02-01", "2026-03-01"], "bad": [0, 0, 1]}, [0, 0, 1]),
+        ({"time": "left"}, {"left": ["2026-03-20"], "bad": [1]}, [None, None, 1]),
+        ({"time": "left", "horizon": 31}, {"left": ["2026-03-20"], "bad": [1]}, [0, 0, 1]),
+        ({"time": "left", "horizon": 60}, {"left": ["2026-03-20"], "bad": [1]}, [0, 1, 1]),
+        ({"time": "left", "horizon": 60}, {"left": ["2026-02-10"], "bad": [1]}, [1, 1, None]),
+        ({}, {"bad": [1]}, [None, None, None]),
+    ],
+)
+def test_a_customer_who_is_scored_monthly(dated, outcomes, told, expected):
+    days = ["2026-01-01", "2026-02-01", "2026-03-01"]
+    dated.configure(outcomes=outcomes).deliver(
+        "all.csv", loans(3, day=days).drop(columns="bad").assign(ref="007")
+    )
+    dated.run()
+    dated.tell("1.csv", pd.DataFrame(told).assign(ref="007"))
+    assert dated.json("evaluate")["matching"]["ambiguous"] == (list(told) == ["bad"])
+    assert [dated.metrics(day).get("event_rate") for day in days] == expected
+
+
+def test_declined_loans_are_compared_with_an_equally_selected_holdout(dated):
+    costs = {"event": 1000, "action": 100}
+    book = loans(8000, 5, "2026-03-01").assign(ref=range(8000), declined=lambda rows: risk(rows) >= 0.3)
+    dated.configure(outcomes={"acted": "declined"}, costs=costs, threshold=0.3).deliver(
+        "a.csv", book.drop(columns="bad")
+    )
+    dated.run()
+    dated.tell("1.csv", book[~book["declined"]][["ref", "bad"]])
+    dated.ssa("evaluate")
+    found = {row["metric"]: row for row in dated.sql("FROM performance WHERE batch = '2026-03-01'")}
+    assert state(dated) == ("ok", 1)
+    assert found["roc_auc"]["value"] < sk.roc_auc_score(book["bad"], risk(book)) - 0.05
+    assert found["roc_auc"]["baseline_value"] == pytest.approx(found["roc_auc"]["value"], abs=0.03)
+    assert (found["roi"]["estimated"], found["roc_auc"]["estimated"]) == (True, False)
+    assert found["roi"]["value"] == pytest.approx(10 * book[book["declined"]]["bad"].mean() - 1, rel=0.1)
+
+
+def test_one_model_gains_or_loses_by_its_costs(dated):
+    book = loans(3000, 5, "2026-03-01").assign(ref=range(3000), size=lambda rows: 10 * rows["age"])
+    flagged, rois = book[risk(book) >= 0.5], []
+    for action in 50, 500:
+        dated.configure(costs={"event": "size", "action": action, "prevention": 0.5}).deliver("a.csv", book)
+        dated.run()
+        dated.ssa("evaluate")
+        rois.append(dated.metrics("2026-03-01")["roi"])
+        assert rois[-1] == pytest.approx((flagged["bad"] * flagged["size"] / 2).mean() / action - 1)
+        assert dated.metrics("2026-03-01")["roi_expected"] + 1 == pytest.approx(rois[-1] + 1, rel=0.15)
+    assert rois[0] > 0 > rois[1]
+    dated.ssa("explain", dated.folder / "incoming/a.csv", "-o", dated.folder / "out.csv")
+    worth = pd.read_csv(dated.folder / "out.csv").groupby("row")["expected_value"].first()
+    assert (worth - (risk(book) * book["size"] / 2 - 500)).abs().mean() < 5
+
+
+def test_a_fall_with_no_drift_opens_a_refresh_that_quiet_inputs_do_not_close(dated):
+    books = [scored(dated, 300, f"2026-03-{day:02}", day) for day in range(1, 11)]
+    assert dated.alerts() == []
+    dated.tell("1.csv", books[0][["ref", "bad"]].assign(bad=lambda rows: 1 - rows["bad"]))
+    dated.ssa("evaluate")
+    [(kind, status, message)] = dated.alerts("kind", "state", "message")
+    assert (kind, status) == ("refresh", "open")
+    assert message.startswith("2026-03-01: On its outcomes, AUC fell from 0.7")
+    dated.tell("2.csv", pd.concat(books[1:])[["ref", "bad"]])
+    dated.ssa("evaluate")
+    assert (
+        dated.rows(
+            "SELECT DISTINCT status FROM evaluations WHERE batch > '2026-03-01' AND status = 'critical'"
+        )
+        == []
+    )
+
+
+def test_a_fall_that_the_feed_explains_asks_for_no_refresh(dated):
+    dated.deliver("a.csv", with_blanks(loans(3000, 5, "2026-03-01")))
+    dated.run()
+    dated.ssa("evaluate")
+    assert (state(dated)[0], dated.alerts()) == ("critical", [("feed", "debt", "open")])
+
+
+def test_slices_are_measured_apart(project):
+    book = loans(2000, 5)
+    project.start(slices="job").deliver("a.csv", book)
+    project.run()
+    project.ssa("evaluate")
+    query = "SELECT level, value FROM slice_performance WHERE metric = 'roc_auc' AND batch = 'incoming/a.csv'"
+    expected = {job: sk.roc_auc_score(rows["bad"], risk(rows).round(12)) for job, rows in book.groupby("job")}
+    assert dict(project.rows(query)) == pytest.approx(expected)
+
+
+def test_a_worse_challenger_loses_and_an_equal_one_draws(dated):
+    assert "Run `ssa evaluate` first" in dated.ssa("challenge", "tests.loans:risk", status=2).stderr
+    book = scored(dated, 2000)
+    dated.tell("1.csv", book[["ref", "bad"]])
+    dated.ssa("evaluate")
+    assert dated.json("challenge", "tests.loans:risk")["winner"] is None
+    report = dated.json("challenge", "tests.loans:other_risk")
+    [loss] = [row for row in report["metrics"] if row["metric"] == "log_loss"]
+    assert (report["winner"], loss["low"] > 0) == ("champion", True)
+    assert loss["difference"] == pytest.approx(
+        sk.log_loss(book["bad"], risk(book) ** 2) - sk.log_loss(book["bad"], risk(book))
+    )
+
+
+@pytest.mark.parametrize("dated", [False, True])
+def test_evaluating_as_things_come_ends_like_evaluating_afresh(project, dated):
+    """Ids come back month after month, and their outcomes come late, in parts and corrected."""
+    rng, settings = np.random.default_rng(int(dated)), {"time": "known", "horizon": 40} if dated else {}
+    project.start(time="at", id="ref", labels="outcomes/*", outcomes=settings | {"coverage": 0.1})
+    for step, day in enumerate(["2026-01-10", "2026-02-10", "2026-04-10", "2026-03-10", "2026-05-10"]):
+        refs = rng.choice(500, 300, replace=False) + 1000 * (step % 3)
+        project.deliver(f"{day}.csv", loans(300, step, day).drop(columns="bad").assign(ref=refs))
+        project.run()
+        known = pd.Timestamp(day) + pd.to_timedelta(rng.integers(0, 60, 200), "D")
+        told = pd.DataFrame({"ref": refs[:200], "bad": rng.integers(0, 2, 200), "known": known})
+        for rows in [told, told[:150]] if step == 1 else [told]:
+            project.tell(f"{step}.csv", rows)
+            project.ssa("evaluate")
+    tables = ["evaluations", "performance", "calibration"]
+    as_they_came = project.results(tables=tables)
+    with Store.open(project.folder / "ssa-data", "loans") as store:
+        evaluations.note_reviewed(store, set())
+    assert project.json("evaluate")["batches"] == []
+    assert project.results(tables=tables) == as_they_came
+    assert len(as_they_came["evaluations"]) == 10
+
+
+def test_a_day_has_fallen_only_if_it_is_worse_than_the_hold_outs_own(project):
+    def day(number, month, flipped, rows=300):
+        book = loans(rows, 100 * month + number, f"2026-{month:02}-{number:02}")
+        return book.assign(bad=np.where(np.arange(rows) < flipped * rows, 1 - book["bad"], book["bad"]))
+
+    holdout = pd.concat(day(number, 3, 0.5 * (number % 7 == 0)) for number in range(1, 22))
+    project.start(time="at")
+    holdout.to_csv(project.folder / "holdout.csv", index=False)
+    project.ssa("baseline", "--why", "Dated")
+    project.deliver("a.csv", holdout)
+    project.deliver("b.csv", day(1, 4, 1, rows=1500))
+    project.run()
+    project.ssa("evaluate")
+    fallen = project.rows("SELECT batch FROM evaluations WHERE status = 'critical' ORDER BY batch")
+    assert fallen == [("2026-04",), ("2026-04-01",)]
+
+
+def test_a_few_misses_are_no_certainty():
+    scores, events = [0.9, 0.8, 0.7, 0.2, 0.1], [0, 0, 0, 0, 1]
+    found = cohort("binary", scores, events, gains=np.full(5, 50.0), prices=np.full(5, 20.0)).measures
+    assert (found["roi"].value, found["roc_auc"].value) == (-1, 0)
+    assert found["roi"].high > 0
+    assert found["roc_auc"].high > 0.5
