@@ -5,20 +5,22 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from itertools import pairwise
 
+from ssa.policy import POLICY
 from ssa.profiling.batches import DayPartition
-
-GRACE = timedelta(hours=6)
-LONGEST_DAYS, RECENT_GAPS = 31, 30
+from ssa.profiling.windows import LONGEST_DAYS, Grain
 
 
-def patience(pieces: Sequence[DayPartition], *, monthly: bool) -> timedelta:
-    """The longest recent gap between deliveries that was no one-off, such as a weekend, and some grace."""
-    days: dict[str, list[date]] = defaultdict(list)
-    for piece in pieces:
-        days[piece.file].append(piece.day)
-    ends = sorted({max(own) for own in days.values()})
-    gaps = sorted((later - earlier).days for earlier, later in pairwise(ends[-RECENT_GAPS - 1 :]))
-    spans = [(max(own) - min(own)).days + 1 for own in days.values() if max(own) == ends[-1]]
-    unknown = len(ends) == 1 and not pieces[0].dated  # one file, which may hold a day or a month
-    usual = max([LONGEST_DAYS if monthly or unknown else 1, *gaps[-2:][:1], *spans])
-    return timedelta(min(usual, LONGEST_DAYS)) + GRACE
+def patience(partitions: Sequence[DayPartition], grain: Grain) -> timedelta:
+    """The feed's delivery cadence, up to a month, and some grace.
+
+    The cadence is the second longest recent gap between deliveries: weekends count, one outage does not.
+    """
+    files: dict[str, list[date]] = defaultdict(list)
+    for partition in partitions:
+        files[partition.file].append(partition.day)
+    month, ends = LONGEST_DAYS["monthly"], sorted({max(days) for days in files.values()})
+    gaps = sorted((later - earlier).days for earlier, later in pairwise(ends[-month:]))
+    spans = [(max(days) - min(days)).days + 1 for days in files.values() if max(days) == ends[-1]]
+    unknown = len(ends) == 1 and not partitions[0].dated  # one file, which may hold a day or a month
+    usual = max([month if unknown else LONGEST_DAYS[grain], *gaps[-2:][:1], *spans])
+    return timedelta(min(usual, month), hours=POLICY.grace_hours)

@@ -1,20 +1,66 @@
-"""What one batch's verdict says about each cause."""
+"""What one batch says about each cause of an alert."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
 
-from ssa.alerting.incidents import Cause, Signal
-from ssa.decision.rules import worst
-from ssa.decision.verdict import ALERTING_FINDINGS, Verdict
-from ssa.drift.testing import Call
-from ssa.formatting import listing
-from ssa.profiling.reference import FORECAST, Slice
-from ssa.wording import verdicts
+from ssa.alerting.details import Detail, VariableAlert
+from ssa.decision.rules import Decision
+from ssa.decision.status import Status, worst
+from ssa.decision.verdict import Verdict
+from ssa.drift.findings import FailedRule
+from ssa.profiling.distribution import FORECAST
+from ssa.profiling.windows import Window
+
+Kind: TypeAlias = Literal[
+    "drift", "feed", "pattern", "rule", "detector", "schema", "missing", "failure", "refresh"
+]
+
+
+class Cause(NamedTuple):
+    """What makes two signals the same incident."""
+
+    kind: Kind
+    variable: str | None = None
+    slice: str | None = None
+
+
+@dataclass(frozen=True)
+class Signal:
+    """Severity `ok`, with no detail, keeps an incident open but cannot open one."""
+
+    cause: Cause
+    severity: Status = "ok"
+    detail: Detail | None = None
+
+
+@dataclass(frozen=True)
+class BatchSignals:
+    """A judged batch on the timeline."""
+
+    batch: str
+    evidence: str
+    """A digest of the data behind it."""
+    window: Window
+    signals: Sequence[Signal] = ()
+    fall: Detail | None = None
+    """The fall in performance that its outcomes show, if they show one."""
+    sound: bool = False
+    """Its outcomes are in, and show no fall."""
+
+    @property
+    def broken(self) -> bool:
+        return any(signal.cause.kind == "feed" and signal.severity == "critical" for signal in self.signals)
 
 
 def of(verdict: Verdict) -> list[Signal]:
-    """The gravest for each cause."""
+    """The gravest signal for each cause."""
+    of_findings = (
+        Signal(Cause("rule" if isinstance(f, FailedRule) else "pattern", f.variable), "warning", f)
+        for f in verdict.warnings
+    )
     gravest: dict[Cause, Signal] = {}
-    for signal in [*_of_variables(verdict), *_of_findings(verdict)]:
+    for signal in [*_of_variables(verdict), *of_findings]:
         rival = gravest.setdefault(signal.cause, signal)
         if worst([rival.severity, signal.severity]) != rival.severity:
             gravest[signal.cause] = signal
@@ -22,36 +68,27 @@ def of(verdict: Verdict) -> list[Signal]:
 
 
 def _of_variables(verdict: Verdict) -> Iterator[Signal]:
-    local, told = list(verdicts.slice_calls(verdict)), set()
-    for call in verdict.calls:
-        if call.lingering:
-            yield Signal("drift", _variable(call), None, "ok")
-        if call.alerting:
-            places = [verdicts.where(key) for key, own in local if own.name == call.name]
-            signal = _signal(call, None, f" It is only {listing(places)}." if places else "")
-            told |= {_variable(call), signal.variable}
+    confined, reported = list(verdict.confined()), set()
+    for decision in verdict.decisions:
+        if decision.test.lingering:
+            yield Signal(Cause("drift", _variable(decision)))
+        if decision.alerting:
+            slices = [key for key, part in confined if part.name == decision.name]
+            signal = _signal(VariableAlert(decision, confined_to=slices))
+            reported |= {_variable(decision), signal.cause.variable}
             yield signal
-    for key, call in local:
-        signal = _signal(call, key, "")
-        if told.isdisjoint([_variable(call), signal.variable]):
+    for key, decision in confined:
+        signal = _signal(VariableAlert(decision, key))
+        if reported.isdisjoint([_variable(decision), signal.cause.variable]):
             yield signal
 
 
-def _of_findings(verdict: Verdict) -> Iterator[Signal]:
-    for finding in verdict.findings:
-        if finding.kind in ALERTING_FINDINGS:
-            kind, step = "rule" if finding.kind == "rule" else "pattern", verdicts.finding_step(finding)
-            yield Signal(kind, finding.variable, None, "warning", f"{finding.message}. {step}")
+def _variable(decision: Decision) -> str:
+    return FORECAST if decision.test.is_forecast else decision.name
 
 
-def _variable(call: Call) -> str:
-    return FORECAST if call.is_forecast else call.name
-
-
-def _signal(call: Call, key: Slice | None, confined: str) -> Signal:
-    # A fault is one incident, however many variables it moves.
-    kind, variable = ("feed", call.fault.variable) if call.fault else ("drift", _variable(call))
-    what = call.fault.message if call.fault else verdicts.problem(call)
-    opening = f"Only {verdicts.where(key)}, " if key else ""
-    message = f"{opening}{what}.{confined} {verdicts.cost(call.harm)}. {verdicts.next_step(call)}"
-    return Signal(kind, variable, key and f"{key[0]} = {key[1]}", call.status, message)
+def _signal(alert: VariableAlert) -> Signal:
+    """A fault is one incident, however many variables it moves."""
+    decision, fault, group = alert.decision, alert.decision.cause.fault, " = ".join(alert.slice or ()) or None
+    cause = Cause("feed", fault.variable, group) if fault else Cause("drift", _variable(decision), group)
+    return Signal(cause, decision.status, alert)

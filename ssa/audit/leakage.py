@@ -11,9 +11,9 @@ from ssa.arrays import Array, Floats, Ints, Score, Values
 from ssa.drift.univariate import Rate
 from ssa.formatting import number, percent
 from ssa.performance import metrics
-from ssa.performance.metrics import Task
 from ssa.profiling.bins import Variable
-from ssa.profiling.reference import Reference
+from ssa.profiling.distribution import Distribution, Task
+from ssa.profiling.labelled import LabelledRows
 from ssa.profiling.rows import Rows
 
 # Skill runs from 0, for the trivial model, to 1: it is 2 AUC - 1, or the share of the error removed.
@@ -35,13 +35,13 @@ class AuditFinding:
 
 
 def of_columns(
-    reference: Reference, training: Rows, keys: Mapping[str, tuple[str, Values]]
+    distribution: Distribution, training: Rows, keys: Mapping[str, tuple[str, Values]]
 ) -> Iterator[AuditFinding]:
     """`training` has outcomes. `keys` holds what identifies or dates each row, under its description."""
     if training.outcomes is None or len(training) < LEAST_ROWS:
         return
-    task, outcomes = reference.task, training.outcomes
-    for variable in reference.inputs:
+    task, outcomes = distribution.task, training.outcomes
+    for variable in distribution.inputs:
         values = training.columns[variable.name]
         fine = variable.recut(20).locate(values) if variable.grid.numeric else variable.grid.locate(values)
         alone, blank = _skill_of_groups(task, fine, outcomes), pd.isna(values).astype(np.int64)
@@ -62,28 +62,30 @@ def of_columns(
             yield AuditFinding(name, grade, "key", message)
 
 
-def of_model(reference: Reference, training: Rows, score: Score) -> Iterator[AuditFinding]:
-    trial, task = reference.trial, reference.task
-    if trial.outcomes is None or len(trial) < LEAST_ROWS:
+def of_model(
+    distribution: Distribution, labelled: LabelledRows, training: Rows, score: Score
+) -> Iterator[AuditFinding]:
+    validation, task = labelled.validation, distribution.task
+    if validation.outcomes is None or len(validation) < LEAST_ROWS:
         return
-    skill = _skill(task, trial.forecasts, trial.outcomes)
-    if reference.measured and skill < 2 / np.sqrt(len(trial)):
+    skill = _skill(task, validation.forecasts, validation.outcomes)
+    if labelled.measured and skill < 2 / np.sqrt(len(validation)):
         message = f"The model is no better than the trivial one on the hold-out ({_shown(task, skill)})."
         yield AuditFinding(None, "review", "trivial", message)
         return
-    if reference.measured and training.outcomes is not None:
+    if labelled.measured and training.outcomes is not None:
         fitted = _skill(task, training.forecasts, training.outcomes)
         if fitted - skill >= WIDE_GAP:
             both = f"{_shown(task, fitted)} there, {_shown(task, skill)} on the hold-out"
             message = f"The model has memorised training: {both}."
             yield AuditFinding(None, "review", "gap", message)
-    rows = trial.take(np.arange(min(len(trial), 5000)))
+    rows = validation.take(np.arange(min(len(validation), 5000)))
     assert rows.outcomes is not None
     whole = _skill(task, score(rows.frame), rows.outcomes)
     order = np.random.default_rng(0).permutation(len(rows))
-    for name in (variable.name for variable in reference.inputs[:SHUFFLED]):
+    for name in (variable.name for variable in distribution.inputs[:SHUFFLED]):
         without = _skill(task, score(rows.frame.assign(**{name: rows.columns[name][order]})), rows.outcomes)
-        if len(reference.inputs) > 1 and whole > 0.2 and without <= (1 - COLLAPSE) * whole:
+        if len(distribution.inputs) > 1 and whole > 0.2 and without <= (1 - COLLAPSE) * whole:
             grade: Grade = "leak" if whole >= NEAR_PERFECT and without < whole / 2 else "review"
             fall = f"from {_shown(task, whole)} to {_shown(task, without)}"
             message = f"{name}: without it the model falls {fall}. Is it known at scoring time?"

@@ -19,9 +19,10 @@ from ssa.config.explain import ReasonSettings
 from ssa.config.recipe import Recipe
 from ssa.config.thresholds import Thresholds
 from ssa.config.validation import parse
-from ssa.decision.verdict import Judge
+from ssa.decision.judge import Judge
 from ssa.detectors import events
 from ssa.detectors.detector_set import DetectorSet
+from ssa.drift.fitted import Fitted
 from ssa.errors import ConfigError, ModelError
 from ssa.explain.importance import compare_rankings
 from ssa.explain.surrogate import Surrogate
@@ -34,7 +35,6 @@ from ssa.sources import tables
 from ssa.sources.columns import Column
 from ssa.sources.files import Table
 from ssa.sources.header import IfPresent
-from ssa.wording import verdicts
 
 VERIFIED_ROWS = 2_000
 
@@ -51,7 +51,7 @@ class Comparison(comparison.Comparison):
             "comparison.html",
             status=self.status,
             rows=self.rows,
-            summary=self.summary,
+            summary=self._message,
             drift=drift,
             estimates=estimates,
         )
@@ -125,7 +125,7 @@ class Baseline:
         """The forecast's bins. Each holds the values over `lower`, up to and including `upper`."""
         rows = [
             (variable.name, bin.name, i + 1, bin.lower, bin.upper, share)
-            for variable in self.snapshot.reference.forecasts
+            for variable in self.snapshot.distribution.forecasts
             for i, (bin, share) in enumerate(zip(variable.bins, variable.shares, strict=True))
             if share
         ]
@@ -154,9 +154,9 @@ class Baseline:
 
         `earlier` holds the events before the batch, for detectors' windows to look back on.
         """
-        metadata, reference = self.snapshot.metadata, self.snapshot.reference
+        metadata, distribution = self.snapshot.metadata, self.snapshot.distribution
         thresholds = parse(Thresholds, dict(alerts or {}), "alerts")
-        thresholds.check_names([variable.name for variable in reference.variables])
+        thresholds.check_names([variable.name for variable in distribution.variables])
         time, profiles = IfPresent(metadata.time) if metadata.time else None, []
         scored = self._with_scores(batch, "The batch", metadata.batch_columns, earlier)
         with tables.naming(batch, "The batch"):
@@ -165,16 +165,14 @@ class Baseline:
             ):
                 positions = chunk.start + np.arange(len(chunk.frame))
                 profiles.append(
-                    Profile.of(reference, chunk.frame, self.forecasts(chunk.frame), positions, chunk.dates)
+                    Profile.of(distribution, chunk.frame, self.forecasts(chunk.frame), positions, chunk.dates)
                 )
         verdict = self.judge.judge(Profile.total(profiles), thresholds, metadata.threshold)
-        return Comparison(
-            verdict.status, verdict.rows, verdicts.summary(verdict, metadata.threshold), verdict
-        )
+        return Comparison.of(verdict, metadata.threshold)
 
     @cached_property
     def judge(self) -> Judge:
-        return Judge(self.snapshot.reference, self._replayed)
+        return Judge(Fitted(self.snapshot.distribution, self.snapshot.labelled), self._replayed)
 
     def _replayed(self, frame: pd.DataFrame) -> Floats:
         # Without its model, as for a late file under an earlier baseline, the surrogate replays.
@@ -254,8 +252,8 @@ class Baseline:
 
     @cached_property
     def _surrogate(self) -> Surrogate:
-        training = self.snapshot.reference.training
-        tested = {variable.name for variable in self.snapshot.reference.inputs}
+        training = self.snapshot.labelled.training
+        tested = {variable.name for variable in self.snapshot.distribution.inputs}
         return Surrogate.fit(
             training.frame[[name for name in training.frame.columns if name in tested]], training.forecasts
         )
@@ -273,14 +271,16 @@ class Baseline:
         if self.model is None:
             raise ModelError(f"This baseline scores with {metadata.model}. Pass it as `model` when loading.")
         scorer = Scorer(self.model, metadata.columns, metadata.output)
-        return BatchScorer(scorer, self.snapshot.reference.inputs, self.snapshot.reference.training.frame[:1])
+        return BatchScorer(
+            scorer, self.snapshot.distribution.inputs, self.snapshot.labelled.training.frame[:1]
+        )
 
     def _verify(self, model: Model) -> None:
         """Compare behaviour, not bytes: that covers functions too, and lets a model be saved again."""
         if self.snapshot.metadata.model is None:
             raise ModelError("This baseline was taken from logged forecasts. Take a new one with the model.")
         mend = "Restore the earlier model, or take a new baseline with `ssa baseline` or `Baseline.fit`."
-        training = self.snapshot.reference.training
+        training = self.snapshot.labelled.training
         expected = training.forecasts[:VERIFIED_ROWS]
         try:
             found = self._scorer.score(training.frame[:VERIFIED_ROWS])
@@ -302,6 +302,6 @@ class Baseline:
         return notebook.render("baseline.html", task=self.task, importance=importance, findings=findings)
 
     def __repr__(self) -> str:
-        reference = self.snapshot.reference
-        watched = [variable.name for variable in reference.inputs if variable.name in reference.watched]
-        return f"<Baseline: {self.task}, {len(reference.inputs)} inputs, watching {', '.join(watched)}>"
+        distribution = self.snapshot.distribution
+        watched = [variable.name for variable in distribution.inputs if variable.name in distribution.watched]
+        return f"<Baseline: {self.task}, {len(distribution.inputs)} inputs, watching {', '.join(watched)}>"

@@ -11,12 +11,14 @@ from ssa.audit import leakage
 from ssa.audit.leakage import AuditFinding
 from ssa.baseline.known import LabelledTable
 from ssa.config.recipe import Recipe
-from ssa.profiling.reference import Reference
+from ssa.profiling.distribution import Distribution
+from ssa.profiling.labelled import LabelledRows
 from ssa.sources import files, times
 
 
 def findings(
-    reference: Reference,
+    distribution: Distribution,
+    labelled: LabelledRows,
     score: Score,
     recipe: Recipe,
     table: pd.DataFrame,
@@ -25,12 +27,12 @@ def findings(
 ) -> pd.DataFrame:
     """`sampled` gives the training sample's places in the table, and its outcomes. Leaks come first."""
     picked, outcomes = sampled
-    labelled = np.arange(0) if outcomes is None else np.flatnonzero(~np.isnan(outcomes[:, 0]))
-    training = replace(reference.training, outcomes=outcomes).take(labelled)
+    known_rows = np.arange(0) if outcomes is None else np.flatnonzero(~np.isnan(outcomes[:, 0]))
+    training = replace(labelled.training, outcomes=outcomes).take(known_rows)
     found = [
-        *leakage.of_columns(reference, training, dict(_keys(table.take(picked[labelled]), recipe))),
-        *leakage.of_model(reference, training, score),
-        *_of_holdout([variable.name for variable in reference.inputs], recipe, *known),
+        *leakage.of_columns(distribution, training, dict(_keys(table.take(picked[known_rows]), recipe))),
+        *leakage.of_model(distribution, labelled, training, score),
+        *_of_holdout([variable.name for variable in distribution.inputs], recipe, *known),
     ]
     rows = pd.DataFrame(
         map(asdict, found), columns=[field.name for field in fields(AuditFinding)], dtype="str"

@@ -3,17 +3,20 @@
 import math
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
+from ssa.alerting.details import Message
+from ssa.decision.rules import Decision
+from ssa.decision.status import Status
 from ssa.decision.verdict import Verdict
-from ssa.drift.data_issues import Finding
-from ssa.drift.testing import Call, Status
 from ssa.performance.estimates import Estimate
-from ssa.wording import verdicts
+from ssa.wording import findings, verdicts
 
 Row = dict[str, Any]
+_LIMITS = ["psi_warning", "psi_critical", "ks_warning", "ks_critical", "harm_auc", "harm_loss"]
+_FINDING = ["kind", "variable", "rows", "share", "message", "feed_fault"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,12 @@ class Comparison:
     summary: str
     """A few plain sentences: what changed, how much, and what to do."""
     _verdict: Verdict = field(repr=False)
+    _message: Message = field(repr=False)
+
+    @classmethod
+    def of(cls, verdict: Verdict, threshold: float | None) -> Self:
+        message = verdicts.summary(verdict, threshold)
+        return cls(verdict.status, verdict.rows, message.text, verdict, message)
 
     @cached_property
     def drift(self) -> pd.DataFrame:
@@ -39,7 +48,7 @@ class Comparison:
     @cached_property
     def findings(self) -> pd.DataFrame:
         """Faults in the data: blanks, values out of range, new levels."""
-        return pd.DataFrame(finding_rows(self._verdict), columns=[f.name for f in fields(Finding)])
+        return pd.DataFrame(finding_rows(self._verdict), columns=_FINDING)
 
     @cached_property
     def estimates(self) -> pd.DataFrame:
@@ -55,64 +64,70 @@ class Comparison:
         )
 
 
+def tables(verdict: Verdict) -> dict[str, list[Row]]:
+    """A verdict's rows in each of the store's tables."""
+    return {
+        "drift": drift_rows(verdict),
+        "slice_drift": slice_rows(verdict),
+        "estimates": estimate_rows(verdict),
+        "bins": bin_rows(verdict),
+        "data_findings": finding_rows(verdict),
+    }
+
+
 def estimate_rows(verdict: Verdict) -> list[Row]:
-    return [
-        asdict(row) | {"reliable": not verdict.doubt, "doubt": verdict.doubt} for row in verdict.estimates
-    ]
+    doubt = verdicts.doubt(verdict.doubt)
+    return [asdict(row) | {"reliable": not doubt, "doubt": doubt} for row in verdict.estimates]
 
 
 def slice_rows(verdict: Verdict) -> list[Row]:
     return [
-        {"slice": column, "level": level, "rows": own.rows, **row}
-        for (column, level), own in verdict.slices.items()
-        for row in drift_rows(own)
+        {"slice": column, "level": level, "rows": part.rows, **row}
+        for (column, level), part in verdict.slices.items()
+        for row in drift_rows(part)
     ]
 
 
 def drift_rows(verdict: Verdict) -> list[Row]:
-    return [_drift_row(call, place) for place, call in enumerate(verdict.calls, 1)]
+    return [_drift_row(decision, place) for place, decision in enumerate(verdict.decisions, 1)]
 
 
-def _drift_row(call: Call, place: int) -> Row:
-    drift, limits = call.drift, call.limits
+def _drift_row(decision: Decision, place: int) -> Row:
+    test, drift, harm = decision.test, decision.test.drift, decision.impact.harm
     return {
         "variable": drift.name,
-        "watched": call.watched,
-        "status": call.status,
-        "change_rank": place if call.watched else None,
-        "change": verdicts.change(call),
-        "shift": call.judged.shift,
-        "drifted": call.drifted,
+        "watched": test.watched,
+        "status": decision.status,
+        "change_rank": place if test.watched else None,
+        "change": verdicts.change(test),
+        "shift": test.adjusted.shift,
+        "drifted": test.drifted,
         "ks": drift.ks,
         "ks_p": drift.ks_p,
-        "ks_p_adjusted": call.ks_p_adjusted,
+        "ks_p_adjusted": test.ks_p_adjusted,
         "chi2": drift.chi2,
         "chi2_p": drift.chi2_p,
-        "chi2_p_adjusted": call.chi2_p_adjusted,
+        "chi2_p_adjusted": test.chi2_p_adjusted,
         "psi": drift.psi,
         "missing_share": drift.blanks.after,
         "baseline_missing_share": drift.blanks.before,
         "outside_share": drift.outside.after,
-        "feed_fault": call.alerting and call.fault is not None,
-        "unusual": math.nan if call.unusual is None else call.unusual,
-        "cause": call.cause,
-        "harm": call.harm.value if call.harm else math.nan,
-        "harm_metric": call.harm.metric if call.harm else None,
-        "loss_rise": call.harm.loss_rise if call.harm else math.nan,
-        "alpha": limits.alpha,
-        "psi_warning": limits.psi_warning,
-        "psi_critical": limits.psi_critical,
-        "ks_warning": limits.ks_warning,
-        "ks_critical": limits.ks_critical,
-        "harm_auc": limits.harm_auc,
-        "harm_loss": limits.harm_loss,
+        "feed_fault": decision.alerting and decision.cause.fault is not None,
+        "unusual": math.nan if test.seasonal_ratio is None else test.seasonal_ratio,
+        "cause": decision.cause.kind,
+        "harm": harm.value if harm else math.nan,
+        "harm_metric": harm.metric if harm else None,
+        "loss_rise": harm.loss_rise if harm else math.nan,
+        "alpha": test.alpha,
+        **{name: getattr(test.limits, name) for name in _LIMITS},
+        "rule": decision.rule.name,
     }
 
 
 def bin_rows(verdict: Verdict) -> list[Row]:
     rows = []
-    for call in verdict.calls:
-        drift, variable = call.drift, call.drift.variable
+    for decision in verdict.decisions:
+        drift, variable = decision.test.drift, decision.test.drift.variable
         counts = variable.counts.tolist(), drift.bin_counts.tolist(), drift.chi2_cells
         rows += [
             {
@@ -131,4 +146,8 @@ def bin_rows(verdict: Verdict) -> list[Row]:
 
 
 def finding_rows(verdict: Verdict) -> list[Row]:
-    return [asdict(finding) for finding in verdict.findings]
+    return [
+        dict(zip(_FINDING, (f.kind, f.variable, f.rows, f.share, findings.describe(f), fault), strict=True))
+        | {"public_message": findings.describe(f, quote=False)}
+        for f, fault in verdict.findings.items()
+    ]

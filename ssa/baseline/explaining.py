@@ -65,15 +65,17 @@ class Explainer:
         return pd.concat(blocks(), ignore_index=True)
 
     def _explain(self, frame: pd.DataFrame) -> pd.DataFrame:
-        local, reference = self.settings.method == "local", self.snapshot.reference
-        forecasts = np.full((len(frame), len(reference.classes) or 1), np.nan)
+        local, distribution = self.settings.method == "local", self.snapshot.distribution
+        forecasts = np.full((len(frame), len(distribution.classes) or 1), np.nan)
         if len(frame) and (local or self._aim[0] is None):
             forecasts = self.get_score()(frame)
         located, (outputs, sign) = self._reasons.locate(frame), self._outputs(forecasts)
         if local:
-            names = [variable.name for variable in reference.inputs]
+            names = [variable.name for variable in distribution.inputs]
             bounds = reasons.bounds(frame, names, self._sampled, self.snapshot.importance["reach"].to_numpy())
-            if reference.task != "regression" and metrics.are_probabilities(reference.training.forecasts):
+            if distribution.task != "regression" and metrics.are_probabilities(
+                self.snapshot.labelled.training.forecasts
+            ):
                 # A probability cannot fall below 0, nor rise above 1.
                 own = forecasts[np.arange(len(frame)), outputs, None]
                 bounds = np.fmin(bounds, own if sign > 0 else 1 - own)
@@ -83,12 +85,12 @@ class Explainer:
         table = self._reasons.table(frame, located, pushes, 1 if self.settings.direction == "up" else -1)
         rows = table["row"].to_numpy()
         table["forecast"] = self.explained(forecasts)[rows]
-        if reference.classes:
-            table["class"] = pd.array(reference.classes, dtype="str").take(outputs[rows])
+        if distribution.classes:
+            table["class"] = pd.array(distribution.classes, dtype="str").take(outputs[rows])
         return table
 
     def _nudges(self, frame: pd.DataFrame) -> pd.DataFrame:
-        inputs, score = self.snapshot.reference.inputs, self.get_score()
+        inputs, score = self.snapshot.distribution.inputs, self.get_score()
         forecasts, probes = score(frame), Probes.of(inputs)
         outputs, sign = self._outputs(forecasts)[0], -1 if self._aim[1] else 1
         step = self.snapshot.metadata.sensitivity.step
@@ -124,22 +126,24 @@ class Explainer:
 
     @cached_property
     def _reasons(self) -> Reasons:
-        return Reasons(self.snapshot.reference.inputs, self.settings)
+        return Reasons(self.snapshot.distribution.inputs, self.settings)
 
     @cached_property
     def _segment_effects(self) -> Floats:
         """As (segments, outputs). One that training never had has no effect to look up."""
-        known = np.concatenate([variable.shares for variable in self.snapshot.reference.inputs]) > 0
-        effects = np.zeros((len(known), len(self.snapshot.reference.classes) or 1))
+        known = np.concatenate([variable.shares for variable in self.snapshot.distribution.inputs]) > 0
+        effects = np.zeros((len(known), len(self.snapshot.distribution.classes) or 1))
         effects[known] = np.stack(self.snapshot.segments["effects"].tolist())
         return effects
 
     @cached_property
     def _sampled(self) -> list[Grid]:
-        sample = self.snapshot.reference.training.frame
+        sample = self.snapshot.labelled.training.frame
         probed = sample[: self.snapshot.metadata.sensitivity.probed_rows(len(self.snapshot.metadata.columns))]
-        return [Grid.fit(values_of(probed[variable.name])) for variable in self.snapshot.reference.inputs]
+        return [Grid.fit(values_of(probed[variable.name])) for variable in self.snapshot.distribution.inputs]
 
     @cached_property
     def _leading_from(self) -> float:
-        return float(np.quantile(self.priority(self.snapshot.reference.trial.forecasts), 1 - LEADING_SHARE))
+        return float(
+            np.quantile(self.priority(self.snapshot.labelled.validation.forecasts), 1 - LEADING_SHARE)
+        )

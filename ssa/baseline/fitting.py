@@ -17,7 +17,8 @@ from ssa.models.model import Model
 from ssa.models.outputs import Output, logged_output
 from ssa.models.scoring import BatchScorer, Scorer, raw_output
 from ssa.profiling.bins import FORECAST_BINS, Variable
-from ssa.profiling.reference import Reference, forecast_columns
+from ssa.profiling.distribution import Distribution, forecast_columns
+from ssa.profiling.labelled import LabelledRows
 from ssa.profiling.rows import Rows
 from ssa.sources import limits, tables
 from ssa.sources.columns import Column
@@ -107,17 +108,17 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
         binned = scored if scored is not None and held_out else fitted.scored(forecasts, output)
     half = len(sampled) // 2
     if scored is not None:
-        trial = known.trial_rows(scored, np.random.default_rng(0).permutation(len(scored)), size)
+        validation = known.trial_rows(scored, np.random.default_rng(0).permutation(len(scored)), size)
     elif logged:
-        trial = known.trial_rows(binned, picked[half:], size)
+        validation = known.trial_rows(binned, picked[half:], size)
     else:
-        trial = known.stand_ins(sampled.take(np.arange(half, len(sampled))), inputs, score)
+        validation = known.stand_ins(sampled.take(np.arange(half, len(sampled))), inputs, score)
         if binned.outcomes is not None:
-            trial = known.taught(
-                trial, tested, sample, binned.outcomes[picked], noise=output.task == "regression"
+            validation = known.taught(
+                validation, tested, sample, binned.outcomes[picked], noise=output.task == "regression"
             )
 
-    reference = Reference(
+    distribution = Distribution(
         inputs=tuple(by_name[name] for name in ranking["variable"]),
         forecasts=_binned(binned.forecasts, classes),
         watched=frozenset(ranking["variable"][ranking["watched"]]),
@@ -125,10 +126,9 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
         classes=classes,
         held_out=held_out,
         logged=logged is not None,
-        training=sampled,
-        fitted=half if scored is None else len(sampled),
-        trial=replace(trial, columns={name: trial.columns[name] for name in kept}),
     )
+    validation = replace(validation, columns={name: validation.columns[name] for name in kept})
+    samples = LabelledRows.of(sampled, half if scored is None else len(sampled), validation)
     metadata = Metadata(
         columns=tuple(columns),
         extra=tuple(extra),
@@ -146,12 +146,17 @@ def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Rec
         training_rows=len(table),
         holdout_rows=None if scored is None else len(scored),
     )
-    reference = replace(reference, slices=known.slices(reference, recipe.slices, fitted.frame, binned))
+    distribution = replace(
+        distribution, slices=known.slices(distribution, recipe.slices, fitted.frame, binned)
+    )
     log.info("Auditing")
-    findings = auditing.findings(reference, lenient, recipe, table, (picked, labelled), (fitted, unseen))
+    findings = auditing.findings(
+        distribution, samples, lenient, recipe, table, (picked, labelled), (fitted, unseen)
+    )
     return Snapshot(
         metadata,
-        reference,
+        distribution,
+        samples,
         **vars(analysis),
         findings=findings,
         suite=suite.derive([c.name for c in read], inputs),

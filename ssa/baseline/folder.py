@@ -17,8 +17,9 @@ from ssa.detectors.detector_set import DetectorSet
 from ssa.detectors.plan import Plan
 from ssa.errors import StoreError
 from ssa.profiling.bins import Bin, Variable
+from ssa.profiling.distribution import Distribution, Slice
 from ssa.profiling.grid import Grid, Histogram
-from ssa.profiling.reference import Reference, Slice
+from ssa.profiling.labelled import LabelledRows
 from ssa.profiling.rows import Rows
 
 FORMAT = 1
@@ -74,18 +75,18 @@ def metadata(path: Path) -> Metadata:
 
 
 def _write(snapshot: Snapshot, path: Path) -> None:
-    reference, detector_set = snapshot.reference, snapshot.detector_set
+    distribution, labelled, detector_set = snapshot.distribution, snapshot.labelled, snapshot.detector_set
     side_tables = detector_set.side_tables if detector_set else {}
     manifest = _Manifest(
         FORMAT,
         snapshot.metadata,
-        {variable.name: variable.bins for variable in reference.inputs},
-        {variable.name: variable.bins for variable in reference.forecasts},
-        sorted(reference.watched),
-        reference.classes,
-        reference.held_out,
-        reference.fitted,
-        list(reference.slices),
+        {variable.name: variable.bins for variable in distribution.inputs},
+        {variable.name: variable.bins for variable in distribution.forecasts},
+        sorted(distribution.watched),
+        distribution.classes,
+        distribution.held_out,
+        labelled.fitting_rows,
+        list(distribution.slices),
         detector_set.plan if detector_set else None,
         tuple(side_tables),
     )
@@ -93,25 +94,26 @@ def _write(snapshot: Snapshot, path: Path) -> None:
         pq.write_table(table, path / f"side-{i}.parquet", write_page_checksum=True)
     (path / "baseline.json").write_bytes(_manifest().dump_json(manifest, indent=1))
     (path / "suite.json").write_text(json.dumps(snapshot.suite, indent=1))
-    grids = [variable.grid for variable in reference.variables]
+    grids = [variable.grid for variable in distribution.variables]
     columns = {
-        "variable": [variable.name for variable in reference.variables],
+        "variable": [variable.name for variable in distribution.variables],
         "knots": pa.array([grid.knots if grid.numeric else None for grid in grids], pa.list_(pa.float64())),
         "levels": pa.array([None if grid.numeric else grid.knots for grid in grids], pa.list_(pa.string())),
         "counts": [grid.counts for grid in grids],
         "slice_counts": pa.array(
-            [[own[i].dense(grid.size) for own in reference.slices.values()] for i, grid in enumerate(grids)],
+            [
+                [own[i].dense(grid.size) for own in distribution.slices.values()]
+                for i, grid in enumerate(grids)
+            ],
             pa.list_(pa.list_(pa.int64())),
         ),
-        "bin_of_cell": [variable.bin_of_cell for variable in reference.variables],
+        "bin_of_cell": [variable.bin_of_cell for variable in distribution.variables],
     }
     pq.write_table(pa.table(columns), path / "grids.parquet", write_page_checksum=True)
     for name in _TABLES:
         getattr(snapshot, name).to_parquet(path / f"{name}.parquet", index=False, write_page_checksum=True)
-    for name in "training", "trial":
-        pq.write_table(
-            getattr(reference, name).to_arrow(), path / f"{name}.parquet", write_page_checksum=True
-        )
+    for name, rows in ("training", labelled.training), ("trial", labelled.validation):
+        pq.write_table(rows.to_arrow(), path / f"{name}.parquet", write_page_checksum=True)
 
 
 def _read_manifest(path: Path) -> _Manifest:
@@ -132,7 +134,7 @@ def _read(path: Path) -> Snapshot:
         return Variable(name, Grid(points, counts.to_numpy()), bins, bin_of_cell.to_numpy())
 
     by_slice = [own.values for own in grids["slice_counts"]]
-    reference = Reference(
+    distribution = Distribution(
         inputs=tuple(variable(*item) for item in manifest.inputs.items()),
         forecasts=tuple(variable(*item) for item in manifest.forecasts.items()),
         watched=frozenset(manifest.watched),
@@ -140,9 +142,6 @@ def _read(path: Path) -> Snapshot:
         classes=manifest.classes,
         held_out=manifest.held_out,
         logged=manifest.facts.logged is not None,
-        training=Rows.from_arrow(_table(path / "training.parquet")),
-        fitted=manifest.fitted,
-        trial=Rows.from_arrow(_table(path / "trial.parquet")),
         slices={
             key: tuple(Histogram.of(own[i].values.to_numpy(), {}) for own in by_slice)
             for i, key in enumerate(manifest.slices)
@@ -150,10 +149,12 @@ def _read(path: Path) -> Snapshot:
     )
     frames: dict[str, pd.DataFrame] = {name: _table(path / f"{name}.parquet").to_pandas() for name in _TABLES}
     side_tables = {name: _table(path / f"side-{i}.parquet") for i, name in enumerate(manifest.side_tables)}
+    training, validation = (Rows.from_arrow(_table(path / f"{n}.parquet")) for n in ["training", "trial"])
     return Snapshot(
+        labelled=LabelledRows.of(training, manifest.fitted, validation),
         detector_set=DetectorSet(manifest.plan, side_tables) if manifest.plan else None,
         metadata=manifest.facts,
-        reference=reference,
+        distribution=distribution,
         suite=json.loads((path / "suite.json").read_bytes()),
         **frames,
     )

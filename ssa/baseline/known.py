@@ -10,14 +10,14 @@ import pandas as pd
 
 from ssa.arrays import Array, Floats, Ints, Score, columns_of, values_of
 from ssa.config.recipe import Recipe
-from ssa.drift import relationships
 from ssa.errors import ConfigError, DataError
 from ssa.explain.surrogate import Surrogate
 from ssa.models.outputs import Output
 from ssa.performance import metrics
+from ssa.policy import POLICY
 from ssa.profiling.bins import Variable
+from ssa.profiling.distribution import Distribution, Slice, forecast_columns, members
 from ssa.profiling.grid import Histogram
-from ssa.profiling.reference import Reference, Slice, forecast_columns, members
 from ssa.profiling.rows import Rows, concatenate
 from ssa.sources import tables, values
 from ssa.sources.columns import Column
@@ -82,7 +82,7 @@ def stand_ins(rows: Rows, inputs: Sequence[Variable], score: Score) -> Rows:
     for variable in inputs:
         own = rows.columns[variable.name]
         if isinstance(own, np.ndarray):
-            bins = variable.recut(relationships.BINS).locate(own)
+            bins = variable.recut(POLICY.coarse_bins).locate(own)
             shuffled = own[np.lexsort([rng.random(len(own)), bins])]
             traded[variable.name] = np.empty(len(own))
             traded[variable.name][np.argsort(bins, kind="stable")] = shuffled
@@ -90,24 +90,28 @@ def stand_ins(rows: Rows, inputs: Sequence[Variable], score: Score) -> Rows:
     return Rows(columns_of(frame), score(frame), days=rows.days)
 
 
-def taught(trial: Rows, inputs: Sequence[str], frame: pd.DataFrame, outcomes: Floats, *, noise: bool) -> Rows:
+def taught(
+    validation: Rows, inputs: Sequence[str], frame: pd.DataFrame, outcomes: Floats, *, noise: bool
+) -> Rows:
     """Give stand-ins the outcomes that a second model expects, which shares none of the first's quirks."""
     labelled = ~np.isnan(outcomes[:, 0])
     if labelled.sum() < 4 * LABELLED_ROWS:
-        return trial
+        return validation
     frame, outcomes = frame.loc[labelled, list(inputs)], outcomes[labelled]
     teacher = Surrogate.fit(frame, outcomes, noisy=True)
-    expected = teacher(trial.frame)
+    expected = teacher(validation.frame)
     if noise:
         unseen = len(frame) // 5
-        expected += np.random.default_rng(0).choice(outcomes[-unseen:] - teacher(frame[-unseen:]), len(trial))
+        expected += np.random.default_rng(0).choice(
+            outcomes[-unseen:] - teacher(frame[-unseen:]), len(validation)
+        )
     elif expected.shape[1] > 1:
         expected /= expected.sum(1, keepdims=True)
-    return replace(trial, outcomes=expected)
+    return replace(validation, outcomes=expected)
 
 
 def slices(
-    reference: Reference, names: Sequence[str], training: pd.DataFrame, binned: Rows
+    distribution: Distribution, names: Sequence[str], training: pd.DataFrame, binned: Rows
 ) -> dict[Slice, tuple[Histogram, ...]]:
     """Each slice's counts: training's for the inputs, and for the forecast those that its bins came from."""
     found = {}
@@ -123,9 +127,11 @@ def slices(
             own = training.take(members({name: values_of(training[name])}, key))
             forecasts = binned.forecasts[members(binned.columns, key)]
             if len(forecasts):
-                columns = [values_of(own[variable.name]) for variable in reference.inputs]
-                columns += forecast_columns(forecasts, reference.classes).values()
-                found[key] = tuple(v.grid.count(c) for v, c in zip(reference.variables, columns, strict=True))
+                columns = [values_of(own[variable.name]) for variable in distribution.inputs]
+                columns += forecast_columns(forecasts, distribution.classes).values()
+                found[key] = tuple(
+                    v.grid.count(c) for v, c in zip(distribution.variables, columns, strict=True)
+                )
     return found
 
 

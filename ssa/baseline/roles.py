@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ssa.config.recipe import Recipe
 from ssa.errors import ConfigError, DataError, ModelError, suggestion
 from ssa.models.model import Model
-from ssa.profiling.reference import FORECAST
+from ssa.profiling.distribution import FORECAST
 from ssa.sources import header
 
 

@@ -9,7 +9,8 @@ from ssa.config.explain import Sensitivity
 from ssa.config.recipe import Reading
 from ssa.detectors.detector_set import DetectorSet
 from ssa.models.outputs import Output
-from ssa.profiling.reference import Reference
+from ssa.profiling.distribution import Distribution
+from ssa.profiling.labelled import LabelledRows
 from ssa.sources.columns import Column
 
 
@@ -43,7 +44,8 @@ class Metadata:
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     metadata: Metadata
-    reference: Reference
+    distribution: Distribution
+    labelled: LabelledRows
     importance: pd.DataFrame
     segments: pd.DataFrame
     interactions: pd.DataFrame

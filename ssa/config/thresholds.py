@@ -12,6 +12,7 @@ class Limits(Settings):
     """The thresholds of one variable."""
 
     alpha: Share = 0.01
+    """The family-wise error rate: the chance that one kind of test fires anywhere in a healthy batch."""
     psi_warning: Size = 0.10
     psi_critical: Size = 0.25
     ks_warning: Share = 0.15
@@ -34,16 +35,6 @@ class Thresholds(Limits):
         if variable not in self.variables:
             return self
         return self.model_copy(update=self.variables[variable].model_dump(exclude_unset=True))
-
-    def shared_by(self, groups: int) -> "Thresholds":
-        """The significance levels for each of several groups that are tested side by side."""
-        variables = {
-            name: own.model_copy(update={"alpha": own.alpha / groups})
-            if "alpha" in own.model_fields_set
-            else own
-            for name, own in self.variables.items()
-        }
-        return self.model_copy(update={"alpha": self.alpha / groups, "variables": variables})
 
     def flat(self) -> dict[str, float | None]:
         """Every threshold in force, under a dotted name."""

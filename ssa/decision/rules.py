@@ -1,54 +1,112 @@
-"""Give each variable its status: critical means that material harm is expected."""
+"""Step 5 of a verdict: the rules that give each variable its status.
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+They are tried in order, and the first that applies decides. Its name is stored in `drift.rule`.
+"""
 
-from ssa.drift.testing import Call, Status
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Generic, TypeVar
 
-MATERIAL_JOIN = 0.25  # of rows
+from ssa.decision.status import Status
+from ssa.drift.data_issues import DataIssues
+from ssa.drift.findings import BadJoin
+from ssa.drift.testing import DriftTest
+from ssa.impact.assessment import Impact
+from ssa.impact.root_cause import RootCause
+from ssa.policy import POLICY
+
+E = TypeVar("E")
+S = TypeVar("S")
 
 
-def worst(statuses: Iterable[Status]) -> Status:
-    return max(statuses, key=["ok", "insufficient", "warning", "critical"].index, default="ok")
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What the first four steps found about one variable."""
+
+    test: DriftTest
+    issues: DataIssues = field(default_factory=DataIssues)
+    cause: RootCause = field(default_factory=RootCause)
+    impact: Impact = field(default_factory=Impact)
+    input_alerts: bool = False
+    """For a forecast: whether some input alerts already."""
 
 
-def with_statuses(calls: Sequence[Call]) -> list[Call]:
-    inputs, forecasts = [c for c in calls if not c.is_forecast], [c for c in calls if c.is_forecast]
-    total = None if forecasts[0].broken else forecasts[0].harm  # a broken log's harm is no input's
-    costly = total is not None and _weight(forecasts[0]) >= 1
-    # Harm that is material only in sum falls to the input that gives most of it.
-    leader = max((call for call in inputs if call.shifted or call.cause), key=_weight, default=None)
-    if not (leader and total and total.weight(leader.limits) >= 1) or _weight(leader) >= 1:
-        leader = None
-    inputs = [replace(call, status=_status(call, costly, call is leader)) for call in inputs]
+@dataclass(frozen=True)
+class Rule(Generic[E, S]):
+    """Evidence of some kind gets `status` if the rule `applies` to it, and no earlier one does."""
 
-    # The forecast moves for the same reason as the gravest alerting input.
-    alerting = [call for call in inputs if call.alerting]
-    mover = max(
-        alerting, key=lambda call: (call.status == "critical", _weight(call), call.watched), default=None
+    name: str
+    status: S
+    applies: Callable[[E], object]
+
+
+def _material_harm(e: Evidence) -> bool:
+    """A population's harm is what all its changes cost together, so one input's alone does not decide."""
+    return e.impact.ratio >= 1 and (e.cause.kind != "population" or e.impact.material_in_total)
+
+
+def _slight_join(e: Evidence) -> bool:
+    return isinstance(e.cause.fault, BadJoin) and e.cause.fault.share < POLICY.large_share
+
+
+RULES: tuple[Rule[Evidence, Status], ...] = (
+    Rule("too_few_rows", "insufficient", lambda e: e.test.suppressed == "too_few_rows"),
+    # The total harm is the alerting input's to report, where the forecast itself hardly shows it.
+    Rule("reported_by_input", "ok", lambda e: e.input_alerts and not e.test.drifted and not e.cause.fault),
+    Rule("material_harm", "critical", _material_harm),
+    Rule("leads_material_total", "critical", lambda e: e.impact.leads_total),
+    Rule("blatant_fault_harm_unknown", "critical", lambda e: e.cause.blatant and not e.impact.harm),
+    Rule(
+        "large_drift_harm_unknown",
+        "critical",
+        lambda e: e.test.matters and e.test.large and not e.impact.harm,
+    ),
+    Rule("outside_training", "warning", lambda e: e.test.outside),
+    Rule("watched_drift", "warning", lambda e: e.test.matters and e.test.drifted),
+    Rule("watched_feed_fault", "warning", lambda e: e.test.matters and e.cause.fault and not _slight_join(e)),
+    Rule("unwatched_drift", "ok", lambda e: e.test.drifted),
+    Rule("overconfident_baseline", "ok", lambda e: e.test.suppressed),
+    Rule("seasonal_variation", "ok", lambda e: e.test.drifted_before_allowance),
+    Rule("no_material_change", "ok", lambda _: True),
+)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Decision(Evidence):
+    """The evidence on one variable, and the rule that it met."""
+
+    rule: Rule[Evidence, Status]
+
+    @property
+    def name(self) -> str:
+        return self.test.name
+
+    @property
+    def status(self) -> Status:
+        return self.rule.status
+
+    @property
+    def alerting(self) -> bool:
+        return self.status in {"warning", "critical"}
+
+
+def decide(evidence: Sequence[Evidence]) -> list[Decision]:
+    """The inputs' decisions, then the forecasts', whose cause is that of the gravest alerting input."""
+    inputs = [_decision(e, e.cause) for e in evidence if not e.test.is_forecast]
+    alerting = (decision for decision in inputs if decision.alerting)
+    driver = max(
+        alerting, key=lambda d: (d.status == "critical", d.impact.ratio, d.test.watched), default=None
     )
-    for call in forecasts:
-        status = _status(call, costly, False)
-        if mover and not call.drifted and not call.fault:
-            status = "ok"  # the harm is the input's, and the forecast hardly shows it
-        if mover and not call.broken and (call.fault or mover.watched or mover.status == "critical"):
-            call = replace(call, fault=mover.fault, cause=mover.cause)
-        inputs.append(replace(call, status=status, cause="feed" if call.fault else call.cause))
-    return inputs
+    forecasts = [replace(e, input_alerts=driver is not None) for e in evidence if e.test.is_forecast]
+    return inputs + [_decision(e, _attributed(e.cause, driver)) for e in forecasts]
 
 
-def _weight(call: Call) -> float:
-    return call.harm.weight(call.limits) if call.harm else 0
+def _decision(evidence: Evidence, cause: RootCause) -> Decision:
+    rule = next(rule for rule in RULES if rule.applies(evidence))
+    return Decision(evidence.test, evidence.issues, cause, evidence.impact, evidence.input_alerts, rule=rule)
 
 
-def _status(call: Call, costly: bool, leads: bool) -> Status:
-    """A population's harm is what all its changes cost together, so one margin's alone does not decide."""
-    harmful = _weight(call) >= 1 and (costly or call.cause != "population")
-    if harmful or leads or (call.harm is None and (call.broken or (call.matters and call.large))):
-        return "critical"
-    slight = call.fault and call.fault.kind == "relationship" and call.fault.share < MATERIAL_JOIN
-    return (
-        "warning"
-        if call.outside or (call.matters and (call.drifted or (call.fault and not slight)))
-        else "ok"
-    )
+def _attributed(cause: RootCause, driver: Decision | None) -> RootCause:
+    if driver and not cause.blatant and (cause.fault or driver.test.watched or driver.status == "critical"):
+        return RootCause(driver.cause.kind, driver.cause.fault)
+    return cause

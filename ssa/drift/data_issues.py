@@ -1,168 +1,162 @@
-"""What is odd about a column's data, and whether it looks like a fault in the feed."""
+"""Step 2 of a verdict: what is odd about each column's data, and does it look like a fault in the feed?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ssa.arrays import Floats, Values
-from ssa.config.thresholds import Limits
+from ssa.drift import findings
+from ssa.drift.findings import Finding
+from ssa.drift.fitted import Fitted
+from ssa.drift.testing import DriftTest
 from ssa.drift.univariate import Drift
-from ssa.formatting import counted, listing, moved, number, percent
-
-VANISHED = "vanished_blanks"
-CONTINUOUS_FROM = 50  # distinct values
-SPIKE = 0.25  # the share of rows that one value must gain
-RESCALED, BLATANTLY_RESCALED = 3, 10  # times
-STUCK = 0.95  # of the values present
+from ssa.policy import POLICY
+from ssa.profiling.distribution import FORECAST
+from ssa.profiling.profile import Profile
 
 
 @dataclass(frozen=True)
-class Finding:
-    kind: str
-    variable: str | None
-    rows: int
-    share: float
-    message: str
-    feed_fault: bool = False
-
-
-@dataclass(frozen=True)
-class Blatant(Finding):
-    """A fault that no change of population would give, whatever the other inputs did."""
-
-
-def inspect(drift: Drift, sample: Values, limits: Limits, alpha: float) -> Iterator[Finding]:
+class DataIssues:
     """One variable's findings, the gravest first."""
-    yield from _blanks(drift, limits, alpha)
+
+    findings: tuple[Finding, ...] = ()
+    fault: Finding | None = None
+    """The finding that points to a broken feed, if one does."""
+    blatant: bool = False
+    """That fault is beyond doubt."""
+
+
+def inspect(fitted: Fitted, profile: Profile, tests: Sequence[DriftTest]) -> dict[str, DataIssues]:
+    """Each variable's data issues, by its name."""
+    vanished, sample, issues = _vanished_blanks(tests), fitted.distribution.columns(profile.sample), {}
+    for test in tests:
+        seen = list(_findings(test, sample[test.name]))
+        blatant = next((f for f in seen if f.blatant and _comes_from_feed(fitted, test, f)), None)
+        if test.within_season and not test.outside and not blatant:
+            seen = [f for f in seen if not f.feed_fault and not isinstance(f, findings.Constant)]
+        fault = blatant or next((finding for finding in seen if finding.feed_fault), None)
+        if shared := vanished.get(test.name):
+            seen.append(shared)
+            # Vanished blanks explain a change only if the values themselves have stayed put.
+            fault = fault or (None if test.adjusted.ks >= test.limits.ks_warning else shared)
+        issues[test.name] = DataIssues(tuple(seen), fault, blatant is not None)
+    return issues
+
+
+def of_batch(profile: Profile, forecast: Drift, rules: Mapping[tuple[str, str], float]) -> Iterator[Finding]:
+    """Rows with no forecast, and the user's own rules that fail on more than the share that they allow."""
+    if forecast.blanks.count:
+        yield findings.Unscored(FORECAST, forecast.blanks.count, forecast.blanks.after)
+    for (column, check), allowed in rules.items():
+        failed = profile.failed.get((column, check), 0)
+        if failed / profile.rows > allowed:
+            yield findings.FailedRule(column, failed, failed / profile.rows, check)
+
+
+def _findings(test: DriftTest, sample: Values) -> Iterator[Finding]:
+    drift, beyond = test.drift, test.drift.beyond
+    yield from _blanks(test)
     if drift.variable.grid.numeric:
-        spikes = list(_spike(drift, _between_knots(drift, sample), alpha))
+        spikes = list(_spikes(test, np.asarray(sample)))
         yield from spikes
-        if not any(isinstance(spike, Blatant) for spike in spikes):  # one value has no range or unit
-            yield from _range(drift, sample, limits, alpha)
-    else:
-        yield from _new_levels(drift, limits, alpha)
-    yield from _constant(drift, sample, alpha)
+        if beyond.count and not any(spike.blatant for spike in spikes):  # one value has no range or unit
+            yield from _out_of_range(test, np.asarray(sample))
+    elif beyond.count:
+        levels = tuple(sorted(drift.novel, key=lambda level: -drift.novel[level]))
+        fault = beyond.rose(test.limits.outside, test.level)
+        yield findings.NewLevels(drift.name, beyond.count, beyond.after, levels, feed_fault=fault)
+    fullest = drift.in_cell(int(drift.cell_counts[:-1].argmax()))
+    one_value = fullest.after == 1 and len(pd.unique(sample)) == 1
+    if one_value and fullest.complement.fell(POLICY.small_share, test.level):
+        yield findings.Constant(drift.name, drift.rows, 1.0)
 
 
-def vanished_blanks(suspects: Sequence[Drift], drifts: Sequence[Drift], alpha: float) -> list[Drift]:
-    """The suspects that had blanks in training and have none now, if that is beyond chance for any."""
-    gone = [drift for drift in suspects if drift.blanks.baseline_count and not drift.blanks.count]
-    sure = [drift for drift in gone if drift.blanks.fell(0.01, alpha)]
-    everywhere = not any(drift.blanks.count for drift in drifts)
-    return sorted(gone if sure and everywhere else sure, key=lambda drift: -drift.blanks.before)
+def _comes_from_feed(fitted: Fitted, test: DriftTest, finding: Finding) -> bool:
+    """A model's own forecasts only follow its inputs, and a daily rate is rightly the same all day."""
+    if test.is_forecast:
+        return fitted.distribution.logged
+    return isinstance(finding, findings.OutOfRange) or not fitted.is_daily(test.name)
 
 
-def describe_vanished(drifts: Sequence[Drift]) -> Finding:
-    shares = listing([f"{drift.name} had {percent(drift.blanks.before)}" for drift in drifts], most=3)
-    message = (
-        f"Blanks have vanished from {counted(len(drifts), 'input')} ({shares}): "
-        "incomplete rows are probably dropped or filled before they arrive"
-    )
-    return Finding(VANISHED, drifts[0].name if len(drifts) == 1 else None, 0, 0.0, message, feed_fault=True)
+def _vanished_blanks(tests: Sequence[DriftTest]) -> dict[str, Finding]:
+    """One finding, shared by the inputs that had blanks and have none, if that is beyond chance for any."""
+    inputs = [test for test in tests if not test.is_forecast]
+    gone = [
+        t for t in inputs if not t.within_season and t.adjusted.blanks.before > 0 == t.adjusted.blanks.count
+    ]
+    sure = [test for test in gone if test.adjusted.blanks.fell(0.01, test.level)]
+    if not sure:
+        return {}
+    named = sure if any(test.drift.blanks.count for test in inputs) else gone
+    shares = sorted(((test.name, test.adjusted.blanks.before) for test in named), key=lambda pair: -pair[1])
+    only = named[0].name if len(named) == 1 else None
+    return dict.fromkeys(dict(shares), findings.VanishedBlanks(only, 0, 0.0, tuple(shares), feed_fault=True))
 
 
-def _blanks(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:
-    blanks = drift.blanks
-    rose = blanks.rose(limits.blanks if blanks.baseline_count else limits.outside, alpha)
-    if blanks.after == 1 and blanks.rose(0, alpha):
-        yield Blatant("empty", drift.name, blanks.count, 1.0, f"{drift.name}: every row is blank", True)
+def _blanks(test: DriftTest) -> Iterator[Finding]:
+    blanks, limits = test.drift.blanks, test.limits
+    rose = blanks.rose(limits.blanks if blanks.baseline_count else limits.outside, test.level)
+    if blanks.after == 1 and blanks.rose(0, test.level):
+        yield findings.Empty(test.name, blanks.count, 1.0, feed_fault=True, blatant=True)
     elif rose or (blanks.count and not blanks.baseline_count):
         # A few more blanks beside values that have moved as well are part of a changed population.
-        fault = rose and (blanks.rose(SPIKE, alpha) or not drift.ks >= limits.ks_warning)
-        message = f"{drift.name}: Missing {moved(blanks.before, blanks.after)}"
-        yield Finding("blanks", drift.name, blanks.count, blanks.after, message, fault)
+        fault = rose and (
+            blanks.rose(POLICY.large_share, test.level) or not test.drift.ks >= limits.ks_warning
+        )
+        yield findings.Blanks(test.name, blanks.count, blanks.after, blanks.before, feed_fault=fault)
 
 
-def _constant(drift: Drift, sample: Values, alpha: float) -> Iterator[Finding]:
-    grid, cell = drift.variable.grid, int(drift.cell_counts.argmax())
-    others = drift.rate(drift.variable.rows - grid.counts[cell], drift.rows - drift.cell_counts[cell])
-    if cell < grid.size - 1 and not others.count and len(pd.unique(sample)) == 1 and others.fell(0.05, alpha):
-        yield Finding("constant", drift.name, drift.rows, 1.0, f"{drift.name}: every row has the same value")
-
-
-def _between_knots(drift: Drift, sample: Values) -> dict[float, int]:
-    """The grid cannot tell apart values between two knots, so the sample names one that crowds a cell."""
-    if drift.cell_counts[:-1:2].max() < SPIKE * drift.rows:
-        return {}
-    values, counts = np.unique(np.asarray(sample)[~pd.isna(sample)], return_counts=True)
-    return (
-        {float(values[counts.argmax()]): round(counts.max() / len(sample) * drift.rows)}
-        if len(values)
-        else {}
-    )
-
-
-def _spike(drift: Drift, crowding: dict[float, int], alpha: float) -> Iterator[Finding]:
+def _spikes(test: DriftTest, sample: Floats) -> Iterator[Finding]:
     """One value that takes over a continuous column is most often a default standing in for real data."""
-    grid = drift.variable.grid
-    if len(grid.knots) < CONTINUOUS_FROM:
+    drift, grid = test.drift, test.drift.variable.grid
+    if len(grid.knots) < POLICY.min_sample:
         return
     knot = int(drift.cell_counts[1:-1:2].argmax())
-    candidates = {grid.knots[knot]: drift.rate(grid.counts[2 * knot + 1], drift.cell_counts[2 * knot + 1])}
-    for value, count in crowding.items():
-        candidates.setdefault(value, drift.rate(grid.counts[grid.locate(np.array([value]))[0]], count))
+    candidates = {grid.knots[knot]: drift.in_cell(2 * knot + 1)}
+    # The grid cannot tell apart values between two knots, so the sample names the one that crowds a cell.
+    if drift.cell_counts[:-1:2].max() >= POLICY.large_share * drift.rows and not np.isnan(sample).all():
+        values, counts = np.unique(sample[~np.isnan(sample)], return_counts=True)
+        mode, rows = values[[counts.argmax()]], round(counts.max() / len(sample) * drift.rows)
+        candidates.setdefault(mode[0], drift.rate(grid.counts[grid.locate(mode)[0]], rows))
     for value, rate in candidates.items():
         # A value that already filled most rows is just growing more common.
-        if rate.before < 0.5 and rate.rose(SPIKE, alpha):
-            message = f"{drift.name}: the single value {number(value)} {moved(rate.before, rate.after)}"
-            stuck = rate.count >= STUCK * (drift.rows - drift.blanks.count)
-            yield (Blatant if stuck else Finding)("spike", drift.name, rate.count, rate.after, message, True)
+        if rate.before < 0.5 and rate.rose(POLICY.large_share, test.level):
+            stuck = rate.count >= (1 - POLICY.small_share) * (drift.rows - drift.blanks.count)
+            yield findings.Spike(
+                test.name, rate.count, rate.after, rate.before, value, feed_fault=True, blatant=stuck
+            )
 
 
-def _range(drift: Drift, sample: Values, limits: Limits, alpha: float) -> Iterator[Finding]:
-    grid, beyond = drift.variable.grid, drift.beyond
-    if not beyond.count:
+def _out_of_range(test: DriftTest, sample: Floats) -> Iterator[Finding]:
+    drift, knots, beyond = test.drift, test.drift.variable.grid.knots, test.drift.beyond
+    if not len(knots):
+        yield findings.OutOfRange(test.name, beyond.count, beyond.after, (), np.nan)
         return
-    if not len(grid.knots):
-        message = f"{drift.name}: {percent(beyond.after)} of rows have a value, where training had none"
-        yield Finding("range", drift.name, beyond.count, beyond.after, message)
-        return
-    low, high = float(grid.knots[0]), float(grid.knots[-1])
-    farthest = max(drift.novel, key=lambda value: max(low - value, value - high))
-    far = max(low - farthest, farthest - high) > high - low
-    if far or beyond.rose(0, alpha):
-        message = (
-            f"{drift.name}: {percent(beyond.after)} of rows lie outside training's range of "
-            f"{number(low)} to {number(high)}, as far out as {number(farthest)}"
+    low, high = float(knots[0]), float(knots[-1])
+    distance, farthest = max((max(low - value, value - high), value) for value in drift.novel)
+    if distance > high - low or beyond.rose(0, test.level):
+        rescaled = beyond.rose(test.limits.outside, test.level) and _is_rescaled(drift)
+        blatant = rescaled and _is_mostly_rescaled(drift, sample)
+        yield findings.OutOfRange(
+            test.name, beyond.count, beyond.after, (low, high), farthest, feed_fault=rescaled, blatant=blatant
         )
-        rescaled = beyond.rose(limits.outside, alpha) and _rescaled(drift)
-        hint = ", as if its unit had changed" if rescaled else ""
-        kind = Blatant if rescaled and _mostly_rescaled(drift, np.asarray(sample)) else Finding
-        yield kind("range", drift.name, beyond.count, beyond.after, message + hint, rescaled)
 
 
-def _rescaled(drift: Drift) -> bool:
-    knots = drift.variable.grid.knots
-    if len(knots) < CONTINUOUS_FROM or drift.ks < 0.5:
-        return False
-    median = _median(drift)
-    top_cell = np.flatnonzero(drift.cell_counts[:-1])[-1]
-    top = max(drift.novel) if top_cell in drift.variable.grid.beyond else knots[top_cell // 2]
-    return bool(median > 0 and top != 0 and not median / RESCALED < top < knots[-1] * RESCALED)
-
-
-def _mostly_rescaled(drift: Drift, sample: Floats) -> bool:
-    """Whether most values are out of range, and by an order of magnitude."""
-    present = sample[~np.isnan(sample)]
-    times = np.abs(present[drift.variable.grid.unlike(present)]) / _median(drift)
-    return bool(np.sum((times >= BLATANTLY_RESCALED) | (times <= 1 / BLATANTLY_RESCALED)) > len(present) / 2)
-
-
-def _median(drift: Drift) -> float:
-    """Training's."""
+def _is_rescaled(drift: Drift) -> bool:
+    """Whether most values moved, and the largest is now far above training's or far below its median."""
     grid = drift.variable.grid
-    return float(grid.knots[np.searchsorted(grid.cumulative, 0.5) // 2])
+    if len(grid.knots) < POLICY.min_sample or drift.ks < 0.5:
+        return False
+    top_cell = np.flatnonzero(drift.cell_counts[:-1])[-1]
+    top = max(drift.novel) if top_cell in grid.beyond else grid.knots[top_cell // 2]
+    usual = grid.median / POLICY.rescaled < top < grid.knots[-1] * POLICY.rescaled
+    return bool(grid.median > 0 and top != 0 and not usual)
 
 
-def _new_levels(drift: Drift, limits: Limits, alpha: float) -> Iterator[Finding]:
-    beyond = drift.beyond
-    if beyond.count:
-        names = [repr(level) for level in sorted(drift.novel, key=lambda level: -drift.novel[level])]
-        named = listing(names) if len(names) <= 5 else f"such as {listing(names[:5])}"
-        message = (
-            f"{drift.name}: {percent(beyond.after)} of rows have levels that training never saw: {named}"
-        )
-        fault = beyond.rose(limits.outside, alpha)
-        yield Finding("new_levels", drift.name, beyond.count, beyond.after, message, fault)
+def _is_mostly_rescaled(drift: Drift, sample: Floats) -> bool:
+    """Whether most values are out of range, and by an order of magnitude."""
+    grid, present, factor = drift.variable.grid, sample[~np.isnan(sample)], POLICY.blatantly_rescaled
+    ratios = np.abs(present[grid.unlike(present)]) / grid.median
+    return bool(np.sum((ratios >= factor) | (ratios <= 1 / factor)) > len(present) / 2)

@@ -1,4 +1,9 @@
-"""Normal variation: how far training's own periods are from those of the same season and kind of day."""
+"""Seasonal variation: how far training's own periods are from days of the same season and kind.
+
+A batch is unusual only if it is further than that from its comparable days. Distances are Wasserstein's for
+numbers, on the scale of ranks, and total variation for labels. Unlike KS, the Wasserstein distance keeps
+growing after two distributions have ceased to overlap, as one day's and a season's often have.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -8,14 +13,14 @@ from functools import cached_property
 import numpy as np
 
 from ssa.arrays import Array, Columns, Floats
-from ssa.drift.relationships import Binning
+from ssa.drift.statistics import MEAN_ABSOLUTE_NORMAL
+from ssa.policy import POLICY
+from ssa.profiling.binning import Binning
 from ssa.profiling.bins import Variable
+from ssa.profiling.grid import Histogram
 
-LEAST_DAYS = 14
-SEASON = 21  # days either side
-BINS = 20
-MOST_WINDOWS = 400
-ODD_PERIODS, MARGIN = 1.5, 1.2  # how many of training's own periods are beyond the usual, and the room left
+PERIOD_DAYS = [1, 7, 30]
+YEAR_DAYS = 365.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,27 +33,26 @@ class Seasonality:
 
     @classmethod
     def fit(cls, variables: Sequence[Variable], columns: Columns, days: Array) -> "Seasonality | None":
+        """None if training has too few days, or if no variable varies between them."""
         dated = ~np.isnat(days)
         distinct, day_of_row = np.unique(days[dated], return_inverse=True)
-        if len(distinct) < LEAST_DAYS:
+        if len(distinct) < POLICY.min_days:
             return None
-        binning = Binning([variable.recut(BINS) for variable in variables])
+        binning = Binning([variable.recut(POLICY.seasonal_bins) for variable in variables])
         cells = binning.codes(columns)[:, dated] + binning.size * day_of_row
         counts = np.bincount(cells.ravel(), minlength=len(distinct) * binning.size)
-        return cls(binning, distinct, counts.reshape(len(distinct), -1).astype(float))
+        seasonality = cls(binning, distinct, counts.reshape(len(distinct), -1).astype(float))
+        return seasonality if seasonality.varying else None
 
     @cached_property
     def varying(self) -> set[str]:
         """The variables whose days, weeks or months differ by more than sampling explains."""
-        found, whole = np.zeros(len(self.binning.variables), bool), self.counts.sum(0, keepdims=True)
-        for length in 1, 7, 30:
-            windows = self._windows(length) @ self.counts
-            if len(windows):
-                ratios = self._distances(windows, whole) / (self._noise(self._rows(windows)) + 1e-9)
-                found |= (np.quantile(ratios, 0.85, axis=0) > 2.5).any(0)
-        return {
-            variable.name for variable, varies in zip(self.binning.variables, found, strict=True) if varies
-        }
+        varies, whole = np.zeros(len(self.binning.variables), bool), self.counts.sum(0, keepdims=True)
+        for length in PERIOD_DAYS:
+            if len(periods := self._periods(length) @ self.counts):
+                ratios = self._distances(periods, whole) / (self._noise(self._rows(periods)) + 1e-9)
+                varies |= (np.quantile(ratios, 0.85, axis=0) > 2.5).any(0)
+        return {self.binning.variables[j].name for j in np.flatnonzero(varies).tolist()}
 
     @property
     def rows_by_day(self) -> Floats:
@@ -56,62 +60,64 @@ class Seasonality:
 
     def comparable(self, days: Array, batch_days: Collection[date]) -> Array:
         """Which of some days are like the batch's: of its season if training has it, and of its kinds."""
-        own = np.array(sorted(batch_days), "datetime64[D]")
-        return np.asarray(_alike(own, days, self._covers(own)).any(0))
+        wanted = np.array(sorted(batch_days), "datetime64[D]")
+        return np.asarray(_alike(wanted, days, self._has_season(wanted)).any(0))
 
-    def unusual(self, bin_counts: Array, batch_days: Collection[date]) -> dict[str, float]:
+    def ratios(self, histograms: Sequence[Histogram], batch_days: Collection[date]) -> dict[str, float]:
         """Each varying variable's distance from comparable days, where 1 is the most that is usual."""
-        own = np.array(sorted(batch_days), "datetime64[D]")
-        usual = self.comparable(self.days, batch_days)[None] @ self.counts
-        size = 1 / (1 / self._rows(bin_counts[None]) + 1 / self._rows(usual))
-        spread = self._tolerance(int((own[-1] - own[0]).astype(int)) + 1, self._covers(own))
-        allowed = np.hypot(MARGIN * spread, 3 * self._noise(size)[0]) + 0.01
-        ratios = (self._distances(bin_counts[None], usual)[0] / allowed).max(0)
-        names = (variable.name for variable in self.binning.variables)
-        return {name: float(ratio) for name, ratio in zip(names, ratios, strict=True) if name in self.varying}
+        variables, days = self.binning.variables, np.array(sorted(batch_days), "datetime64[D]")
+        counts = [v.bin_counts(h.dense(v.grid.size)) for v, h in zip(variables, histograms, strict=True)]
+        distances, noise = self._compare(
+            np.concatenate(counts)[None], self.comparable(self.days, batch_days)[None]
+        )
+        spread = self._tolerance(int((days[-1] - days[0]).astype(int)) + 1, self._has_season(days))
+        allowed = np.hypot(1.2 * spread, POLICY.sure * noise[0]) + 0.01
+        ratios = (distances[0] / allowed).max(0).round(6).tolist()
+        return {v.name: ratio for v, ratio in zip(variables, ratios, strict=True) if v.name in self.varying}
 
-    def _covers(self, own: Array) -> bool:
-        return bool(_alike(own, self.days, True).sum(1).min() >= 3)
+    def _has_season(self, days: Array) -> bool:
+        return bool(_alike(days, self.days, True).sum(1).min() >= 3)
 
     def _tolerance(self, length: int, seasonal: bool) -> Floats:
         """How far training's periods of this length stray from their comparable days, net of sampling."""
         if (length, seasonal) not in self._tolerances:
-            inside = self._windows(length)
+            inside = self._periods(length)
             others = (inside @ _alike(self.days, self.days, seasonal).astype(np.float32) > 0) & (inside == 0)
             usable = others.sum(1) >= 3
             if usable.sum() < 5 and length > 1:  # training is too short to hold such periods
                 return self._tolerance(length // 2, seasonal)
             if not usable.any():
                 return self._tolerance(length, False)
-            windows, usual = inside[usable] @ self.counts, others[usable] @ self.counts
-            size = 1 / (1 / self._rows(windows) + 1 / self._rows(usual))
-            noise = 2 * self._noise(size)
-            excess = np.sqrt((self._distances(windows, usual) ** 2 - noise**2).clip(min=0))
-            usual_share = max(1 - ODD_PERIODS * length / len(self.days), 0.75)
+            distances, noise = self._compare(inside[usable] @ self.counts, others[usable])
+            excess = np.sqrt((distances**2 - (2 * noise) ** 2).clip(min=0))
+            usual_share = max(1 - 1.5 * length / len(self.days), 0.75)
             self._tolerances[length, seasonal] = np.quantile(excess, usual_share, axis=0)
         return self._tolerances[length, seasonal]
 
-    def _windows(self, length: int) -> Array:
-        """Runs of days as (runs, days), each with a 1 for its own."""
+    def _periods(self, length: int) -> Array:
+        """Sliding runs of days as (runs, days), each with a 1 for the days in it."""
         starts = self.days[self.days <= self.days[-1] - np.timedelta64(length - 1, "D")]
-        ahead = (self.days - starts[:: len(starts) // MOST_WINDOWS + 1, None]).astype(int)
+        ahead = (self.days - starts[:: len(starts) // POLICY.max_periods + 1, None]).astype(int)
         return np.asarray((ahead >= 0) & (ahead < length), np.float32)
+
+    def _compare(self, periods: Array, comparable: Array) -> tuple[Floats, Floats]:
+        """Each period's distances from its comparable days, and those that sampling alone would give."""
+        usual = comparable @ self.counts
+        return self._distances(periods, usual), self._noise(
+            1 / (1 / self._rows(periods) + 1 / self._rows(usual))
+        )
 
     def _rows(self, counts: Array) -> Floats:
         return np.asarray(counts[:, self.binning.span(0)].sum(1))
 
     def _distances(self, counts: Array, usual: Array) -> Floats:
-        """As (periods, 2, variables): in the values present, and in the share of blanks.
-
-        For numbers it is the mean gap between the two cumulative shares. Unlike the widest gap, that keeps
-        growing after the distributions have ceased to overlap, as one day's and a season's often have.
-        """
-        found = np.zeros((len(counts), 2, len(self.binning.variables)))
+        """As (periods, 2, variables): in the values present, and in the share of blanks."""
+        distances = np.zeros((len(counts), 2, len(self.binning.variables)))
         for j, variable in enumerate(self.binning.variables):
-            one, other = (_split(table[:, self.binning.span(j)], variable) for table in (counts, usual))
+            one, other = (_shares(table[:, self.binning.span(j)], variable) for table in (counts, usual))
             gaps = np.nan_to_num(np.abs(one[0] - other[0]))
-            found[:, 0, j], found[:, 1, j] = _summed(gaps, variable), np.abs(one[1] - other[1])
-        return found
+            distances[:, 0, j], distances[:, 1, j] = _distance(gaps, variable), np.abs(one[1] - other[1])
+        return distances
 
     def _noise(self, rows: Floats) -> Floats:
         """The mean distance that sampling alone gives."""
@@ -119,24 +125,24 @@ class Seasonality:
 
     @cached_property
     def _noise_of_one_row(self) -> Floats:
-        found, whole = np.zeros((2, len(self.binning.variables))), self.counts.sum(0, keepdims=True)
+        errors, whole = np.zeros((2, len(self.binning.variables))), self.counts.sum(0, keepdims=True)
         for j, variable in enumerate(self.binning.variables):
-            shares, blank = (
-                np.nan_to_num(part).clip(0, 1) for part in _split(whole[:, self.binning.span(j)], variable)
-            )
-            present = _summed(np.sqrt(shares * (1 - shares)), variable) / np.sqrt((1 - blank).clip(min=0.01))
-            found[:, j] = present[0], np.sqrt(blank * (1 - blank))[0]
-        return 0.8 * found
+            parts = _shares(whole[:, self.binning.span(j)], variable)
+            shares, blank = (np.nan_to_num(part).clip(0, 1) for part in parts)
+            present = _distance(np.sqrt(shares * (1 - shares)), variable) / np.sqrt(1 - blank + 1e-9)
+            errors[:, j] = present[0], np.sqrt(blank * (1 - blank))[0]
+        return MEAN_ABSOLUTE_NORMAL * errors
 
 
-def _split(counts: Array, variable: Variable) -> tuple[Floats, Floats]:
+def _shares(counts: Array, variable: Variable) -> tuple[Floats, Floats]:
     """The shares of the values present (cumulative for numbers), and the share of blanks."""
     with np.errstate(invalid="ignore"):
         shares = counts[:, :-1] / counts[:, :-1].sum(1, keepdims=True)
     return shares.cumsum(1) if variable.grid.numeric else shares, counts[:, -1] / counts.sum(1)
 
 
-def _summed(gaps: Floats, variable: Variable) -> Floats:
+def _distance(gaps: Floats, variable: Variable) -> Floats:
+    """Wasserstein, from the gaps in cumulative shares; or total variation, from those in levels' shares."""
     return np.asarray(gaps.sum(1) / (max(gaps.shape[1] - 1, 1) if variable.grid.numeric else 2))
 
 
@@ -146,5 +152,5 @@ def _alike(some: Array, others: Array, seasonal: bool) -> Array:
     same_kind |= ~same_kind.any(1, keepdims=True)
     if not seasonal:
         return np.asarray(same_kind)
-    apart = np.abs((some[:, None] - others).astype(np.int64)) % 365.25
-    return np.asarray(same_kind & (np.minimum(apart, 365.25 - apart) <= SEASON))
+    apart = np.abs((some[:, None] - others).astype(np.int64)) % YEAR_DAYS
+    return np.asarray(same_kind & (np.minimum(apart, YEAR_DAYS - apart) <= POLICY.season_days))

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import special
 
 from ssa.arrays import Floats, Ints
+from ssa.policy import POLICY
 
-SMALL_EXPECTED = 5
-LARGE_OBSERVED = 10
-PSI_FLOOR = 0.001
+MEAN_ABSOLUTE_NORMAL = math.sqrt(2 / math.pi)
+"""The mean size of a normal error, in standard errors."""
 
 
 def ks(cumulative: Floats, n: int, batch: Ints) -> tuple[float, float, int]:
@@ -29,7 +29,7 @@ def ks(cumulative: Floats, n: int, batch: Ints) -> tuple[float, float, int]:
 def pool(baseline: Sequence[int], batch: Sequence[int]) -> list[int]:
     """The chi-square cell of each bin: neighbours are joined until their expected count is large enough.
 
-    A cell that is expected to be small but is plainly not stays apart, since it is the evidence.
+    This is Cochran's rule. A cell that holds twice that many rows stays apart whatever was expected.
     """
     smaller = min(baseline, batch, key=sum)
     share = sum(smaller) / (sum(baseline) + sum(batch))
@@ -37,9 +37,9 @@ def pool(baseline: Sequence[int], batch: Sequence[int]) -> list[int]:
     for before, after, seen in zip(baseline, batch, smaller, strict=True):
         cells.append(cell)
         expected, observed = expected + (before + after) * share, observed + seen
-        if expected >= SMALL_EXPECTED or observed >= LARGE_OBSERVED:
+        if max(expected, observed / 2) >= POLICY.min_cell_rows:
             cell, expected, observed = cell + 1, 0.0, 0
-    return [min(own, max(cell - 1, 0)) for own in cells]
+    return [min(index, max(cell - 1, 0)) for index in cells]
 
 
 def chi_square(baseline: Sequence[int], batch: Sequence[int], cells: Sequence[int]) -> tuple[float, float]:
@@ -60,22 +60,22 @@ def psi(baseline: Sequence[int], batch: Sequence[int]) -> tuple[float, float]:
     if not m:
         return math.nan, math.nan
     used = [(before / n, after / m) for before, after in zip(baseline, batch, strict=True) if before or after]
-    index = 0.0
+    index, floor = 0.0, POLICY.negligible_share
     for before, after in used:
         # An empty bin counts as half a row, and none as less than the floor: the logarithm stays finite,
         # and does not grow with the size of the batch.
         filled_before, filled_after = before or min(0.5 / n, after), after or min(0.5 / m, before)
-        index += (after - before) * math.log(max(filled_after, PSI_FLOOR) / max(filled_before, PSI_FLOOR))
+        index += (after - before) * math.log(max(filled_after, floor) / max(filled_before, floor))
     return index, (len(used) - 1) * (1 / n + 1 / m)
 
 
 def excess_p(count: int, rows: int, other_count: int, other_rows: int) -> float:
-    """The chance of at least `count` in `rows` if both samples shared one rate (the exact rate test)."""
+    """The chance of at least `count` in `rows` if two samples share a rate: the exact Poisson rate test."""
     return float(special.betainc(count, other_count + 1, rows / (rows + other_rows))) if count else 1.0
 
 
 def holm(p_values: Floats) -> Floats:
-    """P-values corrected for the number of tests. A NaN is a test that was not made."""
+    """P-values after Holm's (1979) step-down correction. A NaN is a test that was not made."""
     flat = p_values.ravel()
     made = np.count_nonzero(~np.isnan(flat))
     order = np.argsort(flat)[:made]

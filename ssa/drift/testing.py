@@ -1,52 +1,47 @@
-"""Decide which variables really shifted, and by a material size. What that costs comes later."""
+"""Step 1 of a verdict: which variables shifted, significantly and by a material size?
+
+`alpha` is a family-wise error rate. A family is one kind of test over all of a batch's variables, and a
+batch's slices share one `alpha` between them. KS and chi-square form one family under Holm's correction.
+Every other family uses Bonferroni's.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from scipy import special
 
 from ssa.config.thresholds import Limits, Thresholds
-from ssa.drift import data_issues, statistics
-from ssa.drift.data_issues import Blatant, Finding
+from ssa.drift import statistics
+from ssa.drift.fitted import Fitted
 from ssa.drift.univariate import Drift
-from ssa.impact.replay import Harm
+from ssa.policy import POLICY
 from ssa.profiling.profile import Profile
-from ssa.profiling.reference import Reference
-
-Status: TypeAlias = Literal["ok", "warning", "critical", "insufficient"]
-Cause: TypeAlias = Literal["population", "values", "feed"]
-MEAN_SHIFT = 0.2  # standard deviations
-LINGERING = 0.5  # of the warning size: an open incident lasts while this much of its change remains
 
 
 @dataclass(frozen=True, eq=False)
-class Call:
-    """The decision on one variable."""
+class DriftTest:
+    """One variable's two-sample tests, with the limits that they are held to."""
 
     drift: Drift
-    judged: Drift
-    """Against training's comparable days if the variable varies by period; otherwise `drift` itself."""
-    limits: Limits
-    watched: bool
-    is_forecast: bool
+    """Against the whole baseline."""
+    adjusted: Drift
+    """Against training's comparable days if the variable is seasonal; otherwise `drift` itself."""
+    seasonal_ratio: float | None
+    """A seasonal variable's distance from comparable days, where 1 is the most that is usual."""
     ks_p_adjusted: float
     chi2_p_adjusted: float
-    unusual: float | None = None
-    """Its distance from comparable days, where 1 is the most that is usual."""
-    findings: tuple[Finding, ...] = ()
-    outside: bool = False
-    """It is empty, or a material share of it is unlike anything in training."""
-    believed: bool = True
-    fault: Finding | None = None
-    """The feed fault that explains the change, if one does."""
-    broken: bool = False
-    """That fault is its own, and is beyond doubt."""
-    cause: Cause | None = None
-    harm: Harm | None = None
-    status: Status = "insufficient"
+    limits: Limits
+    alpha: float
+    level: float
+    """The significance level of a single test: `alpha` over the number of variables."""
+    watched: bool
+    is_forecast: bool
+    suppressed: Literal["too_few_rows", "overconfident_baseline"] | None = None
+    """Why the tests are not to be believed, if they are not."""
 
     @property
     def name(self) -> str:
@@ -54,146 +49,123 @@ class Call:
 
     @property
     def matters(self) -> bool:
+        """Whether it can alert on drift alone."""
         return self.watched or self.is_forecast
 
     @property
-    def alerting(self) -> bool:
-        return self.status in {"warning", "critical"}
+    def within_season(self) -> bool:
+        """Whether training's own days moved as far."""
+        return self.seasonal_ratio is not None and self.seasonal_ratio <= 1
+
+    @cached_property
+    def outside(self) -> bool:
+        """It is empty, or a material share of it is unlike anything in training."""
+        blanks, unlike = self.drift.blanks, self.drift.outside
+        emptied = blanks.after == 1 and blanks.rose(0, self.level)
+        return not self.suppressed and (emptied or unlike.rose(self.limits.outside, self.level))
 
     @property
-    def shifted(self) -> bool:
+    def significant(self) -> bool:
         """The change is real, however small."""
-        return self.reaches(-math.inf, 0) or self.outside or self.fault is not None
+        return self._reaches(-math.inf, 0)
 
     @property
     def drifted(self) -> bool:
         """The change is real and material, whether or not the variable is watched."""
-        return self.reaches(self.limits.psi_warning, self.limits.ks_warning) or self.large
+        return self._reaches(self.limits.psi_warning, self.limits.ks_warning) or self.large
 
     @property
     def large(self) -> bool:
-        return self.reaches(self.limits.psi_critical, self.limits.ks_critical)
-
-    @property
-    def astray(self) -> bool:
-        """It has drifted, or would have but for normal variation."""
-        plain = replace(
-            self, unusual=None, ks_p_adjusted=self.judged.ks_p, chi2_p_adjusted=self.judged.chi2_p
-        )
-        return self.drifted if self.unusual is None else plain.drifted
+        """The change is real, and reaches the critical size."""
+        return self._reaches(self.limits.psi_critical, self.limits.ks_critical)
 
     @property
     def lingering(self) -> bool:
-        return self.matters and self.reaches(
-            LINGERING * self.limits.psi_warning, LINGERING * self.limits.ks_warning
+        """Enough of a change remains to keep its alert open."""
+        sizes = (POLICY.hysteresis * size for size in (self.limits.psi_warning, self.limits.ks_warning))
+        return self.matters and self._reaches(*sizes)
+
+    @property
+    def drifted_before_allowance(self) -> bool:
+        """It has drifted, or would have but for the allowance for seasonal variation."""
+        if self.seasonal_ratio is None:
+            return self.drifted
+        raw = self.adjusted
+        return replace(self, seasonal_ratio=None, ks_p_adjusted=raw.ks_p, chi2_p_adjusted=raw.chi2_p).drifted
+
+    def _reaches(self, psi: float, ks: float) -> bool:
+        by_bins, by_values = self.adjusted.psi - self.adjusted.psi_noise >= psi, self.adjusted.ks >= ks
+        if self.suppressed:
+            return False
+        if self.seasonal_ratio is not None:
+            return not self.within_season and (by_bins or by_values)
+        return (by_bins and self.chi2_p_adjusted < self.alpha) or (
+            by_values and self.ks_p_adjusted < self.alpha
         )
 
-    def reaches(self, psi: float, ks: float) -> bool:
-        by_bins, by_values = self.judged.psi - self.judged.psi_noise >= psi, self.judged.ks >= ks
-        if self.unusual is not None:
-            return self.believed and self.unusual > 1 and (by_bins or by_values)
-        alpha = self.limits.alpha
-        return self.believed and (
-            (by_bins and self.chi2_p_adjusted < alpha) or (by_values and self.ks_p_adjusted < alpha)
-        )
 
+def run_tests(
+    fitted: Fitted, profile: Profile, thresholds: Thresholds, min_rows: int, slices: int = 1
+) -> list[DriftTest]:
+    """Watched inputs by how much they changed, then the other inputs likewise, then the forecast.
 
-def measure(reference: Reference, profile: Profile, thresholds: Thresholds) -> list[Call]:
-    """Watched inputs by how much they changed, then the other inputs likewise, then the forecast."""
-    drifts = list(map(Drift.measure, reference.variables, profile.histograms))
-    adjusted = statistics.holm(np.array([[drift.ks_p, drift.chi2_p] for drift in drifts])).tolist()
-    calls = [
-        Call(
-            drift,
-            drift,
-            thresholds.of(drift.name),
-            drift.name in reference.watched,
-            i >= len(reference.inputs),
-            *p,
-        )
-        for i, (drift, p) in enumerate(zip(drifts, adjusted, strict=True))
-    ]
-    if profile.rows and profile.days and reference.periods:
-        calls = _against_comparable_days(reference, profile, calls)
-    inputs, forecasts = calls[: len(reference.inputs)], calls[len(reference.inputs) :]
-    return sorted(inputs, key=lambda call: (not call.watched, -call.judged.shift)) + forecasts
-
-
-def inspect(reference: Reference, profile: Profile, calls: Sequence[Call], alpha: float) -> list[Call]:
-    """Add each variable's findings, and the feed fault that they point to."""
-    tests = len(calls)
-    inputs = [call.judged for call in calls if not call.is_forecast]
-    vanished = data_issues.vanished_blanks(
-        [call.judged for call in calls if not call.is_forecast and _may_be_odd(call)], inputs, alpha / tests
-    )
-    shared = data_issues.describe_vanished(vanished) if vanished else None
-    inspected, sample = [], reference.columns(profile.sample)
-    for call in calls:
-        level = call.limits.alpha / tests
-        own = list(data_issues.inspect(call.drift, sample[call.name], call.limits, level))
-        outside = call.drift.outside.rose(call.limits.outside, level) or any(f.kind == "empty" for f in own)
-        blatant = next((f for f in own if isinstance(f, Blatant) and _is_fed(reference, call, f)), None)
-        if not (_may_be_odd(call) or outside or blatant):
-            own = [finding for finding in own if not finding.feed_fault and finding.kind != "constant"]
-        fault = blatant or next((finding for finding in own if finding.feed_fault), None)
-        if shared and call.judged in vanished:
-            own.append(shared)
-            # Vanished blanks explain a change only if the values themselves have stayed put.
-            fault = fault or (None if call.judged.ks >= call.limits.ks_warning else shared)
-        inspected.append(
-            replace(call, findings=tuple(own), outside=outside, fault=fault, broken=bool(blatant))
-        )
-    return _with_belief(reference, inspected)
-
-
-def _is_fed(reference: Reference, call: Call, finding: Finding) -> bool:
-    """A model's own forecasts only follow its inputs, and a daily rate is rightly the same all day."""
-    if call.is_forecast:
-        return reference.logged
-    return finding.kind == "range" or not reference.is_daily(call.name)
-
-
-def _may_be_odd(call: Call) -> bool:
-    return call.unusual is None or call.unusual > 1
-
-
-def _with_belief(reference: Reference, calls: Sequence[Call]) -> list[Call]:
-    """A model is too sure of its training rows, which changes its forecasts' spread and not their mean.
-
-    So forecasts judged against those count only if the mean moved, an input did, or they went missing.
+    `slices` is the number of groups that are tested side by side.
     """
-    inputs, forecasts = [c for c in calls if not c.is_forecast], [c for c in calls if c.is_forecast]
-    backed = any(call.outside or (call.watched and call.drifted) for call in inputs)
-    backed = backed or any(_mean_moved(call, len(calls)) for call in forecasts)
-    for call in forecasts:
-        believed = backed or call.fault is not None or (reference.held_out and call.unusual is None)
-        inputs.append(replace(call, believed=believed, outside=call.outside and believed))
-    return inputs
+    distribution, tests = fitted.distribution, []
+    drifts = list(map(Drift.measure, distribution.variables, profile.histograms))
+    p_values = statistics.holm(np.array([[drift.ks_p, drift.chi2_p] for drift in drifts])).tolist()
+    seasonal = fitted.against_comparable_days(profile)
+    for i, (drift, (ks_p, chi2_p)) in enumerate(zip(drifts, p_values, strict=True)):
+        limits, (adjusted, ratio) = thresholds.of(drift.name), seasonal.get(drift.name, (drift, None))
+        alpha = limits.alpha / slices
+        tests.append(
+            DriftTest(
+                drift,
+                adjusted,
+                ratio,
+                ks_p,
+                chi2_p,
+                limits,
+                alpha,
+                level=alpha / len(drifts),
+                watched=drift.name in distribution.watched,
+                is_forecast=i >= len(distribution.inputs),
+                suppressed="too_few_rows" if profile.rows < min_rows else None,
+            )
+        )
+    inputs, forecasts = tests[: len(distribution.inputs)], tests[len(distribution.inputs) :]
+    if profile.rows >= min_rows and not _corroborated(inputs, forecasts):
+        forecasts = [
+            test
+            if distribution.held_out and test.seasonal_ratio is None
+            else replace(test, suppressed="overconfident_baseline")
+            for test in forecasts
+        ]
+    return sorted(inputs, key=lambda test: (not test.watched, -test.adjusted.shift)) + forecasts
 
 
-def _mean_moved(call: Call, tests: int) -> bool:
-    if not call.judged.variable.grid.numeric or not _may_be_odd(call):
+def _corroborated(inputs: Sequence[DriftTest], forecasts: Sequence[DriftTest]) -> bool:
+    """Whether there is more to a change in the forecasts than overconfidence explains.
+
+    A model is too sure of its training rows, which changes its forecasts' spread and not their mean. So
+    forecasts that are judged against those rows count only if an input moved, their mean moved, or they
+    went missing or piled up on one value.
+    """
+    moved = any(test.outside or (test.watched and test.drifted) for test in inputs)
+    return moved or any(_mean_moved(test) or _collapsed(test) for test in forecasts)
+
+
+def _mean_moved(test: DriftTest) -> bool:
+    """A z-test of the standardised mean difference (Cohen's d)."""
+    if not test.adjusted.variable.grid.numeric or test.within_season:
         return False
-    shift, sizes = abs(call.judged.mean_shift()), call.judged.blanks
-    error = math.sqrt(1 / sizes.rows + 1 / sizes.baseline_rows)
-    return shift >= MEAN_SHIFT and bool(2 * special.ndtr(-shift / error) < call.limits.alpha / tests)
+    shift = abs(test.adjusted.mean_shift())
+    error = math.sqrt(1 / test.adjusted.rows + 1 / test.adjusted.variable.rows)
+    return shift >= POLICY.mean_shift and bool(2 * special.ndtr(-shift / error) < test.level)
 
 
-def _against_comparable_days(reference: Reference, profile: Profile, calls: Sequence[Call]) -> list[Call]:
-    periods, training = reference.periods, reference.training
-    assert periods
-    assert training.days is not None
-    counts = [
-        v.bin_counts(call.drift.cell_counts) for v, call in zip(periods.binning.variables, calls, strict=True)
-    ]
-    unusual = periods.unusual(np.concatenate(counts), profile.days)
-    rows = np.flatnonzero(periods.comparable(training.days, profile.days))
-    columns = reference.columns(training)
-    compared = []
-    for call, histogram in zip(calls, profile.histograms, strict=True):
-        if call.name in unusual:
-            variable = call.drift.variable
-            usual = variable.recounted(variable.grid.count(columns[call.name][rows]))
-            call = replace(call, judged=Drift.measure(usual, histogram), unusual=round(unusual[call.name], 6))
-        compared.append(call)
-    return compared
+def _collapsed(test: DriftTest) -> bool:
+    drift = test.drift
+    fullest = drift.in_cell(int(drift.cell_counts.argmax()))
+    piled_up = drift.variable.grid.numeric and fullest.rose(POLICY.large_share, test.level)
+    return piled_up or drift.blanks.rose(test.limits.outside, test.level)

@@ -31,8 +31,14 @@ class Rate:
     def after(self) -> float:
         return self.count / self.rows if self.rows else math.nan
 
+    @property
+    def complement(self) -> "Rate":
+        return Rate(
+            self.baseline_rows - self.baseline_count, self.baseline_rows, self.rows - self.count, self.rows
+        )
+
     def rose(self, by: float, alpha: float) -> bool:
-        """Whether it rose by at least this share of rows, and beyond chance."""
+        """Whether it rose by at least this share of rows, and significantly."""
         return self.after - self.before >= by - 1e-12 and (
             statistics.excess_p(self.count, self.rows, self.baseline_count, self.baseline_rows) < alpha
         )
@@ -43,6 +49,8 @@ class Rate:
 
 @dataclass(frozen=True, eq=False)
 class Drift:
+    """A variable's counts in a batch, with its KS, chi-square and PSI against the baseline."""
+
     variable: Variable
     cell_counts: Ints
     bin_counts: Ints
@@ -83,7 +91,7 @@ class Drift:
 
     @cached_property
     def shift(self) -> float:
-        """The least share of rows that would have to move to undo the change."""
+        """Total variation distance: the least share of rows that would have to move to undo the change."""
         if not self.rows:
             return math.nan
         between_bins = np.abs(self.bin_counts / self.rows - self.variable.shares).sum() / 2
@@ -104,6 +112,9 @@ class Drift:
         """Rows unlike anything in training: those beyond it, and blanks where it had none."""
         beyond, blanks = self.beyond, self.blanks
         return self.rate(beyond.baseline_count, beyond.count + (0 if blanks.baseline_count else blanks.count))
+
+    def in_cell(self, cell: int) -> Rate:
+        return self.rate(self.variable.grid.counts[cell], self.cell_counts[cell])
 
     def above(self, knot: int) -> Rate:
         """Values over a knot, among those present."""

@@ -12,11 +12,11 @@ import pyarrow as pa
 
 from ssa.arrays import Array, Floats, Ints, Score, columns_of, values_of
 from ssa.config.explain import ReasonSettings, VariableWording, Wording
-from ssa.drift.relationships import Binning
 from ssa.errors import ConfigError, suggestion
 from ssa.explain import sensitivity
 from ssa.explain.interactions import NOISE
 from ssa.explain.sensitivity import Probes
+from ssa.profiling.binning import Binning
 from ssa.profiling.bins import Variable
 from ssa.profiling.grid import Grid
 

@@ -1,216 +1,127 @@
-"""Find out why a batch differs and what that costs, from its sample of whole rows."""
+"""Step 4 of a verdict: what does each change cost the model?"""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ssa.arrays import Floats, Ints, Values
-from ssa.config.thresholds import Thresholds
-from ssa.drift import multivariate
-from ssa.drift.data_issues import Finding
-from ssa.drift.multivariate import Side
-from ssa.drift.testing import Call
-from ssa.drift.univariate import Rate
-from ssa.formatting import percent
+from ssa.arrays import Floats
+from ssa.drift.testing import DriftTest
 from ssa.impact import corruption
-from ssa.impact.replay import Harm
-from ssa.impact.replay_set import LEAST_TRIAL_ROWS, Trial
-from ssa.impact.root_cause import Diagnosis, Inquiry, raked
-from ssa.profiling.profile import Profile
-from ssa.profiling.reference import FORECAST, Reference
+from ssa.impact.replay import Harm, ReplaySet
+from ssa.impact.reweighting import rake
+from ssa.impact.root_cause import Diagnosis, corrupted
+from ssa.policy import POLICY
+from ssa.profiling.distribution import FORECAST
 from ssa.profiling.rows import Rows
 
 
+@dataclass(frozen=True)
+class Impact:
+    """One variable's cost. The forecast's is that of all the changes together."""
+
+    harm: Harm | None = None
+    """None if the variable did not change, or if the cost is unknown."""
+    ratio: float = 0
+    """The harm over the size that is material."""
+    material_in_total: bool = False
+    """Whether all the inputs' changes together are material."""
+    leads_total: bool = False
+    """No input is material alone, their total is, and this one gives most of it."""
+
+
+def assess(
+    replay: ReplaySet, batch: Rows, tests: Sequence[DriftTest], diagnosis: Diagnosis
+) -> dict[str, Impact]:
+    """Each variable's impact, by its name."""
+    forecast, causes = next(test for test in tests if test.name == FORECAST), diagnosis.causes
+    assessor = _Assessor(replay, batch, forecast, diagnosis)
+    changed = [test for test in tests if not test.is_forecast and causes[test.name].kind]
+    harms = {test.name: assessor.of_input(test) for test in changed}
+    total = assessor.of_all()
+    unpriced = any(causes[name].blatant and not harm for name, harm in harms.items())
+    if unpriced and _ratio(total, forecast) < 1:
+        total = None
+    harms |= {test.name: total for test in tests if test.is_forecast}
+    ratios = {test.name: _ratio(harms.get(test.name), test) for test in tests}
+
+    of_inputs = None if causes[FORECAST].blatant else total  # a broken log's harm is no input's
+    leader = max(changed, key=lambda test: ratios[test.name], default=None)
+    leads = leader is not None and ratios[leader.name] < 1 <= _ratio(of_inputs, leader)
+    material = _ratio(of_inputs, forecast) >= 1
+    return {t.name: Impact(harms.get(t.name), ratios[t.name], material, leads and t is leader) for t in tests}
+
+
+def _ratio(harm: Harm | None, test: DriftTest) -> float:
+    return harm.ratio(test.limits) if harm else 0
+
+
 @dataclass(frozen=True, eq=False)
-class Investigation:
-    trial: Trial
-    profile: Profile
-    calls: Sequence[Call]
-    thresholds: Thresholds
+class _Assessor:
+    replay: ReplaySet
+    batch: Rows
+    forecast: DriftTest
+    diagnosis: Diagnosis
 
-    def with_harm(self) -> list[Call]:
-        """Each call with its cause and its harm. The forecast's is that of all the changes together."""
-        inputs = [self._input(call) for call in self.calls if not call.is_forecast]
-        total = self._total
-        if total and total.weight(self._forecast.limits) < 1 and any(c.broken and not c.harm for c in inputs):
-            total = None
-        forecasts = (call for call in self.calls if call.is_forecast)
-        return inputs + [replace(c, harm=total, broken=c.broken and self._log_broke) for c in forecasts]
+    def of_input(self, test: DriftTest) -> Harm | None:
+        """Damage is replayed through the model. A population is replayed by reweighting on this input."""
+        replay, name = self.replay, test.name
+        if (damaged := self.diagnosis.damaged_forecasts.get(name)) is not None:
+            harm = replay.harm_of_damage(damaged, self.diagnosis.weights)
+            cheap = self.diagnosis.causes[name].blatant and harm.ratio(test.limits) < 1
+            return None if cheap and self._contradicts_replay(damaged) else harm
+        if test.outside or self._lacks_overlap:
+            return None  # no known rows stand for these
+        variable = test.drift.variable.recut(POLICY.coarse_bins)
+        known, batch = (variable.locate(rows.columns[name]) for rows in (replay.rows, self.batch))
+        return replay.harm_of_population(rake(replay.weights, known, batch))
 
-    def _input(self, call: Call) -> Call:
-        diagnosis, name = self._diagnosis, call.name
-        if name in self._damage:
-            harm = self.trial.replay.of_damage(self._damaged_alone[name], diagnosis.weights)
-            if call.broken and harm.weight(call.limits) < 1 and self._unvouched(name):
-                return replace(call, cause="feed")
-            # An inexact rewriting lowers the fit too, and that is no bad join.
-            if name in diagnosis.misjoined and not call.drifted and not call.fault:
-                finding = self._misjoin(name)
-                call = replace(call, fault=finding, findings=(finding, *call.findings))
-            return replace(call, cause="feed" if call.fault else "values", harm=harm)
-        if not call.shifted:
-            return call
-        # The rest moved with it, so what looked like a fault is a change in who is being scored.
-        findings = tuple(replace(finding, feed_fault=False) for finding in call.findings)
-        call = replace(call, cause="population", fault=None, findings=findings)
-        if call.outside or self._unmatched:
-            return call  # no known rows stand for these, so their harm is unknown
-        variable = call.drift.variable.recut(10)
-        known, batch = (variable.locate(rows.columns[name]) for rows in (self._known, self._batch))
-        return replace(call, harm=self.trial.replay.of_population(raked(self.trial.weights, known, batch)))
-
-    def _unvouched(self, name: str) -> bool:
-        """Whether a column sways the forecasts, and the batch's are far from the replayed ones."""
-        forecast, replay = self._forecast, self.trial.replay
-        if self._damaged is None or not forecast.drifted or not replay.sways(self._damaged_alone[name]):
-            return False
-        batch = self._batch.forecasts[:, 0]
-        gap = corruption.gap(self._damaged[:, 0], self._diagnosis.weights, np.sort(batch[~np.isnan(batch)]))
-        return gap >= forecast.limits.ks_critical
-
-    def _misjoin(self, name: str) -> Finding:
-        share = self._diagnosis.misjoined[name]
-        misfits = f"about {percent(share)} of its values no longer fit the rest of their row"
-        message = f"{name}: {misfits}, as after a bad join"
-        return Finding("relationship", name, round(share * self.profile.rows), round(share, 4), message, True)
-
-    @cached_property
-    def _unmatched(self) -> bool:
-        """Whether the population is so new that reweighting leaves only a handful of known rows."""
-        return self.trial.worth(self._diagnosis.weights) < min(
-            LEAST_TRIAL_ROWS, self.trial.worth(self.trial.weights) / 10
-        )
-
-    @cached_property
-    def _total(self) -> Harm | None:
-        weights, forecast = self._diagnosis.weights, self._forecast
-        if self._log_broke:
-            return self._of_logged(self.trial.weights)
-        if self._unmatched:
+    def of_all(self) -> Harm | None:
+        replay, weights, distribution = self.replay, self.diagnosis.weights, self.replay.fitted.distribution
+        cause = self.diagnosis.causes[FORECAST]
+        if cause.blatant:
+            return self._of_logged(replay.weights)
+        if self._lacks_overlap:
             return None
-        if self._diagnosis.reweighted:
-            if not self._damage and self.reference.held_out:
-                # The forecast sums up all the inputs, so it corrects what reweighting them one by one missed.
-                variable = self.reference.forecasts[0]
-                both = (self.reference.columns(rows)[FORECAST] for rows in (self._known, self._batch))
-                weights = raked(weights, *map(variable.locate, both))
-            return self.trial.replay.of_population(weights, self._damaged)
-        if self._damaged is not None:
-            return self.trial.replay.of_damage(self._damaged, weights)
-        if forecast.shifted and self.reference.logged and not self.reference.classes:
+        if self.diagnosis.reweighted:
+            if not self.diagnosis.damage and distribution.held_out:
+                # The forecast sums up all the inputs, so it corrects what raking them one by one missed.
+                both = (distribution.columns(rows)[FORECAST] for rows in (replay.rows, self.batch))
+                weights = rake(weights, *map(distribution.forecasts[0].locate, both))
+            return replay.harm_of_population(weights, self._all_damaged)
+        if self._all_damaged is not None:
+            return replay.harm_of_damage(self._all_damaged, weights)
+        if not (self.forecast.significant or self.forecast.outside or cause.fault):
+            return None
+        if distribution.logged and not distribution.classes:
             return self._of_logged(weights)  # no input moved, so the logged forecasts themselves did
-        return self.trial.replay.of_forecasts(self._known.forecasts, weights) if forecast.shifted else None
+        return replay.harm_of_forecasts(replay.rows.forecasts, weights)
 
     def _of_logged(self, weights: Floats) -> Harm:
-        moved = self._rewritten(self._known.forecasts[:, 0], self._batch.forecasts[:, 0], weights)
-        scored = np.nan_to_num(np.asarray(moved), nan=self._known.forecasts.mean())
-        return self.trial.replay.of_forecasts(scored[:, None], weights)
+        known = self.replay.rows.forecasts
+        moved = np.asarray(corrupted(self.replay, known[:, 0], self.batch.forecasts[:, 0], weights))
+        return self.replay.harm_of_forecasts(np.nan_to_num(moved, nan=known.mean())[:, None], weights)
 
-    @property
-    def _forecast(self) -> Call:
-        return next(call for call in self.calls if call.name == FORECAST)
-
-    @cached_property
-    def _log_broke(self) -> bool:
-        """Whether the logged forecasts are broken, and no broken input accounts for it."""
-        swaying = (self.trial.replay.sways(self._damaged_alone[name]) for name in self._broken)
-        return self._forecast.broken and not self.reference.classes and not any(swaying)
-
-    @property
-    def _broken(self) -> set[str]:
-        return {call.name for call in self.calls if call.broken and not call.is_forecast}
-
-    @cached_property
-    def _damaged_alone(self) -> dict[str, Floats]:
-        """The known rows' forecasts with each broken column."""
-        return {name: self.trial.replay.rescored({name: column}) for name, column in self._damage.items()}
-
-    @cached_property
-    def _damaged(self) -> Floats | None:
-        """And with all of them, if there are any."""
-        if len(self._damage) > 1:
-            return self.trial.replay.rescored(self._damage)
-        return next(iter(self._damaged_alone.values()), None)
-
-    def patterns(self) -> list[Finding]:
-        """Drift within segments, and into thin pockets."""
-        reference, trial, diagnosis, limits = self.reference, self.trial, self._diagnosis, self.thresholds
-        binning, batch = reference.segmented, Side(trial.pairs(self._segments), len(self._batch))
-        varying = reference.periods.varying if reference.periods else set()
-        # Without a hold-out, the known rows' forecasts are not quite like a batch's.
-        unsteady = {*varying, *self._damage, *([] if reference.held_out else [FORECAST])}
-        steady = {j: v.name for j, v in enumerate(binning.variables) if v.name not in unsteady}
-        unmoved = reference.watched - {call.name for call in self.calls if call.drifted}
-        watched = [j for j, name in steady.items() if name in unmoved]
-        known = trial.side(diagnosis.weights) if diagnosis.reweighted else trial.unedited
-        found = multivariate.within_segments(
-            binning, known, batch, watched, steady, limits.alpha, limits.within_segment
-        )
-        if not varying and self.thin.rose(limits.outside, limits.alpha):
-            finding = reference.pockets.describe(self.thin, reference.replayed_segments, self._segments)
-            found.append(replace(finding, rows=round(self.thin.after * self.profile.rows)))
-        return found
-
-    @cached_property
-    def thin(self) -> Rate:
-        """Rows in pockets that training barely covered."""
-        reference, rows = self.reference, self.trial.worth(np.ones(len(self._known)))
-        inside = int(reference.pockets.inside(self._segments).sum())
-        return Rate(round(reference.replayed_thin * rows), round(rows), inside, len(self._batch))
-
-    @cached_property
-    def _segments(self) -> Ints:
-        return self.reference.segmented.codes(self.reference.columns(self._batch))
-
-    @cached_property
-    def _diagnosis(self) -> Diagnosis:
-        reference = self.reference
-        inquiry = Inquiry(
-            reference.relations,
-            self._known.columns,
-            self.trial.start,
-            reference.distinct,
-            self._batch.columns,
-            reference.unrest / math.sqrt(len(self.profile.days) or 1),
-            self.thresholds.alpha / 25,  # fits have long tails, so their test is held to more
-            {call.name for call in self.calls if call.astray},
-        )
-        return inquiry.diagnose(
-            {c.name: c.fault is not None for c in self.calls if c.shifted and not c.is_forecast}, self._broken
+    def _contradicts_replay(self, damaged: Floats) -> bool:
+        """Whether a column sways the forecasts, and the batch's are far from the replayed ones."""
+        limits, batch = self.forecast.limits, self.batch.forecasts[:, 0]
+        if self._all_damaged is None or not self.forecast.drifted or not self.replay.sways(damaged, limits):
+            return False
+        scored = np.sort(batch[~np.isnan(batch)])
+        return (
+            corruption.weighted_ks(self._all_damaged[:, 0], self.diagnosis.weights, scored)
+            >= limits.ks_critical
         )
 
     @cached_property
-    def _damage(self) -> dict[str, Values]:
-        """The broken columns. A plain fault that the diagnosis left is taken as it looks."""
-        settled = {*self._diagnosis.reweighted, *self._diagnosis.rewritten}
-        left = [
-            call.name
-            for call in self.calls
-            if call.fault and not call.is_forecast and call.name not in settled
-        ]
-        others = {
-            name: self._rewritten(
-                self._known.columns[name], self._batch.columns[name], self._diagnosis.weights
-            )
-            for name in left
-        }
-        return {**self._diagnosis.rewritten, **others}
+    def _lacks_overlap(self) -> bool:
+        """Whether the population is so new that reweighting leaves only a handful of effective rows."""
+        before, after = map(self.replay.effective_size, [self.replay.weights, self.diagnosis.weights])
+        return after < min(POLICY.min_sample, POLICY.material_share * before)
 
-    def _rewritten(self, known: Values, batch: Values, weights: Floats) -> Values:
-        error = math.sqrt(1 / len(batch) + 1 / self.trial.worth(weights))
-        return corruption.rewrite(known, weights, batch, np.random.default_rng(0), error)
-
-    @property
-    def reference(self) -> Reference:
-        return self.trial.reference
-
-    @property
-    def _known(self) -> Rows:
-        return self.reference.replayed
-
-    @property
-    def _batch(self) -> Rows:
-        return self.profile.sample
+    @cached_property
+    def _all_damaged(self) -> Floats | None:
+        if len(self.diagnosis.damage) > 1:
+            return self.replay.rescored(self.diagnosis.damage)
+        return next(iter(self.diagnosis.damaged_forecasts.values()), None)

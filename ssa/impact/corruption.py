@@ -60,7 +60,7 @@ def _labels(
 ) -> "pd.Categorical[str]":
     """Rows leave the levels that shrank, for those that grew."""
     levels = sorted({*known.categories, *batch.remove_unused_categories().categories})
-    codes, seen = (own.set_categories(levels).codes.astype(np.int64) + 1 for own in (known, batch))
+    codes, seen = (labels.set_categories(levels).codes.astype(np.int64) + 1 for labels in (known, batch))
     before = np.bincount(codes, weights, len(levels) + 1) / weights.sum()
     after = np.bincount(seen, minlength=len(before)) / len(batch)
     leaving = rng.random(len(codes)) * before[codes] > after[codes]
@@ -101,10 +101,10 @@ def _numbers(
 
 
 def _alike(values: Floats, weights: Floats, ordered: Floats, error: float) -> bool:
-    return gap(values, weights, ordered) < SAME_KS * error
+    return weighted_ks(values, weights, ordered) < SAME_KS * error
 
 
-def gap(values: Floats, weights: Floats, ordered: Floats) -> float:
+def weighted_ks(values: Floats, weights: Floats, ordered: Floats) -> float:
     """The KS distance between weighted values and sorted ones."""
     if not len(ordered) or not weights.any():
         return 0

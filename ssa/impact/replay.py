@@ -1,27 +1,33 @@
 """What a change costs: replay it on rows with known outcomes, and measure the model again."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ssa.arrays import Floats, Score, Values
+from ssa.arrays import Floats, Ints, Score, Values
 from ssa.config.thresholds import Limits
+from ssa.drift.fitted import Fitted
+from ssa.drift.multivariate import Crosstab
+from ssa.impact.reweighting import effective_sample_size
+from ssa.impact.search import Candidate
 from ssa.performance import metrics
-from ssa.performance.metrics import Task
+from ssa.policy import POLICY
 from ssa.profiling.rows import Rows
 
-RESAMPLES = 30
-SWAY = 0.15  # of the forecasts' spread
-CHANGE_PER_LOSS = 3  # with no outcomes: moving forecasts by 15% of their spread counts as 5% more error
+HarmMetric: TypeAlias = Literal["roc_auc", "log_loss", "mae", "forecast_change"]
 
 
 @dataclass(frozen=True)
 class Harm:
-    metric: str
-    """roc_auc, log_loss, mae, or with no outcomes for a regression, forecast_change."""
+    """The fall in AUC and the relative rise in loss, each with its bootstrap standard error."""
+
+    metric: HarmMetric
+    """`forecast_change` serves where a quantity or a score in points has no outcomes."""
     auc_fall: float
     loss_rise: float
     auc_error: float = 0
@@ -31,88 +37,127 @@ class Harm:
     def value(self) -> float:
         return self.auc_fall if self.metric == "roc_auc" else self.loss_rise
 
-    def weight(self, limits: Limits) -> float:
-        """1 or more is material."""
-        loss_limit = limits.harm_loss * (CHANGE_PER_LOSS if self.metric == "forecast_change" else 1)
+    def ratio(self, limits: Limits) -> float:
+        """The harm less its standard error, over the size that is material."""
+        loss_limit = limits.harm_loss * (POLICY.change_per_loss if self.metric == "forecast_change" else 1)
         by_auc = (self.auc_fall - self.auc_error) / limits.harm_auc
         return float(np.nan_to_num(np.fmax(by_auc, (self.loss_rise - self.loss_error) / loss_limit)))
 
 
 @dataclass(frozen=True, eq=False)
-class Replay:
-    task: Task
-    known: Rows
-    weights: Floats
-    """The known rows' weights before any change."""
-    distinct: float
+class ReplaySet:
+    """The validation rows and the model that scores them. What no batch can change is worked out once."""
+
+    fitted: Fitted
     score: Score
+    days: Collection[date] = ()
+    """The days that the rows should be like."""
 
-    def of_damage(self, damaged: Floats, weights: Floats) -> Harm:
+    def on(self, days: Collection[date]) -> "ReplaySet":
+        return replace(self, days=days) if days and self.fitted.seasonality else self
+
+    @property
+    def rows(self) -> Rows:
+        return self.fitted.replay_rows
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Rows of comparable days count fully, and the rest hardly, if there are enough."""
+        if self.fitted.seasonality and self.rows.days is not None and self.days:
+            alike = self.fitted.seasonality.comparable(self.rows.days, self.days)
+            if alike.sum() * self.fitted.distinct_share >= POLICY.min_sample:
+                return np.where(alike, 1, POLICY.negligible_share)
+        return np.ones(len(self.rows))
+
+    @cached_property
+    def unedited(self) -> Candidate:
+        """Where the search for a root cause starts."""
+        return Candidate(self.weights, *self.fitted.replay_fits)
+
+    def effective_size(self, weights: Floats) -> float:
+        """The effective sample size, counting a repeated row once."""
+        return max(self.fitted.distinct_share * effective_sample_size(weights), 1)
+
+    def crosstab(self, weights: Floats | None = None) -> Crosstab:
+        if weights is None:
+            return self._unweighted_crosstab
+        return Crosstab(self.pairs(self.fitted.replay_segments, weights), self.effective_size(weights))
+
+    def pairs(self, segments: Ints, weights: Floats | None = None) -> Floats:
+        return self.fitted.segments.pairs(segments, weights, leading=len(self.fitted.distribution.watched))
+
+    def rescored(self, columns: Mapping[str, Values]) -> Floats:
+        """The forecasts with some columns replaced. A row that cannot be scored gets the mean forecast."""
+        forecasts = self.score(self.rows.frame.assign(**columns))
+        return np.where(np.isnan(forecasts), self.rows.forecasts.mean(0), forecasts)
+
+    def sways(self, damaged: Floats, limits: Limits) -> bool:
+        """Whether damage moves the forecasts materially, for better or worse."""
+        spread = np.abs(self._undamaged - np.median(self._undamaged, axis=0)).mean()
+        change = np.abs(damaged - self._undamaged).mean()
+        return bool(change > POLICY.change_per_loss * limits.harm_loss * spread)
+
+    def harm_of_damage(self, damaged: Floats, weights: Floats) -> Harm:
         """`damaged` comes from `rescored`."""
-        return self._harm(self._measure(self._plain, weights), self._measure(damaged, weights))
+        return self._harm(self._measure(self._undamaged, weights), self._measure(damaged, weights))
 
-    def sways(self, damaged: Floats) -> bool:
-        """Whether damage moves the forecasts much, for better or worse."""
-        spread = np.abs(self._plain - np.median(self._plain, axis=0)).mean()
-        return bool(np.abs(damaged - self._plain).mean() > SWAY * spread)
+    def harm_of_forecasts(self, forecasts: Floats, weights: Floats) -> Harm:
+        return self._harm(self._measure(self.rows.forecasts, weights), self._measure(forecasts, weights))
 
-    def of_forecasts(self, forecasts: Floats, weights: Floats) -> Harm:
-        return self._harm(self._measure(self.known.forecasts, weights), self._measure(forecasts, weights))
-
-    def of_population(self, weights: Floats, damaged: Floats | None = None) -> Harm:
-        """Reweighting rests on few rows where the weights are large, so it comes with its standard error."""
-        draws = self._resamples
+    def harm_of_population(self, weights: Floats, damaged: Floats | None = None) -> Harm:
+        """Large weights leave few effective rows, so this has a standard error, by the Bayesian bootstrap."""
         if damaged is None:
-            return self._harm(self._usual, self._measure(self.known.forecasts, draws * weights))
-        return self._harm(
-            self._measure(self._plain, draws * self.weights), self._measure(damaged, draws * weights)
-        )
+            return self._harm(self._usual, self._measure(self.rows.forecasts, self._replicates * weights))
+        before = self._measure(self._undamaged, self._replicates * self.weights)
+        return self._harm(before, self._measure(damaged, self._replicates * weights))
+
+    @cached_property
+    def _unweighted_crosstab(self) -> Crosstab:
+        return self.crosstab(self.weights)
 
     @cached_property
     def _usual(self) -> Floats:
-        return self._measure(self.known.forecasts, self._resamples * self.weights)
+        return self._measure(self.rows.forecasts, self._replicates * self.weights)
 
     @cached_property
-    def _plain(self) -> Floats:
+    def _undamaged(self) -> Floats:
         """Damage is measured against the same scorer, which may be a surrogate."""
         return self.rescored({})
-
-    def rescored(self, columns: Mapping[str, Values]) -> Floats:
-        forecasts = self.score(self.known.frame.assign(**columns))
-        # A row that cannot be scored is worth no more than the average forecast.
-        return np.where(np.isnan(forecasts), self.known.forecasts.mean(0), forecasts)
 
     def _harm(self, before: Floats, after: Floats) -> Harm:
         falls = before[0] - after[0]
         with np.errstate(invalid="ignore", divide="ignore"):
             rises = after[1] - before[1] if self._metric == "forecast_change" else after[1] / before[1] - 1
-        errors = [float(np.std(changes)) / math.sqrt(self.distinct) for changes in (falls, rises)]
+        errors = [
+            float(np.std(changes)) / math.sqrt(self.fitted.distinct_share) for changes in (falls, rises)
+        ]
         return Harm(self._metric, *(round(float(value), 4) + 0 for value in [falls[0], rises[0], *errors]))
 
     def _measure(self, forecasts: Floats, weights: Floats) -> Floats:
         """AUC and loss, for each row of weights."""
-        weights, original = np.atleast_2d(weights), self.known.forecasts
-        outcomes = original if self.known.outcomes is None else self.known.outcomes
+        weights, original, task = np.atleast_2d(weights), self.rows.forecasts, self.fitted.distribution.task
+        outcomes = original if self.rows.outcomes is None else self.rows.outcomes
         unknown = np.full(len(weights), np.nan)
         auc = metrics.auc(forecasts[:, 0], outcomes[:, 0], weights) if self._metric == "roc_auc" else unknown
         if self._metric == "forecast_change":
             losses = np.abs(forecasts - original)[:, 0] / (np.abs(original - np.median(original)).mean() or 1)
-        elif self.task == "regression" or metrics.are_probabilities(original):
-            losses = metrics.losses(self.task, forecasts, outcomes)
+        elif task == "regression" or metrics.are_probabilities(original):
+            losses = metrics.losses(task, forecasts, outcomes)
         else:  # a score in points has a ranking, and no loss
             return np.array([auc, unknown])
         return np.array([auc, weights @ losses / weights.sum(1)])
 
     @cached_property
-    def _metric(self) -> str:
-        graded = self.task == "regression" or not metrics.are_probabilities(self.known.forecasts)
-        if self.known.outcomes is None and graded:
+    def _metric(self) -> HarmMetric:
+        task = self.fitted.distribution.task
+        graded = task == "regression" or not metrics.are_probabilities(self.rows.forecasts)
+        if self.rows.outcomes is None and graded:
             return "forecast_change"
-        return {"binary": "roc_auc", "multiclass": "log_loss", "regression": "mae"}[self.task]
+        return "roc_auc" if task == "binary" else "log_loss" if task == "multiclass" else "mae"
 
     @cached_property
-    def _resamples(self) -> Floats:
-        """The first leaves the rows as they are."""
-        draws = np.random.default_rng(0).standard_exponential((RESAMPLES, len(self.known)))
+    def _replicates(self) -> Floats:
+        """Bayesian bootstrap weights (Rubin, 1981). The first replicate leaves the rows as they are."""
+        draws = np.random.default_rng(0).standard_exponential((POLICY.resamples, len(self.rows)))
         draws[0] = 1
         return draws

@@ -1,198 +1,103 @@
-"""Explain a batch as edits of known rows: a changed population, rewritten columns, or a bad join.
-
-Each round tries the edits on the variables that fit worst, and keeps the one that brings the known rows
-closest to the batch, in the shares of all bins and in how well each value fits its row. If whole rows
-became commoner, the other inputs move in step and reweighting wins. If one column broke, they do not.
-"""
+"""Step 3 of a verdict: did the population change, or did a column break?"""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
-from scipy import special
 
-from ssa.arrays import Array, Columns, Floats, Ints, Values
-from ssa.drift.relationships import Relationships
+from ssa.arrays import Floats, Values
+from ssa.drift.data_issues import DataIssues
+from ssa.drift.findings import BadJoin, Finding
+from ssa.drift.testing import DriftTest
 from ssa.impact import corruption
+from ssa.impact.replay import ReplaySet
+from ssa.impact.search import RootCauseSearch
+from ssa.profiling.distribution import FORECAST
+from ssa.profiling.profile import Profile
 
-MOST_ROUNDS = 10
-TRIED = 3  # variables in each round
-FAULT_LEAN, SHIFT_LEAN, POPULATION_LEAN = 30, 4, -4  # chi-square units in favour of rewriting
-LEAST_JOIN = 0.1  # of rows
+
+@dataclass(frozen=True)
+class RootCause:
+    """Why one variable changed."""
+
+    kind: Literal["population", "values", "feed"] | None = None
+    """The other inputs moved in step; it moved alone; it has a feed fault; or none is known."""
+    fault: Finding | None = None
+    blatant: bool = False
+    """The fault is this variable's own, and is beyond doubt."""
+
+    @classmethod
+    def apparent(cls, issues: DataIssues) -> "RootCause":
+        """What the variable's own data suggest, with no look at the others."""
+        return cls("feed" if issues.fault else None, issues.fault, issues.blatant)
 
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
+    """Each variable's root cause, and the replay rows as those causes leave them."""
+
+    causes: Mapping[str, RootCause]
     weights: Floats
-    codes: Ints
-    fits: Array
-    reweighted: tuple[str, ...] = ()
-    rewritten: Mapping[str, Values] = field(default_factory=dict)
-    misjoined: Mapping[str, float] = field(default_factory=dict)
-    """The share of rows whose value belongs to another row. These columns are among the rewritten."""
-    shuffles: dict[int, Floats] = field(default_factory=dict, init=False)
-    """How far the mean fits fall when a column is shuffled. No batch has a say in that, so it is kept."""
-
-    @cached_property
-    def mean_fits(self) -> Floats:
-        return np.asarray(self.fits @ self.weights / self.weights.sum())
-
-    @cached_property
-    def spread(self) -> Floats:
-        """The covariance of the fits, with some room left."""
-        spread = np.atleast_2d(np.cov(self.fits))
-        return np.asarray(spread + np.diag(0.1 * spread.diagonal() + 1e-3))
+    reweighted: bool
+    damage: Mapping[str, Values]
+    """The broken columns."""
+    damaged_forecasts: Mapping[str, Floats]
+    """The forecasts with each broken column alone."""
 
 
-@dataclass(frozen=True, eq=False)
-class Inquiry:
-    relations: Relationships
-    known: Columns
-    start: Diagnosis
-    """The known rows as they are."""
-    distinct: float
-    """The share of the known rows that are not copies."""
-    batch: Columns
-    unrest: Floats
-    """The variance of each input's mean fit from one training day to another."""
-    alpha: float
-    astray: Collection[str]
-    """The inputs that are far from training's, if only as its own days often are."""
+def diagnose(
+    replay: ReplaySet,
+    profile: Profile,
+    tests: Sequence[DriftTest],
+    issues: Mapping[str, DataIssues],
+    alpha: float,
+) -> Diagnosis:
+    """Search for the edits that explain the batch. A fault that they leave open is taken as it looks."""
+    fitted, batch = replay.fitted, profile.sample.columns
+    inputs = [test for test in tests if not test.is_forecast]
+    shifted = {
+        test.name: issues[test.name].fault is not None
+        for test in inputs
+        if test.significant or test.outside or issues[test.name].fault
+    }
+    best = RootCauseSearch(
+        fitted.relationships,
+        replay.rows.columns,
+        replay.unedited,
+        fitted.distinct_share,
+        batch,
+        fitted.between_day_variance / math.sqrt(len(profile.days) or 1),
+        alpha / 25,
+        {test.name for test in tests if test.drifted_before_allowance},
+    ).run(shifted, {test.name for test in inputs if issues[test.name].blatant})
+    damage = dict(best.rewritten)
+    for name, has_fault in shifted.items():
+        if has_fault and name not in damage and name not in best.reweighted:
+            damage[name] = corrupted(replay, replay.rows.columns[name], batch[name], best.weights)
+    forecasts = {name: replay.rescored({name: column}) for name, column in damage.items()}
 
-    def diagnose(self, shifted: Mapping[str, bool], broken: Collection[str]) -> Diagnosis:
-        """`shifted` holds the variables that really moved, and whether each looks like a feed fault.
+    def root_cause(test: DriftTest) -> RootCause:
+        fault, blatant = issues[test.name].fault, issues[test.name].blatant
+        if test.is_forecast:
+            # Logged forecasts are broken in themselves only if no broken input accounts for them.
+            swaying = (replay.sways(forecasts[name], test.limits) for name in damage if issues[name].blatant)
+            alone = blatant and not fitted.distribution.classes and not any(swaying)
+            return RootCause("feed" if fault else None, fault, alone and test.name == FORECAST)
+        if test.name not in damage:
+            # If the rest moved with it, what looked like a fault is a change in who is being scored.
+            return RootCause("population" if test.name in shifted else None)
+        # An inexact rewriting lowers the fit too, and that is no bad join.
+        if not fault and not test.drifted and (share := best.misjoined.get(test.name)):
+            fault = BadJoin(test.name, round(share * profile.rows), round(share, 4), feed_fault=True)
+        return RootCause("feed" if fault else "values", fault, blatant)
 
-        The `broken` ones are rewritten without a contest.
-        """
-        state, names = self.start, self.relations.names
-        for j in [j for j, name in enumerate(names) if name in broken]:
-            state = self._rewritten(state, j)
-        for _ in range(MOST_ROUNDS):
-            waiting = shifted.keys() - {*state.reweighted, *state.rewritten}
-            open_ = [j for j, name in enumerate(names) if name in waiting]
-            options = [*self._margin_edits(state, open_, shifted), *self._join_edits(state)]
-            if not options:
-                break
-            state = min(options, key=lambda option: option[0])[1]
-        for j in [names.index(name) for name in state.reweighted[:-1]]:  # later ones disturbed the earlier
-            state = replace(state, weights=self._raked(state, j))
-        return state
-
-    def _margin_edits(
-        self, state: Diagnosis, open_: list[int], shifted: Mapping[str, bool]
-    ) -> Iterator[tuple[float, Diagnosis]]:
-        if not open_:
-            return
-        binning = self.relations.binning
-        known = binning.shares(state.codes, state.weights)
-        gaps = (self._shares - known) ** 2 / (self._shares + known + 1e-9)
-        for j in sorted(open_, key=lambda j: -gaps[binning.span(j)].sum())[:TRIED]:
-            name = self.relations.names[j]
-            before, batch = self._column(state, name), self.batch[name]
-            reweighted = replace(state, weights=self._raked(state, j), reweighted=(*state.reweighted, name))
-            rewritten = self._rewritten(state, j)
-            as_population, as_damage = self._misfit(reweighted, state), self._misfit(rewritten, state)
-            if shifted[name]:
-                as_damage -= FAULT_LEAN
-            elif state.reweighted:
-                # A changed population never reweights exactly, and what is left must not pass for damage.
-                as_damage = max(2 * as_damage, as_damage - POPULATION_LEAN)
-            else:
-                as_damage -= SHIFT_LEAN if corruption.is_shift_or_scale(before, batch) else POPULATION_LEAN
-            yield min((as_population, reweighted), (as_damage, rewritten), key=lambda option: option[0])
-
-    def _join_edits(self, state: Diagnosis) -> Iterator[tuple[float, Diagnosis]]:
-        names, inverse = self.relations.names, self._fit_precision(state)
-        falls = state.mean_fits - self._fits
-        needed = float(special.ndtri(self.alpha / len(names)) ** 2)
-        if falls @ inverse @ falls < needed:
-            return
-        scores = falls / np.sqrt(self._fit_covariance(state).diagonal())
-        for j in np.argsort(-scores)[:TRIED].tolist():
-            moved = names[j] in self.astray and names[j] not in state.rewritten  # a bad join keeps the margin
-            if scores[j] < 2 or names[j] in state.misjoined or moved:
-                continue
-            if j not in state.shuffles:
-                state.shuffles[j] = state.mean_fits - self._misjoined(state, j, 1).mean_fits
-            full = state.shuffles[j]
-            share = float(falls @ inverse @ full / (full @ inverse @ full + 1e-9))
-            gain = share**2 * float(full @ inverse @ full)
-            sure = share >= LEAST_JOIN and gain >= needed
-            if state.reweighted or state.rewritten.keys() - {names[j]}:
-                sure = sure and share >= 3 * LEAST_JOIN and gain >= 0.6 * float(falls @ inverse @ falls)
-            if sure and self._has_witnesses(j, full):
-                edited, misfit = self._misjoined(state, j, share), self._misfit(state, state)
-                yield misfit - gain, replace(edited, misjoined={**state.misjoined, names[j]: min(share, 1)})
-
-    def _has_witnesses(self, j: int, falls: Floats) -> bool:
-        """A misfit points at one column only if most of those that it goes with have stayed put."""
-        ties = np.delete(falls, j).clip(min=0)
-        astray = np.delete([name in self.astray for name in self.relations.names], j)
-        return bool(ties[astray].sum() <= ties[~astray].sum())
-
-    def _rewritten(self, state: Diagnosis, j: int) -> Diagnosis:
-        name, rng, error = self.relations.names[j], np.random.default_rng(j), math.sqrt(1 / self._size(state))
-        column = corruption.rewrite(self._column(state, name), state.weights, self.batch[name], rng, error)
-        return self._with(state, j, column)
-
-    def _misjoined(self, state: Diagnosis, j: int, share: float) -> Diagnosis:
-        rng, column = np.random.default_rng(j), self._column(state, self.relations.names[j])
-        donors = rng.choice(len(column), len(column), p=state.weights / state.weights.sum())
-        return self._with(
-            state, j, column[np.where(rng.random(len(column)) < share, donors, np.arange(len(column)))]
-        )
-
-    def _misfit(self, option: Diagnosis, state: Diagnosis) -> float:
-        """A chi-square distance from the batch, in the units of the state that the options start from."""
-        shares = self._shares - self.relations.binning.shares(option.codes, option.weights)
-        fits = self._fits - option.mean_fits
-        margins = self._size(state) * (shares @ self.relations.precision @ shares)
-        return float(margins + fits @ self._fit_precision(state) @ fits)
-
-    def _raked(self, state: Diagnosis, j: int) -> Floats:
-        return raked(state.weights, state.codes[j], self._codes[j])
-
-    def _with(self, state: Diagnosis, j: int, column: Values) -> Diagnosis:
-        binning, codes = self.relations.binning, state.codes.copy()
-        codes[j] = binning.variables[j].locate(column) + binning.offsets[j]
-        rewritten = {**state.rewritten, self.relations.names[j]: column}
-        return replace(state, codes=codes, fits=self.relations.fits(codes), rewritten=rewritten)
-
-    def _column(self, state: Diagnosis, name: str) -> Values:
-        return state.rewritten.get(name, self.known[name])
-
-    def _size(self, state: Diagnosis) -> float:
-        """The rows that the two samples are worth together."""
-        return 1 / (1 / len(self._codes[0]) + 1 / (self.distinct * effective_rows(state.weights)))
-
-    def _fit_covariance(self, state: Diagnosis) -> Floats:
-        return self.start.spread / self._size(state) + np.diag(self.unrest)
-
-    def _fit_precision(self, state: Diagnosis) -> Floats:
-        return np.asarray(np.linalg.inv(self._fit_covariance(state)), np.float64)
-
-    @cached_property
-    def _codes(self) -> Ints:
-        return self.relations.binning.codes(self.batch)
-
-    @cached_property
-    def _shares(self) -> Floats:
-        return self.relations.binning.shares(self._codes)
-
-    @cached_property
-    def _fits(self) -> Floats:
-        return np.asarray(self.relations.fits(self._codes).mean(1, float).round(9))
+    causes = {test.name: root_cause(test) for test in tests}
+    return Diagnosis(causes, best.weights, bool(best.reweighted), damage, forecasts)
 
 
-def raked(weights: Floats, known: Ints, batch: Ints) -> Floats:
-    """Weights that give the known rows' bins the batch's shares. Half a row keeps every bin alive."""
-    size = max(known.max(), batch.max()) + 1
-    before = np.bincount(known, weights, size) / weights.sum()
-    after = np.bincount(batch, minlength=size) / len(batch)
-    return np.asarray(weights * ((after + 0.5 / len(batch)) / (before + 0.5 / len(batch)))[known])
-
-
-def effective_rows(weights: Floats) -> float:
-    return float(weights.sum() ** 2 / (weights @ weights))
+def corrupted(replay: ReplaySet, known: Values, batch: Values, weights: Floats) -> Values:
+    """A column of the replay rows, with the damage that the batch's shows."""
+    error = math.sqrt(1 / len(batch) + 1 / replay.effective_size(weights))
+    return corruption.rewrite(known, weights, batch, np.random.default_rng(0), error)

@@ -15,7 +15,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 @cache
 def environment(*folders: Path) -> Environment:
     """The shared templates, and those of some other folders."""
-    found = Environment(
+    jinja = Environment(
         loader=FileSystemLoader([TEMPLATES, *folders]),
         autoescape=True,
         undefined=StrictUndefined,
@@ -25,9 +25,9 @@ def environment(*folders: Path) -> Environment:
     )
     # Compiling takes longer than a day's drawing, but the temporary folder may be closed to us.
     with suppress(OSError, RuntimeError):
-        found.bytecode_cache = FileSystemBytecodeCache()
-    own = [words.figure, words.share, words.measure, words.harm, words.told, words.points, words.columns]
-    found.filters |= {function.__name__: function for function in [*own, counted]}
-    found.tests |= {"usual": words.usual, "unsure": words.unsure}
-    found.globals.update(STATUSES=words.STATUSES, METRICS=words.METRICS)
-    return found
+        jinja.bytecode_cache = FileSystemBytecodeCache()
+    filters = [words.figure, words.share, words.measure, words.harm, words.columns]
+    jinja.filters |= {function.__name__: function for function in [*filters, counted]}
+    jinja.tests |= {"usual": words.usual, "unsure": words.unsure}
+    jinja.globals.update(STATUSES=words.STATUSES, METRICS=words.METRICS)
+    return jinja

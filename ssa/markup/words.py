@@ -1,7 +1,6 @@
 """Stored values as a reader wants them."""
 
 import math
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeGuard
 
@@ -33,12 +32,6 @@ METRICS = {
     "roi": "ROI",
     "net_value": "Net value",
 }
-_STEP = re.compile(r"(?<=[.?] )(?=(?:Mend|Check|If this lasts,|Retrain|Review|Keep an eye|Run) )")
-_WITHIN = r"(?:(?!\. ).)*"
-# A name such as "St. Louis" or "admin." ends no sentence, and a slice's cost stays with its slice.
-_POINT = re.compile(
-    rf"(?<=\.)(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.) (?=[A-Z\d]|{_WITHIN}(?:: | shifted))(?!{_WITHIN} there\.)"
-)
 
 
 def figure(value: float | None) -> str:
@@ -64,16 +57,6 @@ def harm(row: Mapping[str, Any]) -> str:
     return f"{rise} {METRICS.get(row['harm_metric'], 'forecast change').lower()}"
 
 
-def told(message: str) -> list[str]:
-    """A message cut in two: what happened, and the next step if it names one."""
-    return [*_STEP.split(message, maxsplit=1), ""][:2]
-
-
-def points(text: str) -> list[str]:
-    """A summary's findings, one by one."""
-    return _POINT.split(text.strip())
-
-
 def usual(row: Mapping[str, Any]) -> bool:
     """Whether a variable is OK because training's own days moved as far."""
     return row["status"] == "ok" and _known(row["unusual"]) and row["unusual"] <= 1
@@ -81,7 +64,7 @@ def usual(row: Mapping[str, Any]) -> bool:
 
 def unsure(batch: Mapping[str, Any]) -> bool:
     """Whether its outcomes look worse, by no more than chance allows."""
-    return batch["outcomes"] == "insufficient" and str(batch["outcomes_summary"]).startswith("Worse")
+    return bool(batch["outcomes_rule"] == "worse_not_sure")
 
 
 def rounded(value: float | None) -> float | None:

@@ -11,7 +11,7 @@ from ssa.arrays import Array, Floats
 from ssa.config.recipe import Label
 from ssa.errors import ConfigError, DataError, ModelError
 from ssa.formatting import listing
-from ssa.performance.metrics import Task
+from ssa.profiling.distribution import Task
 from ssa.sources.values import label
 
 _EVENTS = [("0", "1"), ("false", "true"), ("no", "yes")]

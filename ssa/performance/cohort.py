@@ -11,7 +11,7 @@ from scipy import special
 from ssa.arrays import Array, Floats, Ints
 from ssa.performance import metrics
 from ssa.performance.estimates import TAILS
-from ssa.performance.metrics import Task
+from ssa.profiling.distribution import Task
 
 DRAWS, RESAMPLED_ROWS = 200, 4_000
 FEW = 5  # records

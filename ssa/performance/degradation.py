@@ -12,17 +12,13 @@ import pandas as pd
 from ssa.arrays import Array, Floats
 from ssa.config.monitor import Costs
 from ssa.config.thresholds import Limits
-from ssa.drift.seasonality import LEAST_DAYS
-from ssa.formatting import listing, number, percent
 from ssa.performance.cohort import Cohort, Measure
 from ssa.performance.estimation import Estimator
-from ssa.profiling.reference import Reference
+from ssa.policy import POLICY
+from ssa.profiling.distribution import Distribution, Slice
+from ssa.profiling.labelled import LabelledRows
 
-SURE = 3  # standard errors: a monitor looks every day
-MEASURED = 2  # times the harm thresholds, which are set low since a replay is only a guess
-ROI_FALL = 0.2  # of the money that comes back
-SHUFFLES = 3
-NAMES = {"roc_auc": "AUC", "log_loss": "log loss", "mae": "mean error", "roi": "ROI"}
+JUDGED_METRICS = ["roc_auc", "log_loss", "mae", "roi"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,31 +31,32 @@ class Evaluation:
     looks_worse: bool
     """Some metric is materially worse, if perhaps by chance."""
 
-    @property
-    def sentences(self) -> str:
-        found = self.cohort.measures
-        if self.falls:
-            return listing([_describe(name, self.usual[name], found[name]) for name in self.falls]) + "."
-        known = [name for name in NAMES if name in found and not math.isnan(found[name].value)]
-        return listing([f"{NAMES[name]} is {_shown(name, found[name].value)}" for name in known]) + "."
-
 
 @dataclass(frozen=True, eq=False)
 class Evaluator:
-    reference: Reference
+    distribution: Distribution
+    labelled: LabelledRows
+    estimator: Estimator
     threshold: float
     costs: Costs | None
-    _swings: dict[int, dict[str, float]] = field(default_factory=dict)
+    _swings: dict[int, dict[str, float]] = field(default_factory=dict, init=False)
+
+    def within(self, key: Slice) -> "Evaluator":
+        return replace(self, distribution=self.distribution.within(key), labelled=self.labelled.within(key))
 
     def cohort(self, forecasts: Floats, outcomes: Floats, acted: Any, columns: Mapping[str, Any]) -> Cohort:
         """An acted-on record's outcome is the expected one, and counts only as money."""
-        reference, weights = self.reference, np.ones(len(forecasts))
-        cohort = Cohort(reference.task, reference.classes, self.threshold, forecasts, outcomes, weights)
+        distribution, weights = self.distribution, np.ones(len(forecasts))
+        cohort = Cohort(distribution.task, distribution.classes, self.threshold, forecasts, outcomes, weights)
         if acted is not None and acted.any():
-            expected = self.chances(forecasts)[:, None] if reference.task == "binary" else 0
+            expected = self.chances(forecasts)[:, None] if distribution.task == "binary" else 0
             outcomes = np.where(acted[:, None], expected, outcomes)
             cohort = replace(cohort, outcomes=outcomes, weights=1.0 - acted, acted=acted)
-        if self.costs and reference.task == "binary" and all(name in columns for name in self.costs.columns):
+        if (
+            self.costs
+            and distribution.task == "binary"
+            and all(name in columns for name in self.costs.columns)
+        ):
             # A blank cost counts as the others' mean.
             gains, prices = (
                 pd.Series(own).fillna(pd.Series(own).mean()) for own in self.costs.of(len(cohort), columns)
@@ -68,9 +65,9 @@ class Evaluator:
         return cohort
 
     def chances(self, forecasts: Floats) -> Floats:
-        return np.asarray(self._estimator.curve.chances(forecasts[:, 0], 1)[0])
+        return np.asarray(self.estimator.curve.chances(forecasts[:, 0], 1)[0])
 
-    def review(self, cohort: Cohort, limits: Limits, days: int) -> Evaluation:
+    def evaluate(self, cohort: Cohort, limits: Limits, days: int) -> Evaluation:
         """`days` is how many the cohort was scored on."""
         usual, found = self._usual(cohort), cohort.measures
         extras = cohort.hindsight()
@@ -79,7 +76,7 @@ class Evaluator:
             extras["roi_expected"] = float(expected.metrics(np.ones((1, len(cohort))))["roi"][0])
         sizes = {
             name: self._fall(name, usual[name], found[name], limits, days)
-            for name in NAMES
+            for name in JUDGED_METRICS
             if name in found and name in usual
         }
         falls = [name for name, (size, least) in sizes.items() if size >= 1 and least > 0.5]
@@ -87,9 +84,9 @@ class Evaluator:
 
     def by_forecast_bin(self, cohort: Cohort) -> list[dict[str, Any]]:
         """Calibration and lift."""
-        if self.reference.classes:
+        if self.distribution.classes:
             return []
-        variable, kept = self.reference.forecasts[0], cohort.take(np.flatnonzero(cohort.weights))
+        variable, kept = self.distribution.forecasts[0], cohort.take(np.flatnonzero(cohort.weights))
         table = pd.DataFrame({"forecast": kept.forecasts[:, 0], "outcome": kept.outcomes[:, 0]})
         bins = table.groupby(variable.locate(kept.forecasts[:, 0]))
         means, overall = bins.mean(), table["outcome"].mean() or math.nan
@@ -112,37 +109,37 @@ class Evaluator:
     ) -> tuple[float, float]:
         """The fall, and the least that it surely is beyond the hold-out's bad days. 1 is material."""
         fall = _relative_fall(name, usual.value, found.value)
-        material = {"roc_auc": MEASURED * limits.harm_auc, "roi": ROI_FALL}.get(
-            name, MEASURED * limits.harm_loss
+        material = {"roc_auc": POLICY.measured_harm * limits.harm_auc, "roi": POLICY.roi_fall}.get(
+            name, POLICY.measured_harm * limits.harm_loss
         )
-        if not self.reference.measured:  # the baseline's figure is itself a guess
-            material *= 2.5
+        if not self.labelled.measured:  # the baseline's figure is itself a guess
+            material *= POLICY.unmeasured_margin
         if days not in self._swings:
             self._swings[days] = self._swing(days)
-        luck = SURE * math.hypot(usual.error, found.error) / _unit(name, usual.value)
+        luck = POLICY.sure * math.hypot(usual.error, found.error) / _unit(name, usual.value)
         return fall / material, (fall - luck - self._swings[days].get(name, 0)) / material
 
     def _swing(self, length: int) -> dict[str, float]:
         """Each metric's fall in the hold-out's worst run of so many days, net of sampling."""
-        dates = self.reference.trial.days
-        if dates is None or not self.reference.measured:
+        dates = self.labelled.validation.days
+        if dates is None or not self.labelled.measured:
             return {}
         distinct, days = np.unique(dates, return_inverse=True)
-        if len(distinct) < LEAST_DAYS:
+        if len(distinct) < POLICY.min_days:
             return {}
         known, rng = self._known, np.random.default_rng(0)
         if known.gains is None:  # at even costs, the money that comes back still swings as it would
             known = replace(known, gains=np.ones(len(known)), prices=np.ones(len(known)))
         length = min(length, len(distinct) // 2)
         falls = _falls_by_run(known, days, length)
-        by_luck = pd.concat(_falls_by_run(known, rng.permutation(days), length) for _ in range(SHUFFLES))
+        by_luck = pd.concat(_falls_by_run(known, rng.permutation(days), length) for _ in range(3))
         # Counting luck twice leaves nothing of days that differ by luck alone.
         real = (1 - 2 * by_luck.var() / falls.var()).clip(lower=0) ** 0.5
         return {str(name): swing for name, swing in (real * falls.max()).items() if swing > 0}
 
     def _usual(self, cohort: Cohort) -> Mapping[str, Measure]:
-        trial = self.reference.trial
-        if trial.outcomes is None or len(trial) < 2:
+        validation = self.labelled.validation
+        if validation.outcomes is None or len(validation) < 2:
             return {}
         if cohort.acted is None and not (self.costs and self.costs.columns):
             return self._known.measures
@@ -151,28 +148,26 @@ class Evaluator:
             # The hold-out has no such columns, so it is given the costs of the batch's records at its scores.
             order = np.argsort(cohort.forecasts[:, 0])
             near = order[
-                np.searchsorted(cohort.forecasts[order, 0], trial.forecasts[:, 0]).clip(max=len(order) - 1)
+                np.searchsorted(cohort.forecasts[order, 0], validation.forecasts[:, 0]).clip(
+                    max=len(order) - 1
+                )
             ]
             known = replace(known, gains=cohort.gains[near], prices=cohort.prices[near])
         if cohort.acted is not None:
             from sklearn.isotonic import IsotonicRegression
 
             selection = IsotonicRegression(increasing=_rises(cohort), out_of_bounds="clip")
-            acted = selection.fit(cohort.forecasts.max(1), cohort.acted).predict(trial.forecasts.max(1))
+            acted = selection.fit(cohort.forecasts.max(1), cohort.acted).predict(validation.forecasts.max(1))
             # An estimated ROI proves nothing.
             known = replace(known, weights=1 - acted, gains=None, prices=None)
         return known.measures
 
     @cached_property
     def _known(self) -> Cohort:
-        trial = self.reference.trial
-        assert trial.outcomes is not None
-        columns = {name: values for name, values in trial.columns.items() if values.dtype == float}
-        return self.cohort(trial.forecasts, trial.outcomes, None, columns)
-
-    @cached_property
-    def _estimator(self) -> Estimator:
-        return Estimator(self.reference.whole or self.reference)
+        validation = self.labelled.validation
+        assert validation.outcomes is not None
+        columns = {name: values for name, values in validation.columns.items() if values.dtype == float}
+        return self.cohort(validation.forecasts, validation.outcomes, None, columns)
 
 
 def _falls_by_run(known: Cohort, days: Array, length: int) -> pd.DataFrame:
@@ -180,7 +175,7 @@ def _falls_by_run(known: Cohort, days: Array, length: int) -> pd.DataFrame:
     starts = range(0, days.max() + 2 - length, length // 10 + 1)
     runs = (known.take(np.flatnonzero((days >= start) & (days < start + length))) for start in starts)
     usual, *found = (own.metrics(np.ones((1, len(own)))) for own in [known, *runs])
-    names = [name for name in NAMES if name in usual]
+    names = [name for name in JUDGED_METRICS if name in usual]
     return pd.DataFrame(
         {name: _relative_fall(name, usual[name][0], own[name][0]) for name in names if name in own}
         for own in found
@@ -199,14 +194,3 @@ def _unit(name: str, usual: float) -> float:
 def _rises(cohort: Cohort) -> bool:
     scores = cohort.forecasts.max(1)
     return bool((scores - scores.mean()) @ np.asarray(cohort.acted) >= 0)
-
-
-def _describe(name: str, usual: Measure, found: Measure) -> str:
-    direction = "rose" if found.value > usual.value else "fell"
-    interval = f"{_shown(name, found.low)} to {_shown(name, found.high)}"
-    before, after = _shown(name, usual.value), _shown(name, found.value)
-    return f"{NAMES[name]} {direction} from {before} to {after} (95% interval: {interval})"
-
-
-def _shown(name: str, value: float) -> str:
-    return ("-" * (value < 0) + percent(abs(value))) if name == "roi" else number(value, 3)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import special
 
 from ssa.arrays import Array, Floats, Ints
-from ssa.drift.relationships import Binning
 from ssa.performance import metrics
+from ssa.profiling.binning import Binning
 
 DRAWS = 200
 GROUPS = 60

@@ -1,12 +1,10 @@
 """Weighted performance of forecasts. An outcome may be a probability, where the true one is not known."""
 
-from typing import Literal, TypeAlias
-
 import numpy as np
 
 from ssa.arrays import Array, Floats
-
-Task: TypeAlias = Literal["binary", "multiclass", "regression"]
+from ssa.profiling.distribution import Task
+from ssa.profiling.rows import Rows
 
 
 def auc_of_groups(events: Array, others: Array) -> Floats:
@@ -43,3 +41,11 @@ def losses(task: Task, forecasts: Floats, outcomes: Floats, sure: float = 1e-4) 
 
 def are_probabilities(forecasts: Floats) -> bool:
     return bool(np.nanmin(forecasts) >= 0 and np.nanmax(forecasts) <= 1)
+
+
+def decision_threshold(given: float | None, task: Task, validation: Rows) -> float:
+    """The user's, or else 0.5. For a score in points, the one that flags as many rows as there are events."""
+    scores, outcomes = validation.forecasts, validation.outcomes
+    if given is not None or task != "binary" or are_probabilities(scores):
+        return 0.5 if given is None else given
+    return float(np.quantile(scores, 0.5 if outcomes is None else 1 - outcomes.mean()))

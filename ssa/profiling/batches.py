@@ -1,11 +1,16 @@
-"""Group what the files gave into days, files and months."""
+"""Group the rows that sources delivered into batches: days, months, and files with no time column."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import groupby
+from typing import Literal, TypeAlias
+
+from ssa.profiling.windows import Grain, Window
+
+Cadence: TypeAlias = Grain | Literal["file"]
 
 
 @dataclass(frozen=True)
@@ -24,67 +29,68 @@ class DayPartition:
     expired: bool = False
     """Whether retention has removed its rows, and left only its counts."""
 
+    @property
+    def batch(self) -> str:
+        """The name of its day, or else of its file."""
+        return Window.containing(self.day, "daily").name if self.dated else self.file
+
 
 @dataclass(frozen=True)
 class Batch:
+    """The rows that get one verdict."""
+
     name: str
-    cadence: str
-    day: date
-    """Its last day."""
+    cadence: Cadence
+    window: Window
+    """For a file, the day that it is filed under."""
     rows: int
-    pieces: tuple[DayPartition, ...]
-    """What is judged: its own pieces, and those of the small days pooled with it."""
+    partitions: tuple[DayPartition, ...]
+    """What is judged: its own partitions, and those of the small days pooled with it."""
+
+    @cached_property
+    def day(self) -> date:
+        """Its last day with rows."""
+        return max(partition.day for partition in self.partitions)
 
     @property
     def judged_rows(self) -> int:
-        return sum(piece.rows for piece in self.pieces)
+        return _rows(self.partitions)
 
     @property
     def expired(self) -> bool:
         """With no rows left, it cannot be judged again."""
-        return self.judged_rows > 0 and all(piece.expired for piece in self.pieces if piece.rows)
+        return self.judged_rows > 0 and all(p.expired for p in self.partitions if p.rows)
 
     @cached_property
     def evidence(self) -> str:
         """A digest that changes whenever the rows behind this batch do."""
-        sources = sorted(f"{piece.day} {piece.digest} {piece.content}{piece.mended}" for piece in self.pieces)
+        sources = sorted(f"{p.day} {p.digest} {p.content}{p.mended}" for p in self.partitions)
         return hashlib.sha256(repr([self.name, sources]).encode()).hexdigest()[:16]
 
 
-def timeline(pieces: Sequence[DayPartition], min_rows: int) -> list[Batch]:
+def timeline(partitions: Sequence[DayPartition], min_rows: int) -> list[Batch]:
     """Every batch in order of time, each month after its days. Files keep their order within a day."""
-    found = [*_files(pieces), *_days(pieces, min_rows), *_months(pieces)]
-    return sorted(found, key=lambda batch: (month_of(batch.day), batch.cadence == "monthly", batch.day))
+    files = [
+        Batch(p.file, "file", Window.containing(p.day, "daily"), p.rows, (p,))
+        for p in partitions
+        if not p.dated
+    ]
+    days = _pooled([p for p in partitions if p.dated], "daily", min_rows)
+    months = _pooled([p for p in partitions if p.rows], "monthly", 0)
+    return sorted([*files, *days, *months], key=lambda batch: batch.window.end)
 
 
-def _files(pieces: Sequence[DayPartition]) -> list[Batch]:
-    return [Batch(piece.file, "file", piece.day, piece.rows, (piece,)) for piece in pieces if not piece.dated]
-
-
-def _days(pieces: Sequence[DayPartition], min_rows: int) -> Iterator[Batch]:
-    """Small days wait, and are judged with the day that brings their rows up to `min_rows`."""
+def _pooled(partitions: Sequence[DayPartition], grain: Grain, min_rows: int) -> Iterator[Batch]:
+    """Small windows wait, and are judged with the one that brings their rows up to `min_rows`."""
     waiting: list[DayPartition] = []
-    for name, own in _grouped([piece for piece in pieces if piece.dated], date.isoformat):
-        waiting += own
-        yield Batch(name, "daily", own[0].day, sum(piece.rows for piece in own), tuple(waiting))
-        if sum(piece.rows for piece in waiting) >= min_rows:
+    in_order = sorted(partitions, key=lambda partition: partition.day)
+    for window, group in groupby(in_order, lambda partition: Window.containing(partition.day, grain)):
+        members = list(group)
+        waiting += members
+        yield Batch(window.name, grain, window, _rows(members), tuple(waiting))
+        if _rows(waiting) >= min_rows:
             waiting = []
 
 
-def _months(pieces: Sequence[DayPartition]) -> Iterator[Batch]:
-    for name, own in _grouped([piece for piece in pieces if piece.rows], month_of):
-        last = max(piece.day for piece in own)
-        yield Batch(name, "monthly", last, sum(piece.rows for piece in own), tuple(own))
-
-
-def month_of(day: date) -> str:
-    return day.isoformat()[:7]
-
-
-def _grouped(
-    pieces: Sequence[DayPartition], name_of: Callable[[date], str]
-) -> list[tuple[str, list[DayPartition]]]:
-    groups = defaultdict(list)
-    for piece in pieces:
-        groups[name_of(piece.day)].append(piece)
-    return sorted(groups.items())
+def _rows(partitions: Sequence[DayPartition]) -> int:
+    return sum(partition.rows for partition in partitions)

@@ -23,7 +23,7 @@ NOVEL_KEPT = 50
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """One column's counts on a grid, without the empty cells. Tallies add."""
+    """One column's counts on a grid, without the empty cells. Histograms add."""
 
     cells: Array
     counts: Ints
@@ -81,6 +81,10 @@ class Grid:
         """The share of the values present that lie in each cell or below it."""
         running = self.counts[:-1].cumsum()
         return np.asarray(running / max(running[-1], 1))
+
+    @property
+    def median(self) -> float:
+        return float(self.knots[np.searchsorted(self.cumulative, 0.5) // 2])
 
     @cached_property
     def beyond(self) -> Ints:

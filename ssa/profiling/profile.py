@@ -11,8 +11,8 @@ import pandas as pd
 
 from ssa.arrays import Floats, Ints, columns_of
 from ssa.profiling import sampling
+from ssa.profiling.distribution import Distribution, Slice, members
 from ssa.profiling.grid import Grid, Histogram
-from ssa.profiling.reference import Reference, Slice, members
 from ssa.profiling.rows import Rows
 
 THREADED_FROM = 30_000  # rows; below this, starting threads costs more than it saves
@@ -24,7 +24,7 @@ class Profile:
 
     rows: int
     histograms: tuple[Histogram, ...]
-    """One for each of `Reference.variables`."""
+    """One for each of `Distribution.variables`."""
     sample: Rows
     """Whole rows, for what the counts of single variables cannot show."""
     days: frozenset[date] = frozenset()
@@ -37,7 +37,7 @@ class Profile:
     @classmethod
     def of(
         cls,
-        reference: Reference,
+        distribution: Distribution,
         frame: pd.DataFrame,
         forecasts: Floats,
         positions: Ints,
@@ -45,13 +45,13 @@ class Profile:
     ) -> "Profile":
         """`positions` are the rows' places in their file."""
         columns = columns_of(frame)
-        inputs = {variable.name: columns[variable.name] for variable in reference.inputs}
+        inputs = {variable.name: columns[variable.name] for variable in distribution.inputs}
         rows = Rows(inputs, forecasts, keys=sampling.random_keys(positions, forecasts))
 
         def profile(part: Rows) -> Profile:
-            return cls(len(part), _histograms(reference, part), sampling.sample(part), days)
+            return cls(len(part), _histograms(distribution, part), sampling.sample(part), days)
 
-        parts = {key: members(columns, key) for key in reference.slices}
+        parts = {key: members(columns, key) for key in distribution.slices}
         slices = {key: profile(rows.take(own)) for key, own in parts.items() if len(own)}
         return replace(profile(rows), slices=slices)
 
@@ -85,8 +85,8 @@ class Profile:
         )
 
 
-def _histograms(reference: Reference, rows: Rows) -> tuple[Histogram, ...]:
-    grids = [variable.grid for variable in reference.variables]
+def _histograms(distribution: Distribution, rows: Rows) -> tuple[Histogram, ...]:
+    grids = [variable.grid for variable in distribution.variables]
     with ThreadPoolExecutor() as threads:
         each = threads.map if len(rows) >= THREADED_FROM else map
-        return tuple(each(Grid.count, grids, reference.columns(rows).values()))
+        return tuple(each(Grid.count, grids, distribution.columns(rows).values()))

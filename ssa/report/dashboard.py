@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from ssa.report.paths import MONITORS
 from ssa.store import published
+from ssa.store.database import PRIVATE, Store
 
 RECORD = ".drawn.json"
 _HERE = Path(__file__).parent
@@ -20,6 +21,9 @@ def write(store: Path, *, rebuild: bool = False) -> Path:
     """Draw the pages whose rows have changed, or all of them. Returns the overview's path."""
     folder = store / "dashboard"
     published.stamp(store)  # with nothing published, fail before making a folder
+    if rebuild and (store / PRIVATE).exists():
+        with Store.open(store, ""):  # an earlier version may have published it, with an earlier schema
+            pass
     (folder / "assets").mkdir(parents=True, exist_ok=True)
     with FileLock(store / "dashboard.lock"):
         # Taken before reading, so that a copy published meanwhile is drawn by the next call.
@@ -62,7 +66,7 @@ def _assets() -> dict[str, Path]:
 
 def _design() -> str:
     """Changes with the code that draws, so that an upgrade redraws everything."""
-    sources = [path for own in (_HERE, _HERE.with_name("markup")) for path in own.rglob("*.*")]
+    sources = [path for root in (_HERE, _HERE.with_name("markup")) for path in root.rglob("*.*")]
     digest = hashlib.sha256(repr([path.stat().st_size for path in _assets().values()]).encode())
     for path in sorted(path for path in sources if path.suffix in {".py", ".html", ".css", ".js"}):
         digest.update(path.read_bytes())
@@ -77,11 +81,11 @@ def _record(folder: Path) -> dict[str, Any]:
 
 
 def _present(folder: Path) -> set[str]:
-    found = {path for path in ["index.html", *_assets()] if (folder / path).exists()}
+    paths = {path for path in ["index.html", *_assets()] if (folder / path).exists()}
     for parent, _, names in os.walk(folder / MONITORS):
         within = Path(parent).relative_to(folder).as_posix()
-        found |= {f"{within}/{name}" for name in names if name.endswith(".html")}
-    return found
+        paths |= {f"{within}/{name}" for name in names if name.endswith(".html")}
+    return paths
 
 
 def _put(folder: Path, path: str, content: bytes) -> None:

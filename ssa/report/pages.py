@@ -4,11 +4,11 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 
 from ssa.markup.rendering import environment
+from ssa.profiling.windows import GRAINS, Window
 from ssa.report import rows, standing, timeline
 from ssa.report.rows import Monitor, grouped
 from ssa.store.database import Row
@@ -32,13 +32,13 @@ class Page:
 
 def planned(select: Select) -> list[Page]:
     """Each comes after the pages that lie beneath it."""
-    monitors, found = rows.monitors(select), list[Page]()
+    monitors, pages = rows.monitors(select), list[Page]()
     standings = [standing.of(monitor) for monitor in monitors]
-    for monitor, own in zip(monitors, standings, strict=True):
-        found += _of_monitor(monitor, own)
+    for monitor, state in zip(monitors, standings, strict=True):
+        pages += _of_monitor(monitor, state)
     [copy] = select("SELECT max(published_at) AS published_at FROM monitors")
-    standings.sort(key=lambda own: standing.gravity(own["status"]))
-    return [*found, Page("index.html", "overview.html", copy | {"standings": standings})]
+    standings.sort(key=lambda state: standing.gravity(state["status"]))
+    return [*pages, Page("index.html", "overview.html", copy | {"standings": standings})]
 
 
 def drawn(select: Select, pages: Sequence[Page]) -> Iterator[tuple[Page, str]]:
@@ -46,10 +46,10 @@ def drawn(select: Select, pages: Sequence[Page]) -> Iterator[tuple[Page, str]]:
     for page in pages:
         if batch := page.facts.get("batch"):
             by_baseline[batch["monitor"], batch["baseline"]].append(page)
-    for (monitor, version), own in by_baseline.items():
+    for (monitor, version), group in by_baseline.items():
         model = rows.model(select, monitor, version, ["importance"])
-        for start in range(0, len(own), BATCHES_AT_ONCE):
-            part = own[start : start + BATCHES_AT_ONCE]
+        for start in range(0, len(group), BATCHES_AT_ONCE):
+            part = group[start : start + BATCHES_AT_ONCE]
             names = [page.facts["batch"]["batch"] for page in part]
             for page, details in zip(part, rows.details(select, monitor, version, names), strict=True):
                 yield page, _html(page, model | details | _of_batch(page, details))
@@ -58,7 +58,7 @@ def drawn(select: Select, pages: Sequence[Page]) -> Iterator[tuple[Page, str]]:
             yield page, _html(page, _bulk(select, page))
 
 
-def _of_monitor(monitor: Monitor, own: Row) -> Iterator[Page]:
+def _of_monitor(monitor: Monitor, state: Row) -> Iterator[Page]:
     def page(file: str, template: str, version: int, **facts: object) -> Page:
         return Page(f"{monitor.folder}/{file}", template, {"name": monitor.name, "version": version, **facts})
 
@@ -69,7 +69,7 @@ def _of_monitor(monitor: Monitor, own: Row) -> Iterator[Page]:
             f"model-{version}.html", "model.html", version, baseline=baseline, current=monitor.baseline
         )
     rejected = [[batch] for batch in monitor.batches if batch["status"] == "rejected"]
-    for series in monitor.series(False), monitor.series(True), *rejected:
+    for series in *map(monitor.series, GRAINS), *rejected:
         links = [None, *(batch["page"] for batch in series), None]
         for batch, before, after in zip(series, links, links[2:], strict=False):
             version = batch["baseline"]
@@ -77,21 +77,19 @@ def _of_monitor(monitor: Monitor, own: Row) -> Iterator[Page]:
             if batch["review"]:
                 month = _month(monitor, batch) | {"baseline": baselines[version]}
                 yield page(batch["review"], "review.html", version, batch=batch, **month)
-    yield page("index.html", "monitor.html", monitor.baseline, monitor=monitor, standing=own)
+    yield page("index.html", "monitor.html", monitor.baseline, monitor=monitor, standing=state)
 
 
 def _month(monitor: Monitor, month: Row) -> Row:
-    name = month["batch"]
-    own = [
-        b for b in monitor.batches if b["baseline"] == month["baseline"] and str(b["day"]).startswith(name)
-    ]
-    names, known = {batch["batch"] for batch in own}, {batch["batch"] for batch in monitor.batches}
+    window: Window = month["window"]
+    members = [b for b in monitor.batches if b["baseline"] == month["baseline"] and b["day"] in window]
+    names, known = {batch["batch"] for batch in members}, {batch["batch"] for batch in monitor.batches}
     so_far = {batch["batch"] for batch in monitor.batches if batch["day"] and batch["day"] <= month["day"]}
 
     def concerns(alert: Row) -> bool:
         batches = alert["batches"] or []
         if known.isdisjoint(batches):  # it is not about batches, so it belongs to when it opened
-            return str(alert["opened_at"]).startswith(name)
+            return alert["opened_at"].date() in window
         within = names if alert["state"] == "resolved" else names | so_far
         return alert["baseline"] == month["baseline"] and not within.isdisjoint(batches)
 
@@ -102,14 +100,14 @@ def _month(monitor: Monitor, month: Row) -> Row:
     statuses += [month["outcomes"]] * (month["outcomes"] in {"warning", "critical"})
     return {
         "status": min(statuses, key=standing.gravity),
-        "members": [batch for batch in own if batch is not month],
-        "whole": (month["day"] + timedelta(1)).day == 1,
+        "members": [batch for batch in members if batch is not month],
+        "whole": month["day"] == window.last_day,
         "unresolved": unresolved,
         "resolved": [alert for alert in alerts if alert["state"] == "resolved"],
         "history": [
             row
             for row in monitor.history
-            if (row["alert"] in ids if row["alert"] else str(row["happened_at"]).startswith(name))
+            if (row["alert"] in ids if row["alert"] else row["happened_at"].date() in window)
         ],
     }
 

@@ -1,4 +1,4 @@
-"""Read what the pages show, in bulk."""
+"""Read what the pages show, in bulk. Pages may be mailed or hosted, so they show no single record's value."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from ssa.profiling.windows import Grain, Window
 from ssa.report import paths
-from ssa.report.privacy import without_records
 from ssa.store.database import Row
 from ssa.store.published import Select
 
@@ -41,15 +41,15 @@ _HASHES = " UNION ALL ".join(
 _LISTS = {
     "baselines": "FROM baselines ORDER BY baseline",
     "batches": f"""{_HITS}
-        SELECT b.*, r.summary, coalesce(e.status, 'pending') AS outcomes, e.summary AS outcomes_summary,
-            digest
+        SELECT b.*, r.points, r.next_step, coalesce(e.status, 'pending') AS outcomes, e.rule AS outcomes_rule,
+            e.summary AS outcomes_summary, digest
         FROM batches b JOIN reports r USING (monitor, baseline, batch)
         LEFT JOIN evaluations e USING (monitor, baseline, batch)
         LEFT JOIN (SELECT monitor, baseline, batch, sum(digest) AS digest FROM ({_HASHES}) GROUP BY ALL)
             USING (monitor, baseline, batch)
         LEFT JOIN (SELECT monitor, file AS batch, arrival FROM files) USING (monitor, batch)
         ORDER BY b.day, b.cadence <> 'monthly', baseline, arrival""",
-    "alerts": "SELECT * EXCLUDE (evidence, notified, announced_at) FROM alerts ORDER BY id",
+    "alerts": "SELECT * EXCLUDE (message, evidence, notified, announced_at) FROM alerts ORDER BY id",
     # An alert's detail repeats its message, which may name an entity.
     "history": """SELECT * REPLACE (coalesce('Alert ' || alert || ' ' || action, detail) AS detail)
         FROM history ORDER BY happened_at, action""",
@@ -83,45 +83,41 @@ class Monitor:
     def folder(self) -> str:
         return paths.monitor(self.name)
 
-    def series(self, monthly: bool) -> list[Row]:
-        """The months, or else the days and files."""
-        taken = (row for row in self.batches if row["status"] != "rejected")
-        return [row for row in taken if (row["cadence"] == "monthly") == monthly]
+    def series(self, grain: Grain) -> list[Row]:
+        """The batches of one grain that were not rejected."""
+        return [row for row in self.batches if row["status"] != "rejected" and row["window"].grain == grain]
 
 
 def monitors(select: Select) -> list[Monitor]:
     lists = {name: select(sql) for name, sql in _LISTS.items()}
-    for row in lists["alerts"]:
-        row["message"] = without_records(row["message"])
     for row in lists["batches"]:
+        row["window"] = Window.containing(row["day"], "daily" if row["cadence"] == "file" else row["cadence"])
         row["page"] = paths.batch(row)
         row["review"] = paths.batch(row, "review") if row["cadence"] == "monthly" else None
-        row["summary"] = without_records(row["summary"])
-    owned: Row = {name: grouped(rows, "monitor") for name, rows in lists.items()}
+    by_monitor: Row = {name: grouped(rows, "monitor") for name, rows in lists.items()}
     return [
-        Monitor(**row, **{table: own[row["name"]] for table, own in owned.items()})
+        Monitor(**row, **{table: rows[row["name"]] for table, rows in by_monitor.items()})
         for row in select(_MONITORS)
     ]
 
 
 def details(select: Select, monitor: str, baseline: int, batches: Sequence[str]) -> list[Row]:
     """For each of some batches, its rows in every other table."""
-    own = "monitor = $monitor AND baseline = $baseline AND batch IN (SELECT unnest($batches))"
+    condition = "monitor = $monitor AND baseline = $baseline AND batch IN (SELECT unnest($batches))"
     values = {"monitor": monitor, "baseline": baseline, "batches": batches}
-    found = {}
+    by_table = {}
     for table, order in _DETAILS.items():
         sql = f"{_HITS * (table == 'hits')} SELECT * EXCLUDE (monitor, baseline) FROM {table}"
-        rows = select(f"{sql} WHERE {own} {order}", **values)
-        for row in rows if table == "data_findings" else ():
-            row["message"] = without_records(row["message"])
-        found[table] = grouped(rows, "batch")
-    return [{table: rows[batch] for table, rows in found.items()} for batch in batches]
+        by_table[table] = grouped(select(f"{sql} WHERE {condition} {order}", **values), "batch")
+    return [{table: rows[batch] for table, rows in by_table.items()} for batch in batches]
 
 
 def model(select: Select, monitor: str, baseline: int, tables: Iterable[str] = _MODEL) -> Row:
-    own = "WHERE monitor = $monitor AND baseline = $baseline"
+    condition = "WHERE monitor = $monitor AND baseline = $baseline"
     return {
-        table: select(f"FROM {table} {own} ORDER BY {_MODEL[table]}", monitor=monitor, baseline=baseline)
+        table: select(
+            f"FROM {table} {condition} ORDER BY {_MODEL[table]}", monitor=monitor, baseline=baseline
+        )
         for table in tables
     }
 

@@ -20,11 +20,13 @@ def of(monitor: Monitor) -> Row:
     since = current[current.index(measured) + 1 :] if measured else current
     doubted = next(filter(unsure, reversed(since)), None)
     alerts = unresolved(monitor.alerts)
-    calls = [alert["severity"] for alert in alerts if alert["state"] == "open"]
+    pressing = [alert["severity"] for alert in alerts if alert["state"] == "open"]
     seen = [latest["status"] if latest else "pending", measured["outcomes"] if measured else "ok"]
     # Only an open alert asks for action now. What a person has dealt with is still not healthy.
-    status = min([*calls, *(own.replace("critical", "warning") for own in seen)], key=gravity)
-    handled = bool(alerts) and not calls
+    status = min(
+        [*pressing, *("warning" if status == "critical" else status for status in seen)], key=gravity
+    )
+    handled = bool(alerts) and not pressing
     return {
         "name": monitor.name,
         "folder": monitor.folder,
@@ -35,7 +37,7 @@ def of(monitor: Monitor) -> Row:
         "outcomes": [batch for batch in (measured, doubted) if batch],
         "causes": list(grouped(alerts, "cause_id").values()),
         "leaks": sum(f["grade"] == "leak" and f["baseline"] == monitor.baseline for f in monitor.findings),
-        "recent": (monitor.series(False) or monitor.series(True))[-30:],
+        "recent": (monitor.series("daily") or monitor.series("monthly"))[-30:],
         "delivered": monitor.delivered,
         "due": monitor.due,
     }

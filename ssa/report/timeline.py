@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ssa.markup.words import METRICS, rounded
+from ssa.profiling.windows import GRAINS
 from ssa.report.rows import Monitor, grouped
 from ssa.store.database import Row
 from ssa.store.published import Select
@@ -19,45 +20,45 @@ _MEASURES = "CASE WHEN estimated THEN 'estimate' ELSE 'measured' END"
 def months(monitor: Monitor) -> list[Row]:
     """The latest first. A day with rows under two baselines shows the later."""
     days = {batch["day"]: batch for batch in monitor.batches if batch["cadence"] == "daily"}
-    found = []
+    calendars = []
     for first in sorted({day.replace(day=1) for day in days}, reverse=True):
         offset, length = calendar.monthrange(first.year, first.month)
-        own = [days.get(first.replace(day=day)) for day in range(1, length + 1)]
-        found.append({"first": first, "offset": offset, "days": own})
-    return found
+        cells = [days.get(first.replace(day=day)) for day in range(1, length + 1)]
+        calendars.append({"first": first, "offset": offset, "days": cells})
+    return calendars
 
 
 def views(select: Select, monitor: Monitor) -> list[Row]:
     """The charts by day or file, and by month, of the batches that could be judged."""
-    own = "WHERE monitor = $monitor"
+    condition = "WHERE monitor = $monitor"
     ranks = select(
-        f"SELECT variable FROM importance {own} ORDER BY baseline DESC, rank", monitor=monitor.name
+        f"SELECT variable FROM importance {condition} ORDER BY baseline DESC, rank", monitor=monitor.name
     )
     drift = select(
         f"""SELECT baseline, batch, list(variable) AS variables, list(round(shift, 3)) AS shifts,
         list(if(status = 'ok' AND unusual <= 1, 'usual', status)) AS marks
-        FROM drift {own} GROUP BY ALL""",
+        FROM drift {condition} GROUP BY ALL""",
         monitor=monitor.name,
     )
     metrics = select(
         " UNION ALL ".join(
             f"""SELECT baseline, batch, metric, {kind} AS kind, value, low, high, baseline_value
-            FROM {table} {own} AND metric IN $metrics"""
+            FROM {table} {condition} AND metric IN $metrics"""
             for table, kind in [("estimates", _ESTIMATES), ("performance", _MEASURES)]
         ),
         monitor=monitor.name,
         metrics=_CHARTED,
     )
-    found = []
-    for monthly in False, True:
-        batches = [b for b in monitor.series(monthly) if b["status"] != "insufficient"][-MOST_BATCHES:]
+    charts = []
+    for grain in GRAINS:
+        batches = [b for b in monitor.series(grain) if b["status"] != "insufficient"][-MOST_BATCHES:]
         if not batches:
             continue
         places = {(batch["baseline"], batch["batch"]): i for i, batch in enumerate(batches)}
         shifts = _shifts(_placed(drift, places), len(batches))
         inputs = [name for name in dict.fromkeys(row["variable"] for row in ranks) if name in shifts]
         by_metric = grouped(_placed(metrics, places), "metric")
-        found.append(
+        charts.append(
             {
                 "name": {"daily": "Days", "file": "Files", "monthly": "Months"}[batches[-1]["cadence"]],
                 "axis": _axis(batches, monitor.baseline),
@@ -66,7 +67,7 @@ def views(select: Select, monitor: Monitor) -> list[Row]:
                 "metrics": {n: _lines(by_metric[n], len(batches)) for n in _CHARTED if n in by_metric},
             }
         )
-    return found
+    return charts
 
 
 def _placed(rows: Sequence[Row], places: dict[tuple[int, str], int]) -> list[Row]:
@@ -85,13 +86,15 @@ def _axis(batches: Sequence[Row], current: int) -> Row:
 
 def _shifts(drift: Sequence[Row], length: int) -> Row:
     """For each variable, its shifts, and the places where it alerts or is within normal variation."""
-    found: Row = defaultdict(lambda: {"shifts": [None] * length, "warning": [], "critical": [], "usual": []})
+    by_variable: Row = defaultdict(
+        lambda: {"shifts": [None] * length, "warning": [], "critical": [], "usual": []}
+    )
     for row in drift:
         for name, shift, mark in zip(row["variables"], row["shifts"], row["marks"], strict=True):
-            found[name]["shifts"][row["at"]] = shift
-            if mark in found[name]:
-                found[name][mark].append(row["at"])
-    return found
+            by_variable[name]["shifts"][row["at"]] = shift
+            if mark in by_variable[name]:
+                by_variable[name][mark].append(row["at"])
+    return by_variable
 
 
 def _lines(rows: Sequence[Row], length: int) -> Row:

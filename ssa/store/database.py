@@ -18,7 +18,7 @@ from ssa.profiling.batches import DayPartition
 from ssa.store import bulk, schema
 
 Row = dict[str, Any]
-PUBLISHED = "monitoring.duckdb"
+PRIVATE, PUBLISHED = "store.duckdb", "monitoring.duckdb"
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 log = logging.getLogger(__name__)
 
@@ -72,8 +72,8 @@ class Store:
 
     def append(self, table: str, rows: pa.Table, **shared: Any) -> None:
         shared["monitor"] = self.monitor
-        own = rows.drop_columns([name for name in shared if name in rows.column_names])
-        self._connection.register("arriving", own)
+        rows = rows.drop_columns([name for name in shared if name in rows.column_names])
+        self._connection.register("arriving", rows)
         constants = ", ".join(f'${name} AS "{name}"' for name in shared)
         self.change(f"INSERT INTO {table} BY NAME SELECT *, {constants} FROM arriving", **shared)
         self._connection.unregister("arriving")
@@ -136,7 +136,7 @@ class Store:
 
 
 def _connect(folder: Path) -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect(folder / "store.duckdb", config=OFFLINE)
+    connection = duckdb.connect(folder / PRIVATE, config=OFFLINE)
     connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
     return connection
 
@@ -163,6 +163,6 @@ def _as_io_errors() -> Iterator[None]:
     except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
         if "set lock" in str(error):
             raise StoreError(
-                f"Another program has store.duckdb open. Close it, and open {PUBLISHED} instead."
+                f"Another program has {PRIVATE} open. Close it, and open {PUBLISHED} instead."
             ) from None
         raise OSError(str(error)) from error

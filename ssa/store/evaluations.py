@@ -1,29 +1,53 @@
 """What is stored about each batch's outcomes."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
+from typing import Literal, NamedTuple
 
+from ssa.decision.status import Status
+from ssa.profiling.batches import Cadence
 from ssa.store import results
 from ssa.store.database import Row, Store
 from ssa.store.results import Key
 
-_TABLES = ["evaluations", "performance", "slice_performance", "calibration"]
+_DETAILS = ["performance", "slice_performance", "calibration"]
 
 
-def evidence(store: Store) -> dict[Key, str]:
-    rows = store.select("SELECT baseline, batch, evidence FROM evaluations WHERE monitor = $monitor")
-    return {(row["baseline"], row["batch"]): row["evidence"] for row in rows}
+@dataclass(frozen=True)
+class EvaluatedBatch:
+    """A row of the `evaluations` table."""
+
+    baseline: int
+    batch: str
+    cadence: Cadence
+    day: date
+    labelled: int
+    acted: int
+    coverage: float
+    status: Status | Literal["pending", "partial"]
+    rule: str | None
+    summary: str
+    evidence: str
 
 
-def replace(store: Store, stale: Collection[Key], new: Sequence[Mapping[str, list[Row]]]) -> None:
-    results.remove(store, stale, _TABLES)
-    for table in _TABLES:
-        store.insert(table, [row for tables in new for row in tables.get(table, [])])
+class Result(NamedTuple):
+    batch: EvaluatedBatch
+    details: Mapping[str, list[Row]]
+    """The batch's rows in the other tables."""
 
 
-def forget(store: Store, keys: Collection[Key]) -> None:
-    """A batch that is gone takes its evaluation with it."""
-    results.remove(store, keys, _TABLES)
+def load(store: Store) -> dict[Key, EvaluatedBatch]:
+    rows = store.select("SELECT * EXCLUDE monitor FROM evaluations WHERE monitor = $monitor")
+    return {Key(row["baseline"], row["batch"]): EvaluatedBatch(**row) for row in rows}
+
+
+def replace(store: Store, stale: Collection[Key], new: Sequence[Result] = ()) -> None:
+    results.remove(store, stale, ["evaluations", *_DETAILS])
+    store.insert("evaluations", [vars(result.batch) for result in new])
+    for table in _DETAILS:
+        rows = ((batch, row) for batch, details in new for row in details.get(table, []))
+        store.insert(table, [row | {"baseline": batch.baseline, "batch": batch.batch} for batch, row in rows])
 
 
 def reviewed(store: Store) -> set[str]:
@@ -48,13 +72,3 @@ def complete(store: Store, version: int) -> set[str]:
     sql = """SELECT batch FROM evaluations
         WHERE monitor = $monitor AND baseline = $version AND status NOT IN ('pending', 'partial')"""
     return {row["batch"] for row in store.select(sql, version=version)}
-
-
-def verdicts(store: Store, version: int) -> dict[str, Row]:
-    """Those of the batches that could be judged."""
-    rows = store.select(
-        """SELECT batch, status, summary, evidence FROM evaluations
-        WHERE monitor = $monitor AND baseline = $version AND status IN ('ok', 'warning', 'critical')""",
-        version=version,
-    )
-    return {row["batch"]: row for row in rows}

@@ -1,34 +1,29 @@
 """Notifications, stored with the alerts that they tell of and kept until they are delivered."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ssa.alerting import notifications
+from ssa.store import alerts
 from ssa.store.database import Row, Store
+from ssa.wording.alerts import notification
 
 
 def fill(store: Store, channels: Mapping[str, str]) -> None:
     """`channels` gives the least severity that each wants."""
-    alerts = store.select(
-        "SELECT * EXCLUDE (batches, evidence) FROM alerts WHERE monitor = $monitor ORDER BY id"
-    )
-    untold = notifications.untold(alerts)
+    stored = alerts.load(store)
+    new = notifications.unreported(stored)
     # A channel that was added later has yet to hear of what is open.
-    still_open = notifications.untold(
-        [alert | {"notified": None} for alert in alerts if alert["state"] == "open"]
-    )
-    used = set(
-        store.table("SELECT DISTINCT channel FROM notifications WHERE monitor = $monitor")[0].to_pylist()
-    )
-    missed = [alert for alert in still_open if alert["cause_id"] not in {own["cause_id"] for own in untold}]
-    [last] = store.select("SELECT coalesce(max(id), 0) AS id FROM notifications")
-    messages = [
-        (channel, notifications.message(store.monitor, untold if channel in used else untold + missed, least))
-        for channel, least in channels.items()
-    ]
-    rows = [{"channel": channel, **message} for channel, message in messages if message]
-    numbered = [row | {"id": last["id"] + n} for n, row in enumerate(rows, 1)]
-    store.insert("notifications", numbered, created_at=store.now, attempts=0)
-    if any(alert["notified"] != alert["severity"] for alert in alerts):
+    still_open = notifications.unreported([replace(a, notified=None) for a in stored if a.state == "open"])
+    missed = [alert for alert in still_open if alert.cause_id not in {a.cause_id for a in new}]
+    used = store.table("SELECT DISTINCT channel FROM notifications WHERE monitor = $monitor")[0].to_pylist()
+    for channel, least in channels.items():
+        if news := notifications.for_channel(new if channel in used else new + missed, least):
+            [row] = store.select("SELECT coalesce(max(id), 0) + 1 AS id FROM notifications")
+            title, body = notification(store.monitor, news)
+            row |= {"channel": channel, "severity": news.severity, "title": title, "body": body}
+            store.insert("notifications", [row], created_at=store.now, attempts=0)
+    if any(alert.notified != alert.severity for alert in stored):
         store.change("UPDATE alerts SET notified = severity WHERE monitor = $monitor")
 
 

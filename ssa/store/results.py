@@ -1,49 +1,67 @@
 """What is stored about each judged batch."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal, NamedTuple
 
-from ssa.alerting.incidents import Signal
-from ssa.profiling.batches import Batch
+from ssa.alerting.details import Message
+from ssa.alerting.signals import Cause, Signal
+from ssa.decision.status import Status
+from ssa.profiling.batches import Batch, Cadence
 from ssa.store.database import Row, Store
+from ssa.wording.alerts import describe
 
-_TABLES = [
-    "batches",
-    "reports",
-    "drift",
-    "bins",
-    "checks",
-    "data_findings",
-    "reasons",
-    "reason_mix",
-    "estimates",
-    "slice_drift",
-    "private.signals",
-]
+_DETAILS = ["drift", "bins", "checks", "data_findings", "reasons", "reason_mix", "estimates", "slice_drift"]
 
-Key = tuple[int, str]
-"""A baseline version and a batch's name."""
+
+class Key(NamedTuple):
+    baseline: int
+    batch: str
+
+
+@dataclass(frozen=True)
+class JudgedBatch:
+    """A row of the `batches` table."""
+
+    baseline: int
+    batch: str
+    cadence: Cadence
+    day: date
+    status: Status | Literal["rejected"]
+    evidence: str
+    rows: int | None = None
+    judged_rows: int | None = None
+    judged_from: date | None = None
+    thin_share: float | None = None
+
+    @property
+    def key(self) -> Key:
+        return Key(self.baseline, self.batch)
 
 
 @dataclass(frozen=True)
 class Result:
-    key: Key
-    batch: Row
-    summary: str
-    details: dict[str, list[Row]] = field(default_factory=dict)
+    batch: JudgedBatch
+    summary: Message
+    signals: Sequence[Signal] = ()
+    details: Mapping[str, list[Row]] = field(default_factory=dict)
     """The batch's rows in the other tables."""
 
 
-def batches(store: Store) -> dict[Key, Row]:
-    return {
-        (row["baseline"], row["batch"]): row for row in store.select("FROM batches WHERE monitor = $monitor")
-    }
+def batches(store: Store) -> dict[Key, JudgedBatch]:
+    rows = store.select("SELECT * EXCLUDE (monitor, judged_at) FROM batches WHERE monitor = $monitor")
+    return {batch.key: batch for batch in (JudgedBatch(**row) for row in rows)}
 
 
-def remove(store: Store, keys: Collection[Key], tables: Sequence[str] = _TABLES) -> None:
-    for version in {version for version, _ in keys}:
-        names = [name for own, name in keys if own == version]
+def remove(
+    store: Store,
+    keys: Collection[Key],
+    tables: Sequence[str] = ("batches", "reports", "private.signals", *_DETAILS),
+) -> None:
+    for version in {key.baseline for key in keys}:
+        names = [key.batch for key in keys if key.baseline == version]
         for table in tables:
             sql = f"DELETE FROM {table} WHERE monitor = $monitor AND baseline = $version AND batch IN $names"
             store.change(sql, version=version, names=names)
@@ -52,26 +70,23 @@ def remove(store: Store, keys: Collection[Key], tables: Sequence[str] = _TABLES)
 def add(store: Store, results: Sequence[Result]) -> None:
     rows: dict[str, list[Row]] = defaultdict(list)
     for result in results:
-        key = {"baseline": result.key[0], "batch": result.key[1]}
-        own: dict[str, list[Row]] = {
-            "batches": [result.batch | {"judged_at": store.now}],
-            "reports": [{"summary": result.summary}],
+        summary = result.summary
+        tables: dict[str, list[Row]] = {
+            "batches": [vars(result.batch) | {"judged_at": store.now}],
+            "reports": [{"summary": summary.text, "points": summary.points, "next_step": summary.next_step}],
+            "private.signals": list(map(_signal_row, result.signals)),
+            **result.details,
         }
-        for table, added in (own | result.details).items():
-            rows[table] += [row | key for row in added]
+        for table, added in tables.items():
+            rows[table] += [row | result.batch.key._asdict() for row in added]
     for table, added in rows.items():
         store.insert(table, added)
 
 
 def pick_reasons(store: Store, version: int, batches: Sequence[Batch], records: int) -> None:
     """Give each batch the reasons of its own highest forecasts, whichever files they came in."""
-    own = [
-        (batch.name, piece.file, piece.day)
-        for batch in batches
-        for piece in batch.pieces
-        if batch.cadence == "monthly" or piece.day == batch.day
-    ]
-    names, files, days = map(list, zip(*own, strict=True))
+    members = [(b.name, p.file, p.day) for b in batches for p in b.partitions if p.day in b.window]
+    names, files, days = map(list, zip(*members, strict=True))
     store.change(
         """INSERT INTO reasons BY NAME
         SELECT * EXCLUDE (day, priority) FROM private.reasons
@@ -87,11 +102,16 @@ def pick_reasons(store: Store, version: int, batches: Sequence[Batch], records: 
 
 
 def signals(store: Store, version: int) -> dict[str, list[Signal]]:
-    found = defaultdict(list)
-    for row in store.select(
-        """SELECT batch, kind, variable, slice, severity, message FROM private.signals
-        WHERE monitor = $monitor AND baseline = $version ORDER BY rowid""",
-        version=version,
-    ):
-        found[row.pop("batch")].append(Signal(**row))
-    return found
+    """Each batch's, by its name."""
+    by_batch = defaultdict(list)
+    sql = "FROM private.signals WHERE monitor = $monitor AND baseline = $version ORDER BY rowid"
+    for row in store.select(sql, version=version):
+        message = None if row["severity"] == "ok" else Message(*(row[name] for name in Message._fields))
+        cause = Cause(row["kind"], row["variable"], row["slice"])
+        by_batch[row["batch"]].append(Signal(cause, row["severity"], message))
+    return by_batch
+
+
+def _signal_row(signal: Signal) -> Row:
+    message = describe(signal.detail) if signal.detail else Message("", [])
+    return {**signal.cause._asdict(), "severity": signal.severity, **message._asdict()}

@@ -9,7 +9,7 @@ import duckdb
 from ssa.errors import StoreError
 
 _COMMENTED = {
-    "TABLE": r"^(?:CREATE TABLE ([\w.]+) \(| +(\w+) .*?) -- (.+)$",
+    "TABLE": r"^(?:\w+ TABLE ([\w.]+))?(?: \(|(?: ADD COLUMN)? +(?!AS )(\w+) .*?) -- (.+)$",
     "VIEW": r"^(?:CREATE VIEW (\w+) AS| +.*?(\w+),?) -- (.+)$",
 }
 
@@ -43,8 +43,9 @@ def views() -> str:
 
 
 def _comments(script: str, kind: str) -> Iterator[str]:
+    """The trailing comments of a script, as statements that attach them to their tables and columns."""
     table = ""
-    for created, column, comment in re.findall(_COMMENTED[kind], script, re.MULTILINE):
-        table = created or table
-        subject = f"{kind} {table}" if created else f'COLUMN {table}."{column}"'
+    for line in re.finditer(_COMMENTED[kind], script, re.MULTILINE):
+        table, column, comment = line[1] or table, line[2], line[3]
+        subject = f'COLUMN {table}."{column}"' if column else f"{kind} {table}"
         yield "COMMENT ON {} IS '{}'".format(subject, comment.replace("'", "''"))

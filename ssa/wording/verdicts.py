@@ -1,40 +1,166 @@
 """A verdict in plain sentences: what changed, by how much, what it probably costs, and the next step."""
 
 from collections.abc import Iterator, Sequence
+from enum import StrEnum
 
 import numpy as np
 
-from ssa.decision.rules import worst
-from ssa.decision.verdict import ALERTING_FINDINGS, Verdict
-from ssa.drift.data_issues import VANISHED, Finding
-from ssa.drift.testing import Call
+from ssa.alerting.details import Message
+from ssa.decision.rules import Decision
+from ssa.decision.status import worst
+from ssa.decision.verdict import Doubt, Verdict
+from ssa.drift.findings import FailedRule, Finding, NewLevels, Unscored, VanishedBlanks
+from ssa.drift.testing import DriftTest
 from ssa.drift.univariate import Drift
 from ssa.formatting import counted, listing, moved, number, percent
 from ssa.impact.replay import Harm
-from ssa.profiling.reference import FORECAST, Slice
-
-MEND = "Mend the feed; this is no reason to refresh the model."
-RELABEL = "Mend the feed if these are old levels renamed; refresh the model if they are new."
-CHECK = "Check the feed. If the values are right and this lasts, refresh the model."
-REFRESH = "If this lasts, refresh the model."
-RETRAIN = "Retrain the model on recent data, then take a new baseline."
-WATCH = "Keep an eye on it; the model needs no refresh for this."
+from ssa.profiling.batches import Batch
+from ssa.profiling.distribution import FORECAST, Slice
+from ssa.wording.findings import describe
 
 
-def change(call: Call) -> str:
+class Step(StrEnum):
+    """What to do next, the most pressing first."""
+
+    MEND = "Mend the feed; this is no reason to refresh the model."
+    RELABEL = "Mend the feed if these are old levels renamed; refresh the model if they are new."
+    REFRESH = "If this lasts, refresh the model."
+    CHECK = "Check the feed. If the values are right and this lasts, refresh the model."
+    WATCH = "Keep an eye on it; the model needs no refresh for this."
+
+
+_DOUBTS = {
+    "broken": "{} looks broken",
+    "outside_training": "{} has left training's range",
+    "no_overlap": "the hold-out has too few rows like these",
+    "pattern": "the inputs or the forecast no longer go together as they did",
+    "no_holdout": "there is no hold-out with outcomes",
+}
+
+
+def summary(verdict: Verdict, threshold: float | None = None, batch: Batch | None = None) -> Message:
+    """`threshold` is the model's decision threshold. A monitor's `batch` adds how its rows were gathered."""
+    full, public = (
+        [f"{point}." for point in dict.fromkeys(_points(verdict, threshold, batch, quote))]
+        for quote in (True, False)
+    )
+    return Message(" ".join(full), public, _summary_step(verdict))
+
+
+def change(test: DriftTest) -> str:
     """The largest move in a variable, such as 'DEBTINC: Missing rose from 21% to 58%'."""
-    drift, variable = call.judged, call.judged.variable
+    drift, variable = test.adjusted, test.adjusted.variable
     if not drift.rows:
         return f"{drift.name}: no rows"
     shares = drift.bin_counts / drift.rows
     gains = shares - variable.shares
     # A rise is easier to picture than the falls that balance it, unless one fall dwarfs it.
     pick = int(gains.argmax() if 1.5 * gains.max() >= -gains.min() else gains.argmin())
-    by_value = drift.ks * (1 - drift.blanks.after) > (1 if call.is_forecast else 2) * abs(gains[pick])
-    is_class = call.is_forecast and not variable.grid.numeric and variable.bins[pick].typical is not None
+    by_value = drift.ks * (1 - drift.blanks.after) > (1 if test.is_forecast else 2) * abs(gains[pick])
+    is_class = test.is_forecast and not variable.grid.numeric and variable.bins[pick].typical is not None
     label = ("class " if is_class else "") + variable.bins[pick].label
     what = (by_value and _widest_gap(drift)) or f"{label} {moved(variable.shares[pick], shares[pick])}"
-    return f"{drift.name}: {what}" + ("" if call.unusual is None else ", against comparable days")
+    return f"{drift.name}: {what}" + ("" if test.seasonal_ratio is None else ", against comparable days")
+
+
+def problem(decision: Decision, quote: bool) -> str:
+    """Why a variable alerts."""
+    test, fault = decision.test, decision.cause.fault
+    if fault and (fault.variable == test.name or not test.is_forecast):
+        return describe(fault, quote)
+    gravest = next((finding for finding in decision.issues.findings if finding.variable == test.name), None)
+    return describe(gravest, quote) if gravest and (test.outside or not test.drifted) else change(test)
+
+
+def cost(harm: Harm | None) -> str:
+    """A harm, leaving out the parts that are too small to speak of."""
+    if harm is None:
+        return "Its cost is unknown"
+    rise, loss = harm.loss_rise, "mean error" if harm.metric == "mae" else "log loss"
+    parts = [f"costs about {harm.auc_fall:.2g} AUC"] if harm.auc_fall >= 0.005 else []
+    if rise >= 0.02 and harm.metric == "forecast_change":
+        size = f"{number(rise, 2)} times" if rise >= 2 else f"{percent(rise)} of"
+        parts.append(f"moves forecasts by about {size} their spread")
+    elif rise >= 2:
+        parts.append(f"multiplies the {loss} by about {number(1 + rise, 2)}")
+    elif rise >= 0.02:
+        parts.append(f"adds about {percent(rise)} to the {loss}")
+    return f"This {listing(parts)}" if parts else "This costs the model little"
+
+
+def doubt(reason: Doubt | None) -> str | None:
+    return _DOUBTS[reason.reason].format(reason.variable or "the feed") if reason else None
+
+
+def next_step(subject: Decision | Finding) -> Step:
+    if isinstance(subject, Finding):
+        return Step.MEND if isinstance(subject, FailedRule) else Step.CHECK
+    if subject.cause.fault:
+        return Step.RELABEL if isinstance(subject.cause.fault, NewLevels) else Step.MEND
+    if subject.status == "critical":
+        return Step.REFRESH if subject.cause.kind == "population" else Step.CHECK
+    return Step.WATCH if subject.impact.harm else Step.CHECK
+
+
+def where(key: Slice) -> str:
+    return f"where {key[0]} is {key[1]}"
+
+
+def _points(verdict: Verdict, threshold: float | None, batch: Batch | None, quote: bool) -> Iterator[str]:
+    daily = batch is not None and batch.cadence == "daily"
+    if verdict.status == "insufficient":
+        yield f"Too few rows to judge: {verdict.rows:,}, where {verdict.min_rows:,} are needed"
+        yield from ["They will be pooled with the following days"] * daily
+    else:
+        if batch and daily and (first := batch.partitions[0].day) < batch.day:
+            yield f"Pooled with the small days since {first}"
+        changes = list(_changes(verdict, threshold, quote))
+        yield from changes or [
+            f"No material change in the watched inputs or the forecast, over {verdict.rows:,} rows"
+        ]
+        if quiet := [d.name for d in verdict.decisions if d.test.drifted and not d.alerting]:
+            yield f"{listing(quiet)} shifted" + (" too" if _alerting(verdict) else ", at little cost")
+        notes = sorted(
+            verdict.findings, key=lambda f: not isinstance(f, VanishedBlanks | Unscored | NewLevels)
+        )
+        yield from [note for finding in notes if (note := describe(finding, quote)) not in changes][:2]
+    if batch and any(partition.expired for partition in batch.partitions):
+        yield "Some of its rows are past retention, so harm, patterns and estimates rest on the others"
+
+
+def _changes(verdict: Verdict, threshold: float | None, quote: bool) -> Iterator[str]:
+    if alerting := _alerting(verdict):
+        problems = list(dict.fromkeys(problem(d, quote) for d in alerting if not d.test.is_forecast))
+        yield from problems[:3]
+        if problems[3:]:
+            yield f"{counted(len(problems) - 3, 'more input')} changed"
+        yield from [problem(d, quote) for d in alerting if d.test.is_forecast][:1]
+        yield from _flagged(verdict, threshold)
+        unknown = any(d.status == "critical" and not d.impact.harm for d in alerting)
+        yield cost(None if unknown else verdict.harm)
+    for key, decision in _confined(verdict)[:3]:
+        yield f"Only {where(key)}, {problem(decision, quote)}. {cost(decision.impact.harm)} there"
+    yield from (describe(finding, quote) for finding in verdict.warnings[:2])
+
+
+def _alerting(verdict: Verdict) -> list[Decision]:
+    return sorted((d for d in verdict.decisions if d.alerting), key=lambda d: d.status != "critical")
+
+
+def _confined(verdict: Verdict) -> Sequence[tuple[Slice, Decision]]:
+    """The inputs that alert in some slices only, or failing that the forecasts."""
+    confined = list(verdict.confined())
+    return [(key, decision) for key, decision in confined if not decision.test.is_forecast] or confined
+
+
+def _summary_step(verdict: Verdict) -> str:
+    alerting = [*_alerting(verdict), *(decision for _, decision in _confined(verdict))]
+    gravest = worst(decision.status for decision in alerting)
+    steps = {next_step(d) for d in alerting if d.cause.fault or d.status == gravest}
+    if steps & {Step.MEND, Step.RELABEL} and steps & {Step.REFRESH, Step.CHECK} and gravest == "critical":
+        return "Mend the feed. If the rest of the change lasts, refresh the model."
+    steps = steps or set(map(next_step, verdict.warnings[:1]))
+    return next((step.value for step in Step if step in steps), "")
 
 
 def _widest_gap(drift: Drift) -> str | None:
@@ -45,107 +171,11 @@ def _widest_gap(drift: Drift) -> str | None:
     return f"values over {number(drift.variable.grid.knots[knot])} {moved(rate.before, rate.after)}"
 
 
-def problem(call: Call) -> str:
-    """Why a variable alerts."""
-    if call.fault and (call.fault.variable == call.name or not call.is_forecast):
-        return call.fault.message
-    own = [finding for finding in call.findings if finding.variable == call.name]
-    return own[0].message if own and (call.outside or not call.drifted) else change(call)
-
-
-def cost(harm: Harm | None) -> str:
-    if harm is None:
-        return "Its cost is unknown"
-    loss = {"mae": "mean error", "forecast_change": "their spread"}.get(harm.metric, "log loss")
-    parts = []
-    if harm.auc_fall >= 0.005:
-        parts.append(f"costs about {harm.auc_fall:.2g} AUC")
-    if harm.loss_rise >= 0.02 and harm.metric == "forecast_change":
-        size = (
-            f"{number(harm.loss_rise, 2)} times" if harm.loss_rise >= 2 else f"{percent(harm.loss_rise)} of"
+def _flagged(verdict: Verdict, threshold: float | None) -> Iterator[str]:
+    drift = next(d.test.adjusted for d in verdict.decisions if d.name == FORECAST)
+    if threshold is not None and drift.variable.grid.numeric and not np.isnan(drift.ks):
+        rate = drift.above(int(np.searchsorted(drift.variable.grid.knots, threshold)) - 1)
+        yield (
+            f"About {percent(rate.after)} of forecasts reach the decision threshold of {number(threshold)}, "
+            f"against {percent(rate.before)} in the baseline"
         )
-        parts.append(f"moves forecasts by about {size} {loss}")
-    elif harm.loss_rise >= 2:
-        parts.append(f"multiplies the {loss} by about {number(1 + harm.loss_rise, 2)}")
-    elif harm.loss_rise >= 0.02:
-        parts.append(f"adds about {percent(harm.loss_rise)} to the {loss}")
-    return f"This {listing(parts)}" if parts else "This costs the model little"
-
-
-def next_step(call: Call) -> str:
-    if call.fault:
-        return RELABEL if call.fault.kind == "new_levels" else MEND
-    if call.status == "critical":
-        return REFRESH if call.cause == "population" else CHECK
-    return CHECK if call.harm is None else WATCH
-
-
-def finding_step(finding: Finding) -> str:
-    return MEND if finding.kind == "rule" else CHECK
-
-
-def where(key: Slice) -> str:
-    return f"where {key[0]} is {key[1]}"
-
-
-def slice_calls(verdict: Verdict) -> Iterator[tuple[Slice, Call]]:
-    """The calls that alert in some slices and not in all, where that adds to what the whole batch shows."""
-    for column in dict.fromkeys(column for column, _ in verdict.slices):
-        judged = {
-            key: own
-            for key, own in verdict.slices.items()
-            if key[0] == column and own.status != "insufficient"
-        }
-        for whole in verdict.calls:
-            own = {key: next(c for c in part.calls if c.name == whole.name) for key, part in judged.items()}
-            alerting = {key: call for key, call in own.items() if call.alerting}
-            if not whole.alerting or 2 * len(alerting) <= len(own):
-                yield from alerting.items()
-
-
-def summary(verdict: Verdict, threshold: float | None = None) -> str:
-    if verdict.status == "insufficient":
-        return f"Too few rows to judge: {verdict.rows:,}, where {verdict.needed:,} are needed."
-    alerting = sorted((call for call in verdict.calls if call.alerting), key=lambda c: c.status != "critical")
-    patterns = [finding for finding in verdict.findings if finding.kind in ALERTING_FINDINGS]
-    problems = list(dict.fromkeys(problem(call) for call in alerting if not call.is_forecast))
-    sentences = problems[:3] + [f"{counted(len(problems) - 3, 'more input')} changed"] * (len(problems) > 3)
-    sentences += [problem(call) for call in alerting if call.is_forecast][:1]
-    if alerting:
-        unknown = any(call.harm is None for call in alerting if call.status == "critical")
-        sentences += [*_flagged(verdict, threshold), cost(None if unknown else verdict.harm)]
-    local = list(slice_calls(verdict))
-    local = [(key, call) for key, call in local if not call.is_forecast] or local
-    for key, call in local[:3]:
-        sentences.append(f"Only {where(key)}, {problem(call)}. {cost(call.harm)} there")
-    sentences += [finding.message for finding in patterns[:2]]
-    if not sentences:
-        sentences.append(
-            f"No material change in the watched inputs or the forecast, over {verdict.rows:,} rows"
-        )
-    if quiet := [call.name for call in verdict.calls if call.drifted and not call.alerting]:
-        sentences.append(f"{listing(quiet)} shifted" + (" too" if alerting else ", at little cost"))
-    notes = [finding for finding in verdict.findings if finding.message not in sentences]
-    notes.sort(key=lambda finding: finding.kind not in {VANISHED, "unscored", "new_levels"})
-    sentences += [finding.message for finding in notes[:2]]
-    steps = _steps([*alerting, *(call for _, call in local)]) or list(map(finding_step, patterns[:1]))
-    return " ".join([*(f"{sentence}." for sentence in dict.fromkeys(sentences)), *steps])
-
-
-def _steps(alerting: Sequence[Call]) -> list[str]:
-    gravest = worst(call.status for call in alerting)
-    steps = {next_step(call) for call in alerting if call.fault or call.status == gravest}
-    if steps & {MEND, RELABEL} and steps & {REFRESH, CHECK} and gravest == "critical":
-        return ["Mend the feed. If the rest of the change lasts, refresh the model."]
-    return [step for step in [MEND, RELABEL, REFRESH, CHECK, WATCH] if step in steps][:1]
-
-
-def _flagged(verdict: Verdict, threshold: float | None) -> list[str]:
-    drift = next(call.judged for call in verdict.calls if call.name == FORECAST)
-    if threshold is None or not drift.variable.grid.numeric or np.isnan(drift.ks):
-        return []
-    rate = drift.above(int(np.searchsorted(drift.variable.grid.knots, threshold)) - 1)
-    return [
-        f"About {percent(rate.after)} of forecasts reach the decision threshold of {number(threshold)}, "
-        f"against {percent(rate.before)} in the baseline"
-    ]

@@ -272,7 +272,7 @@ def test_sparing_the_rows_that_are_like_training_changes_no_check(seed):
     batch = batch.mask(rng.random(batch.shape) < 0.01)
     frame = tables.read_frame(batch, baseline.snapshot.metadata.batch_columns, Reading())
     suite = baseline.snapshot.suite
-    validator = quality.Validator(suite, baseline.snapshot.reference.inputs, [])
+    validator = quality.Validator(suite, baseline.snapshot.distribution.inputs, [])
     validator.add(frame, ["all"], np.zeros(len(frame), int))
     checks = [
         quality.Check(own["type"], own["kwargs"]) for own in suite["expectations"] if "values" in own["type"]

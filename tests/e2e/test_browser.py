@@ -43,7 +43,7 @@ def projects(tmp_path_factory):
     for name, change, settings in [
         ("loans", pd.DataFrame, {"time": "at", "slices": ["job"], "costs": {"event": 9, "action": 1}}),
         ("Logged 1", hostile, {"model": None, "forecast": "score"}),
-        ("grades", graded, {"model": "tests.test_browser:grades", "time": "at", "cadence": "monthly"}),
+        ("grades", graded, {"model": "tests.e2e.test_browser:grades", "time": "at", "cadence": "monthly"}),
         ("amounts", amounts, {"time": "at", "holdout": None}),
     ]:
         found[name] = project = Project(folder / name).configure(name=name, store="../store", **settings)

@@ -4,16 +4,10 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from unittest.mock import Mock
-
-import pytest
 
 import ssa
-from ssa.markup.words import points, told
-from ssa.pipeline.evaluating.workflow import _verdict
 from ssa.report import dashboard, paths
 from ssa.store.database import Store
-from ssa.wording import verdicts
 from tests.loans import drifted, loans, risk
 from tests.project import Project
 
@@ -159,24 +153,6 @@ def test_names_give_safe_and_distinct_paths():
     assert all(re.fullmatch(r"[a-z0-9_-]{1,60}", name) for name in found)
 
 
-@pytest.mark.parametrize("name", ["MEND", "RELABEL", "CHECK", "REFRESH", "RETRAIN", "WATCH"])
-def test_each_next_step_is_told_apart(name):
-    step = getattr(verdicts, name)
-    assert told(f"It rose. It costs little. {step}") == ["It rose. It costs little. ", step]
-
-
-def test_a_summary_is_listed_by_finding():
-    findings = [
-        "job: admin. rose from 1% to 9%.",
-        "Sepal.Length: 5% of rows lie outside training's range of 0.1 to 7.9.",
-        "city: St. Louis fell from 9% to 1%.",
-        "This costs about 0.04 AUC.",
-        "Only where job is sales, debt: Low rose from 1% to 9%. Its cost is unknown there.",
-        "age and noise shifted too.",
-    ]
-    assert points(" ".join(findings)) == findings
-
-
 def test_a_review_leads_with_what_is_unresolved(project):
     project.start(time="at")
     for month in 2, 3, 4:
@@ -184,7 +160,9 @@ def test_a_review_leads_with_what_is_unresolved(project):
     project.run("--cadence", "monthly")
     with Store.open(project.folder / "ssa-data", "loans") as store:
         facts = {"kind": "refresh", "severity": "critical", "state": "open", "batches": ["2026-03"]}
-        store.insert("alerts", [facts], id=9, cause_id=9, baseline=1, message="It fell.", opened_at=store.now)
+        store.insert(
+            "alerts", [facts], id=9, cause_id=9, baseline=1, points=["It fell."], opened_at=store.now
+        )
     project.ssa("report")
     before, during, after = (said(project, f"monitors/loans/review-1-2026-0{n}.html") for n in (2, 3, 4))
     assert "Conclusion ✓ OK No alert" in before
@@ -197,10 +175,9 @@ def test_normal_variation_and_unsure_outcomes_are_named(project):
     project.start(time="at").deliver("a.csv", loans(400, 1, "2026-03-01"))
     project.run("--cadence", "monthly")
     project.ssa("evaluate")
-    worse = _verdict(Mock(looks_worse=True, falls=[], sentences="AUC is 0.6."), enough=True)
     with Store.open(project.folder / "ssa-data", "loans") as store:
         store.change("UPDATE drift SET unusual = if(variable = 'debt', 1, 1.1)")
-        store.change("UPDATE evaluations SET status = $status, summary = $summary", **worse)
+        store.change("UPDATE evaluations SET status = 'insufficient', rule = 'worse_not_sure'")
     project.ssa("report")
     assert said(project, "monitors/loans/review-1-2026-03.html").count("Within training's normal") == 1
     assert "left pale" in said(project, "monitors/loans/index.html")

@@ -219,9 +219,9 @@ def test_from_python_a_detector_is_an_input_like_any_other(tmp_path):
         ["burst", True],
         ["load", False],
     ]
-    reference = baseline.snapshot.reference
-    assert sorted(reference.training.frame["burst"]) == sorted(expected[:600])
-    assert sorted(reference.trial.frame["burst"]) == sorted(expected[600:])
+    labelled = baseline.snapshot.labelled
+    assert sorted(labelled.training.frame["burst"]) == sorted(expected[:600])
+    assert sorted(labelled.validation.frame["burst"]) == sorted(expected[600:])
 
     reasons = baseline.explain(events[600:], earlier=events[:600]).query("variable == 'burst'")
     assert len(reasons)

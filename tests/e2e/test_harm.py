@@ -244,7 +244,7 @@ def test_a_fault_in_one_small_slice_is_found_and_named(baseline, tmp_path):
 
 def test_a_slices_fault_is_one_stored_alert(project):
     project.configure(
-        model="tests.test_harm:churn", target="churn", inputs=INPUTS, slices="region", time="at"
+        model="tests.e2e.test_harm:churn", target="churn", inputs=INPUTS, slices="region", time="at"
     )
     TRAINING.to_csv(project.folder / "train.csv", index=False)
     HOLDOUT.to_csv(project.folder / "holdout.csv", index=False)

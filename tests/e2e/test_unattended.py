@@ -58,7 +58,7 @@ def test_patience_follows_the_feeds_rhythm(files, days):
     pieces = [
         DayPartition(str(own), "", date(2026, 1, 1) + timedelta(n), 1, True, "") for own in files for n in own
     ]
-    assert freshness.patience(pieces, monthly=False) == timedelta(days, hours=6)
+    assert freshness.patience(pieces, "daily") == timedelta(days, hours=6)
 
 
 def test_data_that_fails_to_arrive_is_one_alert_until_new_rows_come(project, hook, wait):
@@ -92,13 +92,13 @@ def test_a_silence_that_was_resolved_by_hand_or_is_allowed_stays_quiet(project, 
 def test_failures_are_one_alert_and_are_told_even_if_the_store_is_what_fails(project, hook):
     config = Config.load(project.start(notify={"env": "PAGER", "severity": "critical"}).config)
     for process in "first", "second":
-        health.note_failure(config, f"The process was killed for want of memory: {process}")
+        health.note_failure(config, f"The process was killed for want of memory: {process}", "crash")
     page = (project.folder / "ssa-data/dashboard/index.html").read_text(encoding="utf-8")
     assert ("A scheduled run failed" in page, "second" in page) == (True, False)
     project.run()
     project.ssa("baseline")
     assert (project.alerts("kind", "state"), len(hook.got)) == ([("failure", "open")], 1)
-    health.note_failure(config, "The model has changed")
+    health.note_failure(config, "The model has changed", "ModelError")
     assert (scheduled(project), len(hook.got)) == ([("failure", "resolved")] * 2, 2)
     (project.folder / "ssa-data/store.duckdb").write_text("not a database" * 1000)
     health.note_failure(config, "third")

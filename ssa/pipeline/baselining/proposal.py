@@ -11,10 +11,10 @@ import pandas as pd
 
 from ssa.baseline import Baseline
 from ssa.config.recipe import Reading
-from ssa.decision.verdict import MIN_ROWS
 from ssa.errors import ConfigError, DataError, suggestion
 from ssa.formatting import listing, percent
 from ssa.models.loading import resolve
+from ssa.policy import POLICY
 from ssa.sources import limits, tables, times, values
 from ssa.sources.columns import Column
 from ssa.sources.raw import to_arrow
@@ -165,7 +165,9 @@ def _calendar(column: "pd.Series[Any] | None", form: str | None) -> Iterator[Set
     with tables.locating(str(column.name), 0):
         days = times.days(to_arrow(column.dropna()), "UTC", form)
     per_day = len(days) / (np.ptp(days).astype(int) + 1)
-    weekly = per_day * 7 >= MIN_ROWS and len(np.unique(days)) > 2 * len(np.unique(days.astype("M8[M]")))
+    weekly = per_day * 7 >= POLICY.min_rows and len(np.unique(days)) > 2 * len(
+        np.unique(days.astype("M8[M]"))
+    )
     yield Setting(
         "cadence", "daily" if weekly else "monthly", f"Training has about {per_day:,.0f} rows a day.", True
     )
@@ -180,7 +182,7 @@ def _threshold(baseline: Baseline, outcomes: "pd.Series[Any] | None") -> Iterato
         yield Setting("threshold", None, why, example="0.5")
         return
     rate = float((outcomes.dropna().map(label) == output.positive).mean())
-    grid = baseline.snapshot.reference.forecasts[0].grid
+    grid = baseline.snapshot.distribution.forecasts[0].grid
     at_or_above = grid.counts[-2::-1].cumsum()[::-1][1::2] / grid.counts[:-1].sum()
     threshold = float(f"{grid.knots[np.abs(at_or_above - rate).argmin()]:.3g}")
     yield Setting(

@@ -60,7 +60,7 @@ def fit_baseline(config: Config) -> Baseline:
         holdout = locations.fetch(config, config.holdout, folder) if config.holdout else None
         training = locations.fetch(config, config.training, folder)
         baseline = Baseline.fit(training, model=load_model(config), holdout=holdout, **config.recipe)
-    config.alerts.check_names([variable.name for variable in baseline.snapshot.reference.variables])
+    config.alerts.check_names([variable.name for variable in baseline.snapshot.distribution.variables])
     baseline.explainer(config.reasons)
     if config.costs and baseline.task != "binary":
         raise ConfigError(f"`costs` needs a binary model, and this one is {baseline.task}.")

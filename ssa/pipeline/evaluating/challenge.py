@@ -17,18 +17,19 @@ from ssa.errors import ConfigError, ModelError
 from ssa.formatting import counted, listing
 from ssa.models.loading import resolve
 from ssa.performance import cohort
-from ssa.performance.degradation import NAMES
 from ssa.performance.metrics import are_probabilities
 from ssa.pipeline import locations
 from ssa.pipeline.deliveries import digest_of_file
-from ssa.pipeline.evaluating import joining, workflow
+from ssa.pipeline.evaluating import joining, measuring
 from ssa.pipeline.monitoring import detecting
 from ssa.pipeline.steps import baseline_path, draw_dashboard, open_store
 from ssa.profiling.batches import DayPartition
 from ssa.profiling.rows import concatenate
+from ssa.profiling.windows import Window
 from ssa.sources import tables
 from ssa.store import baselines, evaluations, ledger, outcomes
 from ssa.store.database import Row
+from ssa.wording.outcomes import NAMES
 
 LOWER_IS_BETTER = {"log_loss", "mae"}
 DECIDING = ["roc_auc", "log_loss", "mae", "net_value_per_record"]
@@ -66,13 +67,16 @@ def challenge(
     if config.forecast in table:
         table = table.drop(columns=config.forecast)
     rival = Baseline.fit(table, model=resolve(model), **recipe)
-    if (rival.task, rival.snapshot.reference.classes) != (baseline.task, baseline.snapshot.reference.classes):
+    if (rival.task, rival.snapshot.distribution.classes) != (
+        baseline.task,
+        baseline.snapshot.distribution.classes,
+    ):
         raise ModelError(f"Model {model} does not forecast the same thing as the champion.")
     rows, frame = _reread(config, rival, rows)
     forecasts = rival.forecasts(frame)
     scored = ~np.isnan(forecasts[:, 0])
-    evaluator = workflow.evaluator_of(config, baseline)
-    champion, kept = workflow.cohort_of(
+    evaluator = measuring.evaluator_of(config, baseline)
+    champion, kept = measuring.cohort_of(
         config, baseline, evaluator, rows.append_column("at", [np.arange(len(rows))]).filter(scored)
     )
     # Money compares whom each model would act on, among the records that were left alone.
@@ -131,7 +135,7 @@ def _labelled(config: Config, since: date | None) -> tuple[int, Baseline, pa.Tab
             for piece in ledger.pieces(store).get(version, [])
             if _names(config, piece) in complete
             and piece.day >= (since or date.min)
-            and workflow.is_mature(config, piece.day, today)
+            and not measuring.matures(config, piece.day, today)
         ]
         if not pieces or not joining.join(store, config, baseline.snapshot.metadata):
             raise ConfigError(
@@ -145,9 +149,7 @@ def _labelled(config: Config, since: date | None) -> tuple[int, Baseline, pa.Tab
 
 def _names(config: Config, piece: DayPartition) -> str:
     """The smallest batch that a piece is judged in."""
-    return (
-        piece.file if not piece.dated else piece.day.isoformat()[: 7 if config.cadence == "monthly" else None]
-    )
+    return Window.containing(piece.day, config.cadence).name if piece.dated else piece.file
 
 
 def _reread(config: Config, baseline: Baseline, rows: pa.Table) -> tuple[pa.Table, pd.DataFrame]:

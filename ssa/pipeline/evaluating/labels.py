@@ -47,6 +47,7 @@ def take_outcomes(
                     "state": "rejected" if error else "processed",
                     "rows": None if error else len(rows),  # type: ignore[arg-type]
                     "message": error and str(error).rstrip("."),
+                    "public_message": error and error.public.rstrip("."),
                     "variable": error and error.column,
                     "arrival": arrivals.setdefault(delivery.file, len(arrivals) + 1),
                     "processed_at": store.now,

@@ -1,20 +1,17 @@
-"""Detectors in a monitor: read a file's events, keep them, and turn hits into incidents."""
+"""Detectors in a monitor: read a file's events, and keep them."""
 
 import logging
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ssa.alerting import incidents
-from ssa.alerting.incidents import Cause, Incident, Moment, Signal
 from ssa.arrays import Array, Ints
 from ssa.baseline import Baseline
 from ssa.config import Config
@@ -23,7 +20,6 @@ from ssa.detectors import events
 from ssa.detectors.detector_set import read_side_tables
 from ssa.detectors.plan import Plan
 from ssa.errors import ConfigError
-from ssa.formatting import counted, number
 from ssa.pipeline.locations import name_of
 from ssa.pipeline.steps import open_store
 from ssa.profiling.batches import DayPartition
@@ -33,7 +29,7 @@ from ssa.sources.files import Table
 from ssa.sources.header import IfPresent
 from ssa.sources.raw import LoadedTable
 from ssa.store import detections, ledger
-from ssa.store.database import Row, Store
+from ssa.store.database import Store
 
 ROW, ID = "(row)", "(id)"
 log = logging.getLogger(__name__)
@@ -124,32 +120,6 @@ def days_reached(plan: Plan, days: Collection[date]) -> set[date]:
     """The days that the windows of some days' events can touch. A day may be an hour short."""
     back = math.ceil((plan.reach + timedelta(hours=1)) / timedelta(1)) if plan.reach else -1
     return {day - timedelta(i) for day in days for i in range(back + 1)}
-
-
-def batch_of(piece: DayPartition) -> str:
-    return piece.day.isoformat() if piece.dated else piece.file
-
-
-def track(store: Store, version: int, closed: Collection[tuple[Cause, str]]) -> Iterator[Incident]:
-    """Each day or file counts, however few its rows: a hit is a fact, and needs no test."""
-    for _, rows in groupby(detections.alerting(store, version), lambda row: row["detector"]):
-        moments = {row["batch"]: _moment(row) for row in rows}
-        batches = dict.fromkeys(batch_of(piece) for piece in ledger.pieces(store)[version] if piece.rows)
-        yield from incidents.track(
-            [moments.get(name, Moment(name, "", "", False, ())) for name in batches], closed
-        )
-
-
-def _moment(row: Row) -> Moment:
-    highest, name, batch = row["highest"], row["detector"], row["batch"]
-    whose = f", for {highest['entity']}" if highest["entity"] else ""
-    whose += f" and {counted(row['entities'] - 1, 'other')}" if row["entities"] > 1 else ""
-    message = (
-        f"{name} reached its alert level on {counted(row['hits'], 'event')} in {batch}{whose}. "
-        f"The highest scored {number(highest['score'])}: {highest['rule']}. Review them in `detector_hits`."
-    )
-    signal = Signal("detector", name, None, highest["severity"], message)
-    return Moment(batch, f"{batch} {row['hits']} {highest['score']}", "", False, (signal,))
 
 
 def _read(

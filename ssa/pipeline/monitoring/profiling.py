@@ -60,7 +60,7 @@ def profile_files(config: Config, version: int, parts: Sequence[Part]) -> Haul:
 def profile_parts(config: Config, baseline: Baseline, parts: Sequence[Part]) -> Haul:
     metadata, leaders = baseline.snapshot.metadata, Leaders(config, baseline)
     validator = quality.Validator(
-        baseline.snapshot.suite, baseline.snapshot.reference.inputs, config.expectations
+        baseline.snapshot.suite, baseline.snapshot.distribution.inputs, config.expectations
     )
     columns, haul = records.columns_to_read(config, metadata), Haul(leaders=leaders.kept)
     for part in parts:
@@ -107,5 +107,5 @@ def _by_day(
         leaders.add((file, day), chunk, forecasts, rows)
         own = (frame, forecasts) if len(days) == 1 else (frame.take(rows), forecasts[rows])
         dates: frozenset[date] = frozenset([day] if day else [])
-        profile = Profile.of(baseline.snapshot.reference, *own, chunk.start + rows, dates)
+        profile = Profile.of(baseline.snapshot.distribution, *own, chunk.start + rows, dates)
         yield (file, day), replace(profile, reasons=leaders.explainer.mix(*own))

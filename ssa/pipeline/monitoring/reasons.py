@@ -84,8 +84,8 @@ class Leaders:
 
 def usual_mix(config: Config, baseline: Baseline) -> Mix:
     try:
-        trial = baseline.snapshot.reference.trial
-        return explainer(config, baseline).mix(trial.frame, trial.forecasts)
+        validation = baseline.snapshot.labelled.validation
+        return explainer(config, baseline).mix(validation.frame, validation.forecasts)
     except ConfigError:  # a late correction under an earlier baseline, whose inputs the wording does not fit
         return {}
 

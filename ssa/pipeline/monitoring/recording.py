@@ -74,6 +74,7 @@ def record_files(
                     "state": state,
                     "rows": _rows(pieces) if pieces else None,
                     "message": message,
+                    "public_message": None if isinstance(outcome, Contents) else outcome.public.rstrip("."),
                     "variable": getattr(outcome, "column", None),
                     "baseline": version,
                     "arrival": arrivals.setdefault(file, len(arrivals) + 1),

@@ -22,7 +22,7 @@ from ssa.formatting import counted, listing
 from ssa.pipeline import locations
 from ssa.pipeline.deliveries import Delivery, digest_of, in_groups
 from ssa.pipeline.monitoring import ingest
-from ssa.pipeline.monitoring.detecting import ID, ROW, batch_of, days_reached
+from ssa.pipeline.monitoring.detecting import ID, ROW, days_reached
 from ssa.pipeline.steps import open_store
 from ssa.profiling.batches import DayPartition
 from ssa.sources.tables import key_text, naming
@@ -66,7 +66,7 @@ def score_events(config: Config, version: int, baseline: Baseline) -> None:
             detections.replace_hits(store, version, {file: contexts[file] for file in files}, hits)
             _profile_again(store, config, version, baseline, scored)
         # New alert levels apply from the latest batch on, as other thresholds do.
-        detections.grade(store, levels, due, batch_of(current[-1]) if current else None)
+        detections.grade(store, levels, due, current[-1].batch if current else None)
 
 
 def _score(
@@ -91,7 +91,7 @@ def _hits(
             detector, hit = config.detectors[name], table.take(rows)
             per = detector.per if isinstance(detector, Windowed) else ()
             whose = [key_text(hit[key]) for key in per]
-            shared = {"batch": batch_of(piece), "file": piece.file, "detector": name}
+            shared = {"batch": piece.batch, "file": piece.file, "detector": name}
             yield pa.table(
                 {
                     **{key: pa.repeat(value, len(rows)) for key, value in shared.items()},

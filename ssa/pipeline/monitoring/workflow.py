@@ -14,6 +14,7 @@ from ssa.pipeline import deliveries, health, notifying, retention
 from ssa.pipeline.deliveries import Arrival, Delivery, Touched
 from ssa.pipeline.monitoring import detecting, ingest, judging, recording, rescoring
 from ssa.pipeline.steps import Runner, Spread, baseline_path, directly, draw_dashboard, load_model, open_store
+from ssa.profiling.batches import Cadence
 from ssa.store import alerts, baselines, ledger
 from ssa.store.database import Row
 
@@ -52,7 +53,11 @@ def monitor(
         entries += run(recording.record_files, config, version, read, touched)
     if config.detectors:
         run(rescoring.score_events, config, version, baseline)
-    report = RunReport(config.name, entries, *run(judge_batches, config, {version: baseline}, monthly, why))
+    report = RunReport(
+        config.name,
+        entries,
+        *run(judge_batches, config, {version: baseline}, {"monthly"} if monthly else set(), why),
+    )
     if config.retention:
         run(retention.expire, config)
     run(draw_dashboard, config)
@@ -74,7 +79,7 @@ def load_baseline(config: Config) -> tuple[int, Baseline]:
     if config.forecast != (logged and logged.name):
         raise ConfigError("`forecast` has changed since the baseline was taken. Run `ssa baseline` again.")
     detecting.require_unchanged(config, baseline)
-    config.alerts.check_names([variable.name for variable in baseline.snapshot.reference.variables])
+    config.alerts.check_names([variable.name for variable in baseline.snapshot.distribution.variables])
     baseline.explainer(config.reasons)
     return version, baseline
 
@@ -95,10 +100,10 @@ def read_files(
 
 
 def judge_batches(
-    config: Config, loaded: dict[int, Baseline], monthly: bool, why: str | None
+    config: Config, loaded: dict[int, Baseline], cadences: set[Cadence], why: str | None
 ) -> tuple[list[Row], list[Row]]:
     with open_store(config) as store:
-        judged, changed = judging.judge_pending(store, config, loaded, monthly, why)
+        judged, changed = judging.judge_pending(store, config, loaded, cadences, why)
         health.note_when_due(store, config)
         notifying.fill_outbox(store, config)
         listed = store.select(alerts.LISTING, everything=True)

@@ -1,0 +1,78 @@
+"""What an alert is about, as values. `ssa.wording.alerts` turns each into a `Message`."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal, NamedTuple, TypeAlias
+
+from ssa.decision.rules import Decision
+from ssa.drift.findings import Finding
+from ssa.profiling.distribution import Slice
+
+
+class Message(NamedTuple):
+    """Words that are ready to show. No logic looks inside them."""
+
+    statement: str
+    """What happened. It may quote a single record."""
+    points: Sequence[str]
+    """The same, point by point and without such quotes. Shared pages show only this."""
+    next_step: str = ""
+
+    @property
+    def text(self) -> str:
+        return " ".join(filter(None, [self.statement, self.next_step]))
+
+
+class VariableAlert(NamedTuple):
+    decision: Decision
+    slice: Slice | None = None
+    """The slice that it was decided in, if not the whole batch."""
+    confined_to: Sequence[Slice] = ()
+
+
+class RefreshTrigger(NamedTuple):
+    reason: Literal["fall", "critical_month", "critical_streak"]
+    batch: str
+    because: "Detail"
+
+
+class DetectorHits(NamedTuple):
+    """One batch's alerting hits, and the highest of them."""
+
+    detector: str
+    batch: str
+    hits: int
+    entities: int
+    entity: str | None
+    score: float
+    rule: str
+
+
+class Rejection(NamedTuple):
+    """The latest of the `waiting` files that were rejected for one column."""
+
+    file: str
+    error: str
+    public_error: str
+    waiting: int = 1
+
+
+class Silence(NamedTuple):
+    since: datetime
+    sources: Sequence[str]
+
+
+class Failure(NamedTuple):
+    error: str
+
+
+class Ending(NamedTuple):
+    """Why an alert was resolved without a person's word."""
+
+    reason: Literal["gone", "withdrawn", "file_mended", "data_arrived", "run_succeeded", "other_failure"]
+    batch: str | None = None
+
+
+Detail: TypeAlias = (
+    Message | VariableAlert | Finding | RefreshTrigger | DetectorHits | Rejection | Silence | Failure | Ending
+)

@@ -1,0 +1,100 @@
+"""The five steps from a batch's profile to its verdict: test, data issues, root cause, impact, decision."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from ssa.arrays import Score
+from ssa.config.thresholds import Thresholds
+from ssa.decision.rules import Evidence, decide
+from ssa.decision.verdict import Verdict
+from ssa.drift import data_issues
+from ssa.drift.fitted import Fitted
+from ssa.drift.testing import run_tests
+from ssa.impact.assessment import assess
+from ssa.impact.patterns import Patterns
+from ssa.impact.replay import ReplaySet
+from ssa.impact.root_cause import RootCause, diagnose
+from ssa.performance.estimation import Estimator
+from ssa.policy import POLICY
+from ssa.profiling.distribution import Slice
+from ssa.profiling.profile import Profile
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    fitted: Fitted
+    score: Score
+    """The model, or a surrogate. It is called only when a column looks broken."""
+
+    def min_rows(self, thresholds: Thresholds) -> int:
+        """Unless it is set, a day like training's own is enough, where those are the yardstick."""
+        if thresholds.min_rows or not self.fitted.seasonality:
+            return thresholds.min_rows or POLICY.min_rows
+        sampled = len(self.fitted.labelled.training) / self.fitted.distribution.inputs[0].rows
+        usual = np.median(self.fitted.seasonality.rows_by_day) / sampled
+        return int(np.clip(0.8 * usual, POLICY.min_daily_rows, POLICY.min_rows))
+
+    def judge(
+        self,
+        profile: Profile,
+        thresholds: Thresholds,
+        threshold: float | None = None,
+        rules: Mapping[tuple[str, str], float] | None = None,
+    ) -> Verdict:
+        """`rules` gives the share of rows that may fail each of the user's own data checks."""
+        min_rows, replays = self.min_rows(thresholds), self._replays
+        verdict = _judge(replays[None], profile, thresholds, min_rows, rules or {})
+        if verdict.status == "insufficient":
+            return verdict
+        slices = {
+            key: _judge(replays[key], part, thresholds, min_rows, {}, len(profile.slices))
+            for key, part in sorted(profile.slices.items())
+        }
+        estimate = partial(self._estimator.estimate, profile, threshold)
+        return replace(verdict, slices=slices, measured=self.fitted.labelled.measured, estimate=estimate)
+
+    @cached_property
+    def _replays(self) -> dict[Slice | None, ReplaySet]:
+        sliced = {
+            key: ReplaySet(self.fitted.within(key), self.score) for key in self.fitted.distribution.slices
+        }
+        return {None: ReplaySet(self.fitted, self.score)} | sliced
+
+    @cached_property
+    def _estimator(self) -> Estimator:
+        return Estimator(self.fitted.distribution, self.fitted.labelled)
+
+
+def _judge(
+    replay: ReplaySet,
+    profile: Profile,
+    thresholds: Thresholds,
+    min_rows: int,
+    rules: Mapping[tuple[str, str], float],
+    slices: int = 1,
+) -> Verdict:
+    tests = run_tests(replay.fitted, profile, thresholds, min_rows, slices)
+    if profile.rows < min_rows:
+        return Verdict(profile.rows, min_rows, decide(list(map(Evidence, tests))))
+
+    issues = data_issues.inspect(replay.fitted, profile, tests)
+    findings = list(data_issues.of_batch(profile, tests[-1].drift, rules))
+    if len(replay.fitted.labelled.validation) < POLICY.min_sample:  # too few rows to replay anything on
+        evidence = [Evidence(t, issues[t.name], RootCause.apparent(issues[t.name])) for t in tests]
+        return Verdict(profile.rows, min_rows, decide(evidence), findings)
+
+    replay, alpha = replay.on(profile.days), thresholds.alpha / slices
+    diagnosis = diagnose(replay, profile, tests, issues, alpha)
+    impacts = assess(replay, profile.sample, tests, diagnosis)
+    decisions = decide(
+        [Evidence(t, issues[t.name], diagnosis.causes[t.name], impacts[t.name]) for t in tests]
+    )
+
+    patterns = Patterns(replay, profile)
+    # A broken column would show in every pair that it is part of.
+    if not any(d.alerting and d.cause.kind in {"feed", "values"} for d in decisions):
+        findings += patterns.find(tests, diagnosis, thresholds, alpha)
+    return Verdict(profile.rows, min_rows, decisions, findings, patterns.thin.after)

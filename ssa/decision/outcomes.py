@@ -1,0 +1,55 @@
+"""The rules that give a batch's outcomes their status. The deciding one is stored in `evaluations.rule`."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal
+
+from ssa.decision.rules import Rule
+from ssa.decision.status import Status
+from ssa.performance.degradation import Evaluation
+from ssa.profiling.distribution import Slice
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How many of a batch's outcomes are in."""
+
+    labelled: int
+    acted: int
+    share: float
+    needed_share: float
+    matures: date | None
+    """The day on which its horizon ends, if that is still to come."""
+    missing_column: str | None
+    """The column that says who was acted on, if no file has it."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A batch's performance, and that of its slices with enough rows."""
+
+    whole: Evaluation
+    enough_rows: bool
+    slices: dict[Slice, Evaluation] = field(default_factory=dict)
+
+    @property
+    def fallen_slices(self) -> dict[Slice, Evaluation]:
+        return {key: part for key, part in self.slices.items() if part.falls}
+
+
+WAITING_RULES: tuple[Rule[Coverage, Literal["pending", "partial"]], ...] = (
+    Rule("within_horizon", "pending", lambda c: c.matures),
+    Rule("actions_unknown", "pending", lambda c: c.missing_column),
+    Rule("no_outcomes", "pending", lambda c: not c.labelled),
+    Rule("low_coverage", "partial", lambda c: c.share < c.needed_share),
+)
+"""A batch that meets none of these is measured."""
+
+OUTCOME_RULES: tuple[Rule[Measurement, Status], ...] = (
+    Rule("slice_fell", "warning", lambda m: m.fallen_slices and not m.whole.falls),
+    Rule("too_few_outcomes", "insufficient", lambda m: not m.enough_rows),
+    Rule("no_baseline_outcomes", "insufficient", lambda m: not m.whole.usual),
+    Rule("performance_fell", "critical", lambda m: m.whole.falls),
+    Rule("worse_not_sure", "insufficient", lambda m: m.whole.looks_worse),
+    Rule("no_material_fall", "ok", lambda _: True),
+)

@@ -1,0 +1,125 @@
+"""What is fitted from a baseline's labelled rows. Each part is worked out on first use."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ssa.arrays import Array, Columns, Floats, Ints
+from ssa.drift.multivariate import Pockets
+from ssa.drift.relationships import Relationships
+from ssa.drift.seasonality import Seasonality
+from ssa.drift.univariate import Drift
+from ssa.policy import POLICY
+from ssa.profiling.binning import Binning
+from ssa.profiling.bins import SEGMENTS
+from ssa.profiling.distribution import Distribution, Slice
+from ssa.profiling.labelled import LabelledRows
+from ssa.profiling.profile import Profile
+from ssa.profiling.rows import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A baseline's, or one of its slices'. A slice shares the relationships and pockets of the `whole`."""
+
+    distribution: Distribution
+    labelled: LabelledRows
+    whole: "Fitted | None" = None
+
+    def within(self, key: Slice) -> "Fitted":
+        return Fitted(self.distribution.within(key), self.labelled.within(key), self)
+
+    @cached_property
+    def relationships(self) -> Relationships:
+        if self.whole:
+            return self.whole.relationships
+        return Relationships.fit(self.distribution.inputs, self._fitting_columns)
+
+    @cached_property
+    def pockets(self) -> Pockets:
+        return (
+            self.whole.pockets if self.whole else Pockets.fit(self.distribution.inputs, self._fitting_columns)
+        )
+
+    @cached_property
+    def seasonality(self) -> Seasonality | None:
+        """None unless training has dates, and some variable differs from day to day."""
+        distribution, training = self.distribution, self.labelled.training
+        if training.days is None:
+            return None
+        return Seasonality.fit(distribution.variables, distribution.columns(training), training.days)
+
+    def against_comparable_days(self, profile: Profile) -> dict[str, tuple[Drift, float]]:
+        """Each seasonal variable's drift from training's comparable days, and its ratio to the usual."""
+        training = self.labelled.training
+        if not (profile.rows and profile.days and self.seasonality and training.days is not None):
+            return {}
+        ratios = self.seasonality.ratios(profile.histograms, profile.days)
+        rows = np.flatnonzero(self.seasonality.comparable(training.days, profile.days))
+        columns = self.distribution.columns(training)
+        return {
+            v.name: (Drift.measure(v.recounted(v.grid.count(columns[v.name][rows])), counts), ratios[v.name])
+            for v, counts in zip(self.distribution.variables, profile.histograms, strict=True)
+            if v.name in ratios
+        }
+
+    def is_daily(self, name: str) -> bool:
+        """Whether an input often has one value, or none, for the whole of a training day."""
+        training = self.labelled.training
+        if training.days is None:
+            return False
+        days = pd.Series(training.columns[name]).groupby(training.days)
+        constant = days.nunique(dropna=False)[days.size() >= POLICY.min_cell_rows] == 1
+        return bool(constant.mean() >= POLICY.material_share)
+
+    @cached_property
+    def between_day_variance(self) -> Floats:
+        """How much each input's mean fit varies from one training day to another, beyond sampling."""
+        relationships, training = self.relationships, self.labelled.training
+        if not self.seasonality:
+            return np.zeros(len(relationships.names))
+        fits = pd.DataFrame(relationships.fits(relationships.binning.codes(training.columns)).T, dtype=float)
+        days = fits.groupby(training.days)
+        between = (days.mean().var() - days.var().mean() * (1 / days.size()).mean()).fillna(0).clip(lower=0)
+        # Days have long tails, so the variance is widened until training's worst day is within chance.
+        worst = ((fits.mean() - days.mean().min()) / POLICY.sure) ** 2 * between / days.mean().var()
+        return np.asarray(np.fmax(2 * between, worst))
+
+    @cached_property
+    def replay_rows(self) -> Rows:
+        """The validation rows, cut down or repeated. Repeats average out the luck of a replay."""
+        validation = self.labelled.validation
+        return validation.take(np.arange(POLICY.replay_rows) % len(validation))
+
+    @cached_property
+    def distinct_share(self) -> float:
+        """The share of the replay rows that are not repeats."""
+        return min(len(self.labelled.validation) / POLICY.replay_rows, 1)
+
+    @cached_property
+    def replay_fits(self) -> tuple[Ints, Array]:
+        """The replay rows' bins in `relationships`, and how well each value fits its row."""
+        codes = self.relationships.binning.codes(self.replay_rows.columns)
+        return codes, self.relationships.fits(codes)
+
+    @cached_property
+    def segments(self) -> Binning:
+        """The leading inputs' segments, and the forecast's."""
+        inputs, forecast = self.distribution.inputs, self.distribution.forecasts[0]
+        return Binning([*inputs[: POLICY.max_related_inputs], forecast.recut(SEGMENTS)])
+
+    @cached_property
+    def replay_segments(self) -> Ints:
+        return self.segments.codes(self.distribution.columns(self.replay_rows))
+
+    @cached_property
+    def thin_share(self) -> float:
+        """The share of the replay rows in thin pockets."""
+        return float(self.pockets.inside(self.replay_segments).mean())
+
+    @property
+    def _fitting_columns(self) -> Columns:
+        rows = self.labelled.fitting_rows
+        return {name: values[:rows] for name, values in self.labelled.training.columns.items()}

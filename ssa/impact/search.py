@@ -1,0 +1,199 @@
+"""A greedy search for the edits that turn known rows into a batch: reweighting, rewriting or a bad join.
+
+Each round tries the edits on the variables that fit worst, and keeps the one that brings the known rows
+closest to the batch, in the shares of all bins and in how well each value fits its row. If whole rows
+became commoner, the other inputs move in step and reweighting wins. If one column broke, they do not.
+"""
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from ssa.arrays import Array, Columns, Floats, Ints, Values
+from ssa.drift.relationships import Relationships
+from ssa.impact import corruption
+from ssa.impact.reweighting import effective_sample_size, rake
+from ssa.policy import POLICY
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """The known rows after some edits: their weights, their bins, and how well each value fits its row."""
+
+    weights: Floats
+    codes: Ints
+    fits: Array
+    reweighted: tuple[str, ...] = ()
+    rewritten: Mapping[str, Values] = field(default_factory=dict)
+    misjoined: Mapping[str, float] = field(default_factory=dict)
+    """The share of rows whose value belongs to another row. These columns are among the rewritten."""
+    shuffles: dict[int, Floats] = field(default_factory=dict, init=False)
+    """How far the mean fits fall when a column is shuffled. No batch has a say in that, so it is kept."""
+
+    @cached_property
+    def mean_fits(self) -> Floats:
+        return np.asarray(self.fits @ self.weights / self.weights.sum())
+
+    @cached_property
+    def spread(self) -> Floats:
+        """The covariance of the fits, with some room left."""
+        spread = np.atleast_2d(np.cov(self.fits))
+        return np.asarray(spread + np.diag(0.1 * spread.diagonal() + 1e-3))
+
+
+@dataclass(frozen=True, eq=False)
+class RootCauseSearch:
+    """Distances are Mahalanobis distances, in chi-square units."""
+
+    relationships: Relationships
+    known: Columns
+    start: Candidate
+    """The known rows as they are."""
+    distinct_share: float
+    """The share of the known rows that are not copies."""
+    batch: Columns
+    between_day_variance: Floats
+    """The variance of each input's mean fit from one training day to another."""
+    alpha: float
+    moved: Collection[str]
+    """The inputs that are far from training's, if only as its own days often are."""
+
+    def run(self, shifted: Mapping[str, bool], broken: Collection[str]) -> Candidate:
+        """`shifted` holds the variables that really moved, and whether each looks like a feed fault.
+
+        The `broken` ones are rewritten without a contest.
+        """
+        state, names = self.start, self.relationships.names
+        for j in [j for j, name in enumerate(names) if name in broken]:
+            state = self._rewritten(state, j)
+        for _ in range(10):
+            waiting = shifted.keys() - {*state.reweighted, *state.rewritten}
+            open_ = [j for j, name in enumerate(names) if name in waiting]
+            options = [*self._margin_edits(state, open_, shifted), *self._join_edits(state)]
+            if not options:
+                break
+            state = min(options, key=lambda option: option[0])[1]
+        for j in [names.index(name) for name in state.reweighted[:-1]]:  # later ones disturbed the earlier
+            state = replace(state, weights=self._raked(state, j))
+        return state
+
+    def _margin_edits(
+        self, state: Candidate, open_: list[int], shifted: Mapping[str, bool]
+    ) -> Iterator[tuple[float, Candidate]]:
+        if not open_:
+            return
+        binning = self.relationships.binning
+        known = binning.shares(state.codes, state.weights)
+        gaps = (self._shares - known) ** 2 / (self._shares + known + 1e-9)
+        for j in sorted(open_, key=lambda j: -gaps[binning.span(j)].sum())[: POLICY.candidates]:
+            name = self.relationships.names[j]
+            before, batch = self._column(state, name), self.batch[name]
+            reweighted = replace(state, weights=self._raked(state, j), reweighted=(*state.reweighted, name))
+            rewritten = self._rewritten(state, j)
+            as_population, as_damage = self._distance(reweighted, state), self._distance(rewritten, state)
+            if shifted[name]:
+                as_damage -= POLICY.fault_prior
+            elif state.reweighted:
+                # A changed population never reweights exactly, and what is left must not pass for damage.
+                as_damage = max(2 * as_damage, as_damage + POLICY.shift_prior)
+            else:
+                as_damage -= POLICY.shift_prior * (1 if corruption.is_shift_or_scale(before, batch) else -1)
+            yield min((as_population, reweighted), (as_damage, rewritten), key=lambda option: option[0])
+
+    def _join_edits(self, state: Candidate) -> Iterator[tuple[float, Candidate]]:
+        names, inverse = self.relationships.names, self._fit_precision(state)
+        falls = state.mean_fits - self._fits
+        needed = float(special.ndtri(self.alpha / len(names)) ** 2)
+        if falls @ inverse @ falls < needed:
+            return
+        scores = falls / np.sqrt(self._fit_covariance(state).diagonal())
+        for j in np.argsort(-scores)[: POLICY.candidates].tolist():
+            margin_moved = (
+                names[j] in self.moved and names[j] not in state.rewritten
+            )  # a bad join keeps the margin
+            if scores[j] < 2 or names[j] in state.misjoined or margin_moved:
+                continue
+            if j not in state.shuffles:
+                state.shuffles[j] = state.mean_fits - self._misjoined(state, j, 1).mean_fits
+            full = state.shuffles[j]
+            share = float(falls @ inverse @ full / (full @ inverse @ full + 1e-9))
+            gain = share**2 * float(full @ inverse @ full)
+            sure = share >= POLICY.material_share and gain >= needed
+            if state.reweighted or state.rewritten.keys() - {names[j]}:
+                sure = (
+                    sure
+                    and share >= 3 * POLICY.material_share
+                    and gain >= 0.6 * float(falls @ inverse @ falls)
+                )
+            if sure and self._has_witnesses(j, full):
+                edited, distance = self._misjoined(state, j, share), self._distance(state, state)
+                yield distance - gain, replace(edited, misjoined={**state.misjoined, names[j]: min(share, 1)})
+
+    def _has_witnesses(self, j: int, falls: Floats) -> bool:
+        """A misfit points at one column only if most of those that it goes with have stayed put."""
+        ties = np.delete(falls, j).clip(min=0)
+        moved = np.delete([name in self.moved for name in self.relationships.names], j)
+        return bool(ties[moved].sum() <= ties[~moved].sum())
+
+    def _rewritten(self, state: Candidate, j: int) -> Candidate:
+        name, rng, error = (
+            self.relationships.names[j],
+            np.random.default_rng(j),
+            math.sqrt(1 / self._size(state)),
+        )
+        column = corruption.rewrite(self._column(state, name), state.weights, self.batch[name], rng, error)
+        return self._with(state, j, column)
+
+    def _misjoined(self, state: Candidate, j: int, share: float) -> Candidate:
+        rng, column = np.random.default_rng(j), self._column(state, self.relationships.names[j])
+        donors = rng.choice(len(column), len(column), p=state.weights / state.weights.sum())
+        return self._with(
+            state, j, column[np.where(rng.random(len(column)) < share, donors, np.arange(len(column)))]
+        )
+
+    def _distance(self, option: Candidate, state: Candidate) -> float:
+        """A chi-square distance from the batch, in the units of the state that the options start from."""
+        shares = self._shares - self.relationships.binning.shares(option.codes, option.weights)
+        fits = self._fits - option.mean_fits
+        margins = self._size(state) * (shares @ self.relationships.precision @ shares)
+        return float(margins + fits @ self._fit_precision(state) @ fits)
+
+    def _raked(self, state: Candidate, j: int) -> Floats:
+        return rake(state.weights, state.codes[j], self._codes[j])
+
+    def _with(self, state: Candidate, j: int, column: Values) -> Candidate:
+        binning, codes = self.relationships.binning, state.codes.copy()
+        codes[j] = binning.variables[j].locate(column) + binning.offsets[j]
+        rewritten = {**state.rewritten, self.relationships.names[j]: column}
+        return replace(state, codes=codes, fits=self.relationships.fits(codes), rewritten=rewritten)
+
+    def _column(self, state: Candidate, name: str) -> Values:
+        return state.rewritten.get(name, self.known[name])
+
+    def _size(self, state: Candidate) -> float:
+        """The effective size of the two samples together."""
+        return 1 / (
+            1 / len(self._codes[0]) + 1 / (self.distinct_share * effective_sample_size(state.weights))
+        )
+
+    def _fit_covariance(self, state: Candidate) -> Floats:
+        return self.start.spread / self._size(state) + np.diag(self.between_day_variance)
+
+    def _fit_precision(self, state: Candidate) -> Floats:
+        return np.asarray(np.linalg.inv(self._fit_covariance(state)), np.float64)
+
+    @cached_property
+    def _codes(self) -> Ints:
+        return self.relationships.binning.codes(self.batch)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        return self.relationships.binning.shares(self._codes)
+
+    @cached_property
+    def _fits(self) -> Floats:
+        return np.asarray(self.relationships.fits(self._codes).mean(1, float).round(9))

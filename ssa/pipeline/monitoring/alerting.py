@@ -1,0 +1,92 @@
+"""Bring the alerts up to date with the stored verdicts, outcomes, detector hits and rejected files."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from datetime import timedelta
+from itertools import groupby
+
+from ssa.alerting.details import DetectorHits, Message, Rejection
+from ssa.alerting.incidents import Incident, track
+from ssa.alerting.refresh import with_refresh
+from ssa.alerting.signals import BatchSignals, Cause, Signal
+from ssa.config import Config
+from ssa.pipeline import locations
+from ssa.profiling.batches import Batch
+from ssa.profiling.windows import Window
+from ssa.store import alerts, detections, evaluations, ledger, outcomes, results
+from ssa.store.database import Row, Store
+from ssa.store.results import Key
+
+Closed = Collection[tuple[Cause, str]]
+
+
+def update_alerts(store: Store, config: Config, version: int, timeline: Sequence[Batch]) -> list[int]:
+    """Returns the ids of the alerts that changed."""
+    lifecycle = alerts.lifecycle(store)
+    closed = lifecycle.closed_by_hand
+    incidents = [
+        *track(with_refresh(list(_batch_signals(store, config, version, timeline))), closed),
+        *_detector_incidents(store, version, closed),
+        *_schema_incidents(store, config, closed),
+    ]
+    return alerts.save(store, lifecycle.reconcile(incidents))
+
+
+def rejection(entries: Sequence[Row]) -> Rejection:
+    """Of the ledger's entries that were rejected for one column."""
+    return Rejection(entries[-1]["file"], entries[-1]["message"], entries[-1]["public_message"], len(entries))
+
+
+def _batch_signals(
+    store: Store, config: Config, version: int, timeline: Sequence[Batch]
+) -> Iterator[BatchSignals]:
+    signals, judged, evaluated = (
+        results.signals(store, version),
+        results.batches(store),
+        evaluations.load(store),
+    )
+    reached = max([store.today(config.timezone), *(batch.day + timedelta(1) for batch in timeline[-1:])])
+    for batch in timeline:
+        key = Key(version, batch.name)
+        # Where days are judged too, a few days of a month must not pass for the whole of it.
+        unfinished = batch.cadence not in {"file", config.cadence} and batch.window.end > reached
+        if judged[key].status != "insufficient" and not unfinished:
+            status, summary = (
+                (evaluated[key].status, evaluated[key].summary) if key in evaluated else ("pending", "")
+            )
+            fall, sound = (
+                Message(summary, [summary]) if status == "critical" else None,
+                status in {"ok", "warning"},
+            )
+            yield BatchSignals(batch.name, batch.evidence, batch.window, signals[batch.name], fall, sound)
+
+
+def _detector_incidents(store: Store, version: int, closed: Closed) -> Iterator[Incident]:
+    """Each day or file counts, however few its rows: a hit is a fact, and needs no test."""
+    for name, rows in groupby(detections.alerting(store, version), lambda row: row["detector"]):
+        windows = {
+            p.batch: Window.containing(p.day, "daily") for p in ledger.pieces(store)[version] if p.rows
+        }
+        timeline = {batch: BatchSignals(batch, "", window) for batch, window in windows.items()}
+        for row in (row for row in rows if row["batch"] in windows):
+            batch, hits, top = row["batch"], row["hits"], row["highest"]
+            detail = DetectorHits(
+                name, batch, hits, row["entities"], top["entity"], top["score"], top["rule"]
+            )
+            signal = Signal(Cause("detector", name), top["severity"], detail)
+            timeline[batch] = BatchSignals(batch, f"{batch} {hits} {top['score']}", windows[batch], [signal])
+        yield from track(timeline.values(), closed)
+
+
+def _schema_incidents(store: Store, config: Config, closed: Closed) -> Iterator[Incident]:
+    """One incident for all the files that fail on the same column, while they are there."""
+    by_cause = defaultdict(list)
+    for entry in [*ledger.entries(store).values(), *outcomes.entries(store).values()]:
+        cause = Cause("schema", entry["variable"])
+        waiting = entry["state"] == "rejected" and (cause, entry["digest"]) not in closed
+        if waiting and locations.exists(config, entry["file"]):
+            by_cause[cause].append(entry)
+    for cause, entries in by_cause.items():
+        yield Incident(
+            cause, "critical", rejection(entries), {entry["file"]: entry["digest"] for entry in entries}
+        )

@@ -1,0 +1,86 @@
+"""Alerts and notifications in words."""
+
+from typing import assert_never
+
+from ssa.alerting import details
+from ssa.alerting.details import Detail, Message
+from ssa.alerting.notifications import Notification
+from ssa.drift.findings import Finding
+from ssa.formatting import counted, listing, number
+from ssa.wording import findings, verdicts
+
+MOST_LISTED = 5
+_ENDINGS = {
+    "gone": "Gone by {}.",
+    "withdrawn": "The data no longer shows it.",
+    "file_mended": "The file was mended or removed.",
+    "data_arrived": "Data has arrived.",
+    "run_succeeded": "A later run succeeded.",
+    "other_failure": "Runs now fail for another reason.",
+}
+_TRIGGERS = {
+    "fall": "{}:",
+    "critical_month": "Critical drift in the rows of {}.",
+    "critical_streak": "Critical drift in two or more batches running.",
+}
+
+
+def describe(detail: Detail) -> Message:
+    """What happened, with and without the values of single records, and what to do."""
+    if isinstance(detail, Message):
+        return detail
+    statement, step = _words(detail, True)
+    return Message(statement, [_words(detail, False)[0]], step)
+
+
+def notification(monitor: str, news: Notification) -> tuple[str, str]:
+    """A title and a body."""
+    lines = []
+    for alert in news.current[:MOST_LISTED]:
+        since = "" if alert.kind in {"schema", "missing"} else f", since {alert.first_batch}"
+        lines.append(f"Alert {alert.id}{since}: {alert.message}")
+    if more := len(news.current[MOST_LISTED:]):
+        lines.append(f"And {more} more; `ssa alerts` lists them.")
+    if news.over:
+        lines.append(f"{counted(news.over, 'incident')} came and went; `ssa alerts --all` lists every one.")
+    count = len(news.current)
+    title = counted(count, f"{news.severity if count == 1 else 'new'} alert") if count else "resolved alerts"
+    return f"{monitor}: {title}", "\n\n".join(lines)
+
+
+def _words(detail: Detail, quote: bool) -> tuple[str, str]:
+    match detail:
+        case Message():
+            return detail.statement if quote else " ".join(detail.points), detail.next_step
+        case Finding():
+            return f"{findings.describe(detail, quote)}.", verdicts.next_step(detail).value
+        case details.VariableAlert(decision, key, confined_to):
+            fault = decision.cause.fault
+            what = findings.describe(fault, quote) if fault else verdicts.problem(decision, quote)
+            what = f"Only {verdicts.where(key)}, {what}." if key else f"{what}."
+            if confined_to:
+                what += f" It is only {listing(list(map(verdicts.where, confined_to)))}."
+            return f"{what} {verdicts.cost(decision.impact.harm)}.", verdicts.next_step(decision).value
+        case details.RefreshTrigger(reason, batch, because):
+            step = "Retrain the model on recent data, then take a new baseline."
+            return f"{_TRIGGERS[reason].format(batch)} {_words(because, quote)[0]}", step
+        case details.DetectorHits(detector, batch, hits, entities, entity, score, rule):
+            whose = f", for {entity}" if entity and quote else ""
+            whose += f" and {counted(entities - 1, 'other')}" if whose and entities > 1 else ""
+            what = f"{detector} reached its alert level on {counted(hits, 'event')} in {batch}{whose}."
+            return f"{what} The highest scored {number(score)}: {rule}.", "Review them in `detector_hits`."
+        case details.Rejection(file, error, public_error, waiting):
+            why = error if quote else public_error
+            step = "Mend the file or the config, and the next run will take it."
+            step += f" {counted(waiting, 'file')} are waiting in all." * (waiting > 1)
+            return f"{file} was rejected: {why}{'' if why.endswith('?') else '.'}", step
+        case details.Silence(since, sources):
+            what = f"No new rows have arrived since {since:%Y-%m-%d %H:%M %Z}"
+            what += ", so the model is not being watched."
+            return what, f"Check whatever writes to {', '.join(sources)}."
+        case details.Failure(error):
+            why = f": {error[:500].rstrip('.?')}" if quote else ", and `ssa alerts` says why"
+            return f"A scheduled run failed{why}.", "Mend the cause, and a run will follow within the hour."
+        case details.Ending(reason, batch):
+            return _ENDINGS[reason].format(batch), ""
+    assert_never(detail)

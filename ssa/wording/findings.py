@@ -1,0 +1,55 @@
+"""A finding in words."""
+
+from ssa.drift import findings
+from ssa.formatting import counted, listing, moved, number, percent
+from ssa.profiling.binning import Segment
+
+
+def describe(finding: findings.Finding, quote: bool = True) -> str:
+    """Without `quote`, no single record's value is given."""
+    name, share = finding.variable, percent(finding.share)
+    match finding:
+        case findings.Empty():
+            return f"{name}: every row is blank"
+        case findings.Constant():
+            return f"{name}: every row has the same value"
+        case findings.Blanks():
+            return f"{name}: Missing {moved(finding.before, finding.share)}"
+        case findings.VanishedBlanks(before=before):
+            shares = listing([f"{name} had {percent(blanks)}" for name, blanks in before], most=3)
+            why = "incomplete rows are probably dropped or filled before they arrive"
+            return f"Blanks have vanished from {counted(len(before), 'input')} ({shares}): {why}"
+        case findings.Spike():
+            return f"{name}: the single value {number(finding.value)} {moved(finding.before, finding.share)}"
+        case findings.OutOfRange(bounds=(low, high)):
+            extent = (
+                f"{number(low)} to {number(high)}" + f", as far out as {number(finding.farthest)}" * quote
+            )
+            hint = ", as if its unit had changed" * finding.feed_fault
+            return f"{name}: {share} of rows lie outside training's range of {extent}{hint}"
+        case findings.OutOfRange():
+            return f"{name}: {share} of rows have a value, where training had none"
+        case findings.NewLevels(levels=levels):
+            named = "such as " * (len(levels) > 5) + listing(list(map(repr, levels[:5])))
+            return f"{name}: {share} of rows have levels that training never saw: {named}"
+        case findings.BadJoin():
+            misfits = f"about {share} of its values no longer fit the rest of their row"
+            return f"{name}: {misfits}, as after a bad join"
+        case findings.WithinSegment(segment=(variable, i)):
+            change = moved(finding.before, finding.after)
+            return f"{name}: where {_segment(finding.given)}, {variable.bins[i].label} {change}"
+        case findings.ThinPockets(pockets=pockets):
+            named = listing(
+                [f"{percent(part)} where {_segment(a)} and {_segment(b)}" for part, a, b in pockets]
+            )
+            change = moved(finding.before, finding.share)
+            return f"Rows in pockets that training barely covered {change}: {named}"
+        case findings.FailedRule():
+            return f"{name}: {share} of rows fail {finding.check}"
+        case findings.Unscored():
+            return f"{counted(finding.rows, 'row')} could not be scored, or came with no forecast"
+    raise TypeError(finding)
+
+
+def _segment(segment: Segment) -> str:
+    return segment[0].statement(segment[1])

@@ -1,0 +1,63 @@
+"""What a batch's outcomes show, in words."""
+
+import math
+from collections.abc import Sequence
+
+from ssa.decision.outcomes import Coverage, Measurement
+from ssa.formatting import listing, number, percent
+from ssa.performance.degradation import JUDGED_METRICS, Evaluation
+
+NAMES = {"roc_auc": "AUC", "log_loss": "log loss", "mae": "mean error", "roi": "ROI"}
+
+
+def waiting(rule: str, coverage: Coverage) -> str:
+    """Why a batch cannot be measured yet."""
+    return {
+        "within_horizon": f"Its outcomes are not complete until {coverage.matures}.",
+        "actions_unknown": f"Neither its files nor its outcomes have the column {coverage.missing_column!r}.",
+        "no_outcomes": "No outcome has found its records.",
+        "low_coverage": f"It has {percent(coverage.share)} of its outcomes, and needs "
+        f"{percent(coverage.needed_share)}.",
+    }[rule]
+
+
+def measured(rule: str, measurement: Measurement, cost_columns: Sequence[str]) -> str:
+    """`cost_columns` are those that ROI needs."""
+    whole, figures = measurement.whole, _figures(measurement.whole)
+    estimated = whole.cohort.acted is not None and bool(whole.extras)
+    roi = " ROI is estimated, since acting on a record hides its outcome." * estimated
+    slices = (
+        f" Where {c} is {level}, {_figures(part)}" for (c, level), part in measurement.fallen_slices.items()
+    )
+    summary = {
+        "slice_fell": f"Overall, {figures}{roi}{''.join(slices)}",
+        "too_few_outcomes": "Too few outcomes to judge; the month will have more.",
+        "no_baseline_outcomes": f"{figures} The baseline has no outcomes to compare with.",
+        "performance_fell": f"On its outcomes, {figures}{roi}",
+        "worse_not_sure": f"Worse, but too few outcomes to be sure: {figures}",
+        "no_material_fall": f"No material fall: {figures}{roi}",
+    }[rule]
+    if cost_columns and not whole.extras:
+        summary += f" There is no ROI, since its files lack {listing(cost_columns)}."
+    return summary
+
+
+def _figures(evaluation: Evaluation) -> str:
+    """The metrics that fell, or else all that are known."""
+    measures = evaluation.cohort.measures
+    known = [name for name in JUDGED_METRICS if name in measures and not math.isnan(measures[name].value)]
+    falls = [_fall(name, evaluation) for name in evaluation.falls]
+    return (
+        listing(falls or [f"{NAMES[name]} is {_shown(name, measures[name].value)}" for name in known]) + "."
+    )
+
+
+def _fall(name: str, evaluation: Evaluation) -> str:
+    usual, now = evaluation.usual[name].value, evaluation.cohort.measures[name]
+    before, after, low, high = (_shown(name, value) for value in (usual, now.value, now.low, now.high))
+    direction = "rose" if now.value > usual else "fell"
+    return f"{NAMES[name]} {direction} from {before} to {after} (95% interval: {low} to {high})"
+
+
+def _shown(name: str, value: float) -> str:
+    return ("-" * (value < 0) + percent(abs(value))) if name == "roi" else number(value, 3)
