@@ -20,6 +20,8 @@ _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal"}
 
 @dataclass(frozen=True)
 class Column:
+    """Its `repr` is part of a baseline's digest, and its field names are in the baseline's JSON."""
+
     name: str
     kind: Kind
     dtype: str
@@ -30,12 +32,13 @@ class Column:
     """Training's levels that are not plain text (padded, blank-like or not text at all), by label."""
 
     @classmethod
-    def of(cls, name: str, column: "pd.Series[Any]", wish: TypeName | None = None) -> "Column":
-        if isinstance(column.dtype, pd.ArrowDtype) and not _has_name(column.dtype):
+    def of(cls, name: str, column: "pd.Series[Any]", declared: TypeName | None = None) -> "Column":
+        """The type of a training column. `declared` is its entry in the config's `types`."""
+        if isinstance(column.dtype, pd.ArrowDtype) and not _round_trips_by_name(column.dtype):
             column = pa.array(column).to_pandas()
         dtype = column.dtype
         if isinstance(dtype, pd.CategoricalDtype):
-            categories = tuple(_plain(level) for level in dtype.categories.tolist())
+            categories = tuple(_as_label(level) for level in dtype.categories.tolist())
             return cls(name, "text", "category", categories, bool(dtype.ordered), _originals(categories))
         inferred = pd.api.types.infer_dtype(column)
         if inferred in {"datetime64", "datetime", "date"}:
@@ -43,8 +46,8 @@ class Column:
         if inferred == "boolean":
             return cls(name, "boolean", str(dtype))
         if inferred in _NUMERIC:
-            return cls(name, "number" if wish in {None, "number"} else "code", str(dtype))
-        if wish == "number":
+            return cls(name, "number" if declared in {None, "number"} else "code", str(dtype))
+        if declared == "number":
             return cls(name, "number", "float64")
         try:
             return cls(name, "text", str(dtype), originals=_originals(column.dropna().unique()))
@@ -53,10 +56,11 @@ class Column:
 
     @property
     def integer(self) -> bool:
+        """Whether the model takes it as integers."""
         return self.dtype.lower().startswith(("int", "uint"))
 
     def read(self, array: pa.Array, reading: Reading, decimal: str | None = None) -> Any:
-        """The column as the core takes it."""
+        """The column as floats, times or a categorical of labels, whatever type the file stored."""
         if self.kind == "text":
             codes, text = values.distinct(array)
             return values.categorical(codes, self._levels(text, reading.blanks))
@@ -86,8 +90,8 @@ class Column:
                 return numbers[codes]  # floats would round long codes
             return self._numbers(np.append(labels.to_numpy(float), np.nan)[codes])
         if self.kind == "boolean":
-            truths = np.array([*(labels == "True").tolist(), np.nan], object)[codes]
-            return pd.Series(truths, dtype=object if self.dtype == "bool" and -1 in codes else self._dtype)
+            booleans = np.array([*(labels == "True").tolist(), np.nan], object)[codes]
+            return pd.Series(booleans, dtype=object if self.dtype == "bool" and -1 in codes else self._dtype)
         levels = [self.originals.get(label, label) for label in labels.tolist()] if self.originals else labels
         if self.dtype == "category":
             known = np.array([*(self._code_of.get(level, -1) for level in np.asarray(levels, object)), -1])
@@ -97,21 +101,21 @@ class Column:
 
     def _numbers(self, numbers: Any) -> Any:
         if self.integer:
-            whole = numbers if isinstance(self._dtype, np.dtype) else numbers[~np.isnan(numbers)]
+            present = numbers if isinstance(self._dtype, np.dtype) else numbers[~np.isnan(numbers)]
             with np.errstate(invalid="ignore"):
-                if not (whole.astype(getattr(self._dtype, "numpy_dtype", self._dtype)) == whole).all():
+                if not (present.astype(getattr(self._dtype, "numpy_dtype", self._dtype)) == present).all():
                     return numbers
         return numbers if self.dtype == "float64" else pd.Series(numbers).astype(self._dtype)
 
     def _levels(self, text: pa.Array, blanks: tuple[str, ...]) -> pa.Array:
         """Each text as training spells it, or else tidied."""
-        bare = values.tidy(text)
-        levels = values.without_blanks(bare)
+        tidy = values.tidy(text)
+        levels = values.without_blanks(tidy)
         if self.originals:
             spelled, tidied = self._spellings
-            places = pc.coalesce(pc.index_in(text, spelled), pc.index_in(bare, tidied))
-            levels = pc.coalesce(spelled.take(places), levels)
-        return pc.if_else(pc.is_in(bare, values.texts(blanks)), None, levels) if blanks else levels
+            positions = pc.coalesce(pc.index_in(text, spelled), pc.index_in(tidy, tidied))
+            levels = pc.coalesce(spelled.take(positions), levels)
+        return pc.if_else(pc.is_in(tidy, values.texts(blanks)), None, levels) if blanks else levels
 
     @cached_property
     def _code_of(self) -> dict[Label, int]:
@@ -134,8 +138,8 @@ class Column:
         return getattr(self._dtype, "tz", None)
 
 
-def _has_name(dtype: pd.ArrowDtype) -> bool:
-    """Whether pandas can fill the dtype again from its name, which is all that a baseline keeps."""
+def _round_trips_by_name(dtype: pd.ArrowDtype) -> bool:
+    """Whether pandas can rebuild the dtype from its name, which is all that a baseline keeps."""
     try:
         pd.api.types.pandas_dtype(str(dtype))
     except (TypeError, NotImplementedError):
@@ -143,13 +147,13 @@ def _has_name(dtype: pd.ArrowDtype) -> bool:
     return dtype.pyarrow_dtype not in {pa.null(), pa.string_view()}
 
 
-def _plain(value: Any) -> Label:
+def _as_label(value: Any) -> Label:
     value = value.item() if isinstance(value, np.generic) else value
     return value if isinstance(value, Label) else str(value)
 
 
 def _originals(levels: Any) -> dict[str, Label]:
-    by_label = {values.label(level): _plain(level) for level in levels}
-    bare = dict(zip(by_label, values.tidy(values.texts(by_label)).to_pylist(), strict=True))
-    twins = {bare[label] for label in by_label if label != bare[label]} | values.TEXT_BLANKS
-    return {label: level for label, level in by_label.items() if bare[label] in twins or level != label}
+    by_label = {values.label(level): _as_label(level) for level in levels}
+    tidy = dict(zip(by_label, values.tidy(values.texts(by_label)).to_pylist(), strict=True))
+    ambiguous = {tidy[label] for label in by_label if label != tidy[label]} | values.TEXT_BLANKS
+    return {label: level for label, level in by_label.items() if tidy[label] in ambiguous or level != label}

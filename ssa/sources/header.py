@@ -33,20 +33,23 @@ def match(present: Sequence[str], wanted: Sequence[str] | None, *, optional: boo
     alike: dict[str, list[int]] = defaultdict(list)
     for i, name in enumerate(present):
         (exact[name] if name in names else alike[plain(name)]).append(i)
-    found = {name: exact[name] or alike[plain(name)] for name in wanted or present}
-    for name, places in found.items():
-        if len(places) > 1:
-            raise DataError(f"it has {len(places)} columns named {name!r}; keep one", name)
-    missing = [name for name, places in found.items() if not places and not isinstance(name, IfPresent)]
+    candidates = {name: exact[name] or alike[plain(name)] for name in wanted or present}
+    for name, positions in candidates.items():
+        if len(positions) > 1:
+            raise DataError(f"it has {len(positions)} columns named {name!r}; keep one", name)
+    missing = [
+        name for name, positions in candidates.items() if not positions and not isinstance(name, IfPresent)
+    ]
     if missing and not optional:
-        spare = [
-            present[i] for name, places in alike.items() for i in places if name not in map(plain, names)
-        ]
+        taken = set(map(plain, names))
+        spare = [present[i] for name, positions in alike.items() for i in positions if name not in taken]
         if len(missing) == 1:
             raise DataError(f"column {missing[0]!r} is missing.{suggestion(missing[0], spare)}", missing[0])
+        # In a file with no header, the spare names are the first record's values.
+        public = f"columns {listing([repr(name) for name in missing])} are missing."
         has = f" It has {listing([repr(name[:40]) for name in spare], 3)}." if spare else ""
-        raise DataError(f"columns {listing([repr(name) for name in missing])} are missing.{has}")
-    return {name: places[0] for name, places in found.items() if places}
+        raise DataError(public + has, public=public)
+    return {name: positions[0] for name, positions in candidates.items() if positions}
 
 
 def respelled(present: Sequence[str], named: Collection[str | None]) -> list[str]:

@@ -16,32 +16,33 @@ from ssa.sources.values import Unreadable
 log = logging.getLogger(__name__)
 
 
-def typed(text: pa.Array, reading: Reading, decimal: str | None, wish: TypeName | None) -> Any:
+def typed(text: pa.Array, reading: Reading, decimal: str | None, declared: TypeName | None) -> Any:
     """Numbers if every cell is one, unless leading zeros show that they are codes; else truths or text."""
-    if wish != "text":
+    if declared != "text":
         try:
             values.numbers(text[:100], decimal=decimal, blanks=reading.blanks)  # fails fast on words
             numbers = values.numbers(text, decimal=decimal, blanks=reading.blanks)
-        except Unreadable as fault:
-            if wish == "number" or (fault.ambiguous and not decimal):
+        except Unreadable as error:
+            if declared == "number" or (error.ambiguous and not decimal):
                 raise
         else:
             padded = pc.any(pc.match_substring_regex(text, r"^\s*0\d+\s*$")).as_py()
             # Text such as NA or ? is blank among numbers, but is not a number.
-            if wish == "number" or not (padded or (np.isnan(numbers).all() and "NA" in text.to_pylist())):
-                whole = (numbers == numbers.round()).all() and np.abs(numbers).max(initial=0) < 2**63
-                return values.exact(text, numbers).to_numpy().astype(np.int64) if whole else numbers
+            if declared == "number" or not (padded or (np.isnan(numbers).all() and "NA" in text.to_pylist())):
+                integers = (numbers == numbers.round()).all() and np.abs(numbers).max(initial=0) < 2**63
+                return values.exact(text, numbers).to_numpy().astype(np.int64) if integers else numbers
     blanks = values.TEXT_BLANKS.union(reading.blanks)
     bare = pc.utf8_trim_whitespace(text)
     blank = pc.is_in(bare, pa.array([*blanks, None], pa.string()))
     words = pd.Series(pd.array(pc.if_else(blank, None, text), dtype="str"))
     truth = pc.is_in(pc.utf8_lower(bare), pa.array(["true", "false"]))
-    if wish != "text" and pc.all(pc.or_(blank, truth)).as_py():
+    if declared != "text" and pc.all(pc.or_(blank, truth)).as_py():
         return words.map(lambda word: word.strip().lower() == "true", na_action="ignore").infer_objects()
     return words
 
 
 def warn_of_amounts(file: str, name: str, column: "pd.Series[str]") -> None:
+    """Log the value that made a column of amounts text."""
     if value := values.spoiler(to_arrow(column)):
         mend = "Mend it, add it to `reading.blanks`, or list the column under `types` as text"
         log.warning("%s: column %r is read as text, since it has %r. %s", file, name, value[:60], mend)

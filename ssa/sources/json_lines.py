@@ -1,9 +1,12 @@
-"""Read a file with one JSON object on each line."""
+"""Read a file with one JSON object on each line.
+
+Lines go through `json`, since the table readers change values. Arrow's refuses a column of both words and
+numbers, and drops the offsets of time stamps. Pandas' rounds the long integers of a column that has a blank.
+"""
 
 import io
 import json
 from collections.abc import Iterator, Sequence
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,42 +14,38 @@ import pandas as pd
 import pyarrow as pa
 
 from ssa.errors import DataError
-from ssa.sources import header
-from ssa.sources.compression import open_bytes
-from ssa.sources.encoding import encoding_of
-from ssa.sources.header import IfPresent
-from ssa.sources.raw import RawChunk, nothing, to_arrow
+from ssa.sources import header, streams
+from ssa.sources.raw import RawChunk, empty_chunk, to_arrow
 
 BLOCK_CHARACTERS = 16 << 20
 
 
 def read(path: Path, wanted: Sequence[str] | None) -> Iterator[RawChunk]:
-    seen: dict[str, None] = {}
-    numbers = count(1)
-    with io.TextIOWrapper(open_bytes(path), encoding=encoding_of(path)) as stream:
+    """Writers leave out the key of a blank value, so a column is missing only if no line has it."""
+    keys, first_line = dict[str, None](), 1
+    with io.TextIOWrapper(streams.open_bytes(path), encoding=streams.encoding_of(path)) as stream:
         while lines := stream.readlines(BLOCK_CHARACTERS if wanted else -1):
-            records = [_record(n, line) for line, n in zip(lines, numbers, strict=False) if line.strip()]
-            if not records:
-                continue
-            frame = pd.DataFrame(records, dtype=object)
-            seen |= dict.fromkeys(frame.columns)
-            # Writers leave out the key of a blank value, so a column is missing only if no line has it.
-            here = header.match(list(frame.columns), wanted, optional=True)
-            so_far = header.match(list(seen), wanted, optional=True)
-            names = [name for name in wanted or here if name in so_far or not isinstance(name, IfPresent)]
-            blank = pa.nulls(len(frame))
-            yield RawChunk({n: to_arrow(frame.iloc[:, here[n]]) if n in here else blank for n in names})
-    if seen:
-        header.match(list(seen), wanted)
+            records = [_record(n, line) for n, line in enumerate(lines, first_line) if line.strip()]
+            first_line += len(lines)
+            if records:
+                frame = pd.DataFrame(records, dtype=object)
+                keys |= dict.fromkeys(frame.columns)
+                positions = header.match(list(frame.columns), wanted, optional=True)
+                columns = {name: to_arrow(frame.iloc[:, i]) for name, i in positions.items()}
+                seen = header.match(list(keys), wanted, optional=True)
+                names = [n for n in wanted or seen if n in seen or not isinstance(n, header.IfPresent)]
+                yield RawChunk(dict.fromkeys(names, pa.nulls(len(frame))) | columns)
+    if keys:
+        header.match(list(keys), wanted)
     else:
-        yield nothing(wanted)
+        yield empty_chunk(wanted)
 
 
 def _record(number: int, line: str) -> dict[str, Any]:
     try:
-        record = json.loads(line.removeprefix("\ufeff"))
+        if isinstance(record := json.loads(line.removeprefix("\ufeff")), dict):
+            return record
     except json.JSONDecodeError:
-        record = None
-    if not isinstance(record, dict):
-        raise DataError(f"line {number:,} is not one JSON object, as JSON Lines needs: {line.strip()[:60]!r}")
-    return record
+        pass
+    public = f"line {number:,} is not one JSON object, as JSON Lines needs"
+    raise DataError(f"{public}: {line.strip()[:60]!r}", public=public)

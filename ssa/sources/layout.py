@@ -78,7 +78,7 @@ def _all_like(pattern: re.Pattern[str], cells: set[str]) -> bool:
 
 
 def _is_units(row: Sequence[str], body: Rows) -> bool:
-    """A unit or a dash over figures, and nothing that could be a value anywhere."""
+    """Whether a row has a unit or a dash over a column of figures, and no cell that could be a value."""
     filled = [(cell, below) for cell, below in _columns(row, body) if cell]
     for cell, below in filled:
         word = cell.lower().lstrip("+-")
@@ -91,18 +91,18 @@ def _is_units(row: Sequence[str], body: Rows) -> bool:
 def _is_record(row: Sequence[str], body: Rows) -> bool:
     """Whether most of a row's cells come again in their own columns, or its numbers are like theirs."""
     columns = _columns(row, body)
-    counted = [int(cell) for cell, _ in columns if cell.isdecimal()]
-    if len(counted) > max(len(row) - 2, 1) and all(b == a + 1 for a, b in pairwise(counted)):
+    integers = [int(cell) for cell, _ in columns if cell.isdecimal()]
+    if len(integers) > max(len(row) - 2, 1) and all(b == a + 1 for a, b in pairwise(integers)):
         return False  # years, or the names of a frame that was given none
     if sum(bool(cell) and cell in below for cell, below in columns) > len(row) / 2:
         return row != ["0"]
     numeric = [
         (_numbers({cell}), _numbers(below)) for cell, below in columns if cell and _all_like(_FIGURE, below)
     ]
-    numeric = [(own, below) for own, below in numeric if below]
-    if not all(own for own, _ in numeric):
+    numeric = [(top, below) for top, below in numeric if below]
+    if not all(top for top, _ in numeric):
         return False  # a word over numbers is a name
-    return sum(min(below) <= own <= max(below) for (own,), below in numeric) > len(numeric) / 2
+    return sum(min(below) <= top <= max(below) for (top,), below in numeric) > len(numeric) / 2
 
 
 def _numbers(cells: set[str]) -> list[float]:

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet
+from pyarrow.parquet import ParquetFile, read_metadata
 
-from ssa.sources import header, limits, values
-from ssa.sources.compression import DECOMPRESS, open_bytes
-from ssa.sources.raw import RawChunk, whole
+from ssa.sources import header, limits, streams, values
+from ssa.sources.raw import RawChunk, contiguous
 
 SUFFIXES = {".parquet", ".pq"}
 BUFFER_BYTES = 128 << 10
@@ -30,61 +29,60 @@ class RowGroups:
     """The position of its first row in the file."""
 
 
-def runs(path: Path, cells: int) -> Iterator[RowGroups]:
+def split(path: Path, cells: int) -> Iterator[RowGroups]:
     """The file's row groups, in runs that end once they hold this many cells."""
-    layout = pyarrow.parquet.read_metadata(path)
+    metadata = read_metadata(path)
     first = start = rows = 0
-    for end in range(1, layout.num_row_groups + 1):
-        rows += layout.row_group(end - 1).num_rows
-        if rows * layout.num_columns >= cells or end == layout.num_row_groups:
+    for end in range(1, metadata.num_row_groups + 1):
+        rows += metadata.row_group(end - 1).num_rows
+        if rows * metadata.num_columns >= cells or end == metadata.num_row_groups:
             yield RowGroups(path, tuple(range(first, end)), start)
             first, start, rows = end, start + rows, 0
 
 
 def read_whole(path: Path) -> pa.Table:
+    """The whole file, with the pandas dtypes that its writer recorded."""
     with _open(path) as stream:
-        file = pyarrow.parquet.ParquetFile(stream)
+        file = ParquetFile(stream)
         limits.require_few_columns(len(file.schema_arrow))
         return file.read()
 
 
 def read(
-    path: Path,
-    wanted: Sequence[str] | None,
-    rows_of: Callable[[int], int],
-    groups: Sequence[int] | None = None,
+    path: Path, wanted: Sequence[str] | None, chunk_rows: Callable[[int], int], groups: Sequence[int] | None
 ) -> Iterator[RawChunk]:
+    """The wanted columns of some row groups (None for all). `chunk_rows` takes a row's size in cells."""
     with _open(path) as stream:
-        file = pyarrow.parquet.ParquetFile(stream)
-        layout, schema = file.metadata, file.schema_arrow
+        file = ParquetFile(stream)
+        metadata, schema = file.metadata, file.schema_arrow
         names = schema.names
-        found = {name: names[i] for name, i in header.match(names, wanted).items()}
-        text = {field.name for field in schema if values.is_text(field.type)}.intersection(found.values())
-        leaves = list(map(layout.schema.column, range(layout.num_columns)))
-        widths = _widths(layout, {i: own.path for i, own in enumerate(leaves) if own.path in text}, groups)
-        # Spark's kind of time stamp is in UTC, and has no way to say so.
-        utc = {own.path for own in leaves if own.physical_type == "INT96"}.intersection(found.values())
-        # With dictionaries a batch ends with its row group, and tiny batches cost more than those save.
-        tiny = layout.num_rows < TINY_GROUP * (layout.num_row_groups - 1)
-        file = pyarrow.parquet.ParquetFile(
-            stream,
-            metadata=layout,
-            read_dictionary=[name for name, width in widths.items() if not (width or tiny)],
-            pre_buffer=False,  # or a whole row group is held, however large
-            buffer_size=BUFFER_BYTES,
+        stored = {name: names[i] for name, i in header.match(names, wanted).items()}
+        text = {field.name for field in schema if values.is_text(field.type)}.intersection(stored.values())
+        leaves = list(map(metadata.schema.column, range(metadata.num_columns)))
+        widths = _widths(
+            metadata, {i: leaf.path for i, leaf in enumerate(leaves) if leaf.path in text}, groups
         )
-        rows = rows_of(len(found) + sum(widths.values()) // 2)  # text is copied often on its way
-        threads = layout.num_rows * len(found) > THREADED_FROM
-        parts = file.iter_batches(rows, groups, list(found.values()), use_threads=threads)
+        # Spark's INT96 time stamps are in UTC, and have no way to say so.
+        utc = {leaf.path for leaf in leaves if leaf.physical_type == "INT96"}.intersection(stored.values())
+        # With dictionaries a batch ends with its row group, and tiny batches cost more than those save.
+        tiny = metadata.num_rows < TINY_GROUP * (metadata.num_row_groups - 1)
+        coded = [name for name, width in widths.items() if not (width or tiny)]
+        # Pre-buffering would hold a whole row group, however large.
+        file = ParquetFile(
+            stream, metadata=metadata, read_dictionary=coded, pre_buffer=False, buffer_size=BUFFER_BYTES
+        )
+        rows = chunk_rows(len(stored) + sum(widths.values()) // 2)  # text is copied often on its way
+        threads = metadata.num_rows * len(stored) > THREADED_FROM
+        parts = file.iter_batches(rows, groups, list(stored.values()), use_threads=threads)
         for part in chain([next(parts, None) or schema.empty_table()], parts):
-            zoned = {stored: part[stored].cast(pa.timestamp("ns", "UTC")) for stored in utc}
-            yield RawChunk({name: whole(zoned.get(stored, part[stored])) for name, stored in found.items()})
+            zoned = {key: part[key].cast(pa.timestamp("ns", "UTC")) for key in utc}
+            yield RawChunk({name: contiguous(zoned.get(key, part[key])) for name, key in stored.items()})
 
 
-def _widths(layout: Any, text: Mapping[int, str], groups: Sequence[int] | None) -> dict[str, int]:
+def _widths(metadata: Any, text: Mapping[int, str], groups: Sequence[int] | None) -> dict[str, int]:
     """Each text column's bytes to a row, or 0 if its distinct values are few enough to hold them all."""
     widths = dict.fromkeys(text.values(), 0)
-    for group in map(layout.row_group, range(layout.num_row_groups) if groups is None else groups):
+    for group in map(metadata.row_group, range(metadata.num_row_groups) if groups is None else groups):
         for i, name in text.items():
             size = group.column(i).total_uncompressed_size
             if size > DICTIONARY_BYTES + 2 * group.num_rows:  # more than a dictionary and its codes
@@ -93,4 +91,8 @@ def _widths(layout: Any, text: Mapping[int, str], groups: Sequence[int] | None) 
 
 
 def _open(path: Path) -> Any:
-    return open_bytes(path) if path.suffix.lower() in DECOMPRESS else pa.OSFile(str(path))
+    """Parquet is read from its end, so a stream that cannot seek is unpacked into memory."""
+    if (stream := streams.open_bytes(path)).seekable():
+        return stream
+    with stream:
+        return pa.BufferReader(stream.read())

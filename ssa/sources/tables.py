@@ -16,17 +16,19 @@ from ssa.arrays import Array
 from ssa.config.recipe import Reading, TypeName
 from ssa.errors import DataError
 from ssa.profiling.rows import concatenate
-from ssa.sources import files, folders, header, hive, inference, parquet, times, values
+from ssa.sources import files, folders, header, inference, parquet, times, values
 from ssa.sources.columns import Column
 from ssa.sources.files import ALL_ROWS, Table
 from ssa.sources.files import naming as naming
 from ssa.sources.header import IfPresent
-from ssa.sources.raw import whole
+from ssa.sources.raw import contiguous
 from ssa.sources.values import Unreadable
 
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
+    """Some rows of a batch in training's types, with their days and ids."""
+
     frame: pd.DataFrame
     start: int
     """The position of its first row in the table. For row groups, that is the whole file."""
@@ -40,16 +42,18 @@ class Chunk:
         return frozenset(filter(None, distinct.view("datetime64[D]").tolist()))
 
     def key_text(self) -> pa.Array:
+        """Every row's id as text; all blank if the table has none."""
         return pa.nulls(len(self.frame), pa.string()) if self.keys is None else key_text(self.keys)
 
     def ids(self, rows: Array) -> Any:
+        """Some rows' ids, as a pandas array of text."""
         keys = pa.nulls(len(rows), pa.string()) if self.keys is None else key_text(self.keys.take(rows))
         return pd.array(keys, dtype="str")
 
 
 def key_text(keys: pa.Array) -> pa.Array:
     """Ids as the file spells them. One that a blank turned into 7.0 is 7 again."""
-    keys = values.decoded(whole(keys))
+    keys = values.decoded(contiguous(keys))
     if isinstance(keys, pa.FloatingPointArray | pa.BinaryArray | pa.FixedSizeBinaryArray):
         return pa.array(values.labels(keys, str)).cast(pa.string())
     text = pc.utf8_trim_whitespace(keys.cast(pa.string()))
@@ -68,28 +72,28 @@ def read_chunks(
     zone: str = "UTC",
     rows: int | None = None,
 ) -> Iterator[Chunk]:
+    """A table in chunks of at most `rows`. `key` and `time` name its columns of ids and time stamps."""
     wanted = list(dict.fromkeys([*(column.name for column in columns), *([time] if time else [])]))
     if key and key not in wanted:
         wanted.append(IfPresent(key))
-    start = files.first_row(table)
+    start, time_is_optional = files.first_row(table), isinstance(time, IfPresent)
     for raw in files.chunks(table, wanted, rows=rows, decimal=reading.decimal):
-        found, days = {}, None
+        converted, days = {}, None
         for column in (column for column in columns if column.name in raw.columns):
             with locating(column.name, raw.start, raw.file):
-                found[str(column.name)] = column.read(raw.columns[column.name], reading, raw.decimal)
+                converted[str(column.name)] = column.read(raw.columns[column.name], reading, raw.decimal)
         if time and time in raw.columns:
             with locating(time, raw.start, raw.file):
-                days = times.days(
-                    raw.columns[time], zone, reading.time_format, optional=isinstance(time, IfPresent)
-                )
+                days = times.days(raw.columns[time], zone, reading.time_format, optional=time_is_optional)
         if key and key in raw.columns:
             with locating(key, raw.start, raw.file):
                 values.require_labels(raw.columns[key])
-        yield Chunk(pd.DataFrame(found, copy=False), start, days, raw.columns.get(key or ""))
+        yield Chunk(pd.DataFrame(converted, copy=False), start, days, raw.columns.get(key or ""))
         start += raw.rows
 
 
 def read_frame(table: Table, columns: Sequence[Column], reading: Reading) -> pd.DataFrame:
+    """A whole table in training's types."""
     return concatenate([chunk.frame for chunk in read_chunks(table, columns, reading, rows=ALL_ROWS)])
 
 
@@ -103,9 +107,11 @@ def read_training(
     path = None if isinstance(table, parquet.RowGroups) else files.path_of(table)
     if path and path.is_dir():
         return _read_folder(path, reading, types)
-    if path and files.suffix(path) in parquet.SUFFIXES:
-        with files.readable():
+    with files.readable():
+        if path and files.suffix(path) in parquet.SUFFIXES:
             table = parquet.read_whole(path)
+        elif files.is_arrow(table):
+            table = pa.table(table)
     if isinstance(table, pa.Table):
         table = table.to_pandas()
     if isinstance(table, pd.DataFrame):
@@ -113,31 +119,29 @@ def read_training(
         header.match(list(frame.columns), None)
         return frame
     raws = list(files.chunks(table, None, rows=ALL_ROWS, decimal=reading.decimal))
-    spelled, decimal, found = raws[0].spelled, reading.decimal or raws[0].decimal, {}
-    stored = list(raws[0].columns)
-    names = header.respelled(stored, {*named, *types}) if spelled else stored
-    for own, name in zip(stored, names, strict=True):
-        array = pa.concat_arrays([values.decoded(raw.columns[own]) for raw in raws])
-        if spelled and name.startswith(header.UNNAMED) and not pc.any(pc.not_equal(array, "")).as_py():
+    arrays = {n: pa.concat_arrays([values.decoded(raw.columns[n]) for raw in raws]) for n in raws[0].columns}
+    if not raws[0].spelled:
+        return pd.DataFrame({name: array.to_pandas() for name, array in arrays.items()}, copy=False)
+    columns, decimal = {}, reading.decimal or raws[0].decimal
+    for name, text in zip(header.respelled(list(arrays), {*named, *types}), arrays.values(), strict=True):
+        if name.startswith(header.UNNAMED) and not pc.any(pc.not_equal(text, "")).as_py():
             continue  # a delimiter at the end of each line
-        with locating(name, files.first_row(table)):
-            found[name] = (
-                inference.typed(array, reading, decimal, types.get(name)) if spelled else array.to_pandas()
-            )
-        if spelled and name not in types and found[name].dtype == "str":
-            inference.warn_of_amounts(str(path), name, found[name])
-    return pd.DataFrame(found, copy=False)
+        with locating(name, 0):
+            columns[name] = inference.typed(text, reading, decimal, types.get(name))
+        if name not in types and columns[name].dtype == "str":
+            inference.warn_of_amounts(str(path), name, columns[name])
+    return pd.DataFrame(columns, copy=False)
 
 
 def _read_folder(folder: Path, reading: Reading, types: Mapping[str, TypeName]) -> pd.DataFrame:
     """Only the folders inside it name columns. Their values are typed as a CSV file's are."""
-    parts: list[pa.Table] = []
-    keys: list[dict[str, str | None]] = []
+    parts, keys = [], []
     for file in folders.members(folder):
-        with naming(folders.name_of(file, folder), ""), files.readable():
-            parts.append(parquet.read_whole(file))
-            keys.append(hive.named_by(file.relative_to(folder).parent))
-            folders.require_same([*parts[-1].column_names, *keys[-1]], [*parts[0].column_names, *keys[0]])
+        with naming(file, ""), files.readable():
+            parts.append(parquet.read_whole(folder / file))
+            keys.append(folders.partition_keys(file))
+            first = [*parts[0].column_names, *keys[0]]
+            folders.require_same_columns([*parts[-1].column_names, *keys[-1]], first)
     try:
         joined = pa.concat_tables(parts, promote_options="permissive")
     except pa.ArrowException as error:
@@ -146,7 +150,7 @@ def _read_folder(folder: Path, reading: Reading, types: Mapping[str, TypeName]) 
     stored = set(map(header.plain, frame.columns))
     file_of_row = np.repeat(range(len(parts)), list(map(len, parts)))
     for name in (name for name in keys[0] if header.plain(name) not in stored):
-        text = pa.array([own.get(name) for own in keys], pa.string()).take(file_of_row)
+        text = pa.array([file_keys.get(name) for file_keys in keys], pa.string()).take(file_of_row)
         with locating(name, 0):
             frame[name] = inference.typed(text, reading, ".", types.get(name))
     return frame
@@ -154,9 +158,11 @@ def _read_folder(folder: Path, reading: Reading, types: Mapping[str, TypeName]) 
 
 @contextmanager
 def locating(column: str, start: int, file: str = "") -> Iterator[None]:
+    """Raise an unreadable value as a DataError that names its file, column and row."""
     try:
         yield
-    except Unreadable as fault:
-        value = repr(str(fault.value)[:60]) if fault.value != "" else "the value"
-        where = f"column {column!r}, row {start + fault.position + 1:,}"
-        raise DataError(": ".join(filter(None, [file, where, f"{value} {fault.reason}"])), column) from None
+    except Unreadable as error:
+        value = repr(str(error.value)[:60]) if error.value != "" else "the value"
+        where = f"{file and f'{file}: '}column {column!r}, row {start + error.position + 1:,}:"
+        public = f"{where} the value {error.reason}"
+        raise DataError(f"{where} {value} {error.reason}", column, public=public) from None

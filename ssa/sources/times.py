@@ -13,8 +13,8 @@ from ssa.sources import values
 from ssa.sources.values import Unreadable
 
 _OFFSET = r"\d:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
-_DAY_AND_MONTH = re.compile(r"^(\d{1,2})[-/.](\d{1,2})[-/.](?:\d{4}|\d{2})\b")
-_WHOLE_DATE = r"^\d{4}[-/.]\d\d?(?:[-/.]\d|$)|^(?:19|20)\d{6}(?:T|$)|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d\d"
+_DAY_AND_MONTH = re.compile(r"^(\d{1,2})([-/.])(\d{1,2})(?=[-/.](?:\d{4}|\d{2})\b)")
+_UNAMBIGUOUS = r"^\d{4}[-/.]\d\d?(?:[-/.]\d|$)|^(?:19|20)\d{6}(?:T|$)|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d\d"
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 _SERIAL = r"\d{1,5}(?:[.,]\d+)?"
 _SERIALS = 36_526, 73_051  # the years 2000 to 2099, far from the counts of days that SAS and Unix keep
@@ -23,13 +23,14 @@ _MEND = "set `reading.time_format`, such as '%d/%m/%Y'"
 
 def days(array: pa.Array, zone: str, form: str | None, *, optional: bool = False) -> Array:
     """Each row's calendar day in the zone. A time with no offset is taken to be in that zone already."""
-    found = local_times(array, zone, form).to_numpy().astype("datetime64[D]")
-    if (blank := np.isnat(found)).any() and not optional:
+    dates = local_times(array, zone, form).to_numpy().astype("datetime64[D]")
+    if (blank := np.isnat(dates)).any() and not optional:
         raise Unreadable(int(blank.argmax()), "", "is blank, so the row belongs to no day")
-    return found
+    return dates
 
 
 def local_times(array: pa.Array, zone: str, form: str | None) -> pd.DatetimeIndex:
+    """Wall-clock times in the zone. `form` is the config's `reading.time_format`."""
     return _read(array, form, lambda times: _local(times, zone))
 
 
@@ -54,34 +55,33 @@ def _read(
     text = labels.categories
     parsed = np.full(len(text) + 1, np.datetime64("NaT", "us"))
     aware = np.asarray(text.str.contains(_OFFSET), bool)
-    serial = _serials(text, form)
-    counted = ~np.isnan(serial)
-    if counted.any():
-        since = pd.to_timedelta((serial[counted] * 86_400_000).round(), unit="ms")
-        parsed[:-1][counted] = naive(pd.Timestamp("1899-12-30") + since)
+    serials = _excel_serials(text, form)
+    is_serial = ~np.isnan(serials)
+    if is_serial.any():
+        since = pd.to_timedelta((serials[is_serial] * 86_400_000).round(), unit="ms")
+        parsed[:-1][is_serial] = naive(pd.Timestamp("1899-12-30") + since)
     try:
-        for part, utc in (aware, True), (~aware & ~counted, False):
+        for part, utc in (aware, True), (~aware & ~is_serial, False):
             if part.any():
                 parsed[:-1][part] = naive(_parse(text[part], None if form == "excel" else form, utc))
-    except Unreadable as fault:
-        raise Unreadable(int((labels == fault.value).argmax()), fault.value, fault.reason) from None
+    except Unreadable as error:
+        raise Unreadable(int((labels == error.value).argmax()), error.value, error.reason) from None
     return pd.DatetimeIndex(parsed[labels.codes])
 
 
-def _serials(text: "pd.Index[str]", form: str | None) -> Floats:
+def _excel_serials(text: "pd.Index[str]", form: str | None) -> Floats:
     """The days that a spreadsheet's serial numbers count, and NaN for all other text."""
-    found = np.full(len(text), np.nan)
+    serials = np.full(len(text), np.nan)
     if form in {None, "excel"} or re.search(r"[-/. ]", form or ""):  # other formats spell bare numbers too
         numbers = np.asarray(text.str.fullmatch(_SERIAL), bool)
-        found[numbers] = text[numbers].str.replace(",", ".").astype(float)
-    return (
-        found if form == "excel" else np.where((found >= _SERIALS[0]) & (found < _SERIALS[1]), found, np.nan)
-    )
+        serials[numbers] = text[numbers].str.replace(",", ".").astype(float)
+    plausible = (serials >= _SERIALS[0]) & (serials < _SERIALS[1])
+    return serials if form == "excel" else np.where(plausible, serials, np.nan)
 
 
 def day_first(text: "pd.Index[str]") -> bool | None:
     """Whether dates such as 03/04/2026 start with the day, if any of them settles it."""
-    pairs = [(int(found[1]), int(found[2])) for found in map(_DAY_AND_MONTH.match, text) if found]
+    pairs = [(int(match[1]), int(match[3])) for match in map(_DAY_AND_MONTH.match, text) if match]
     if any(first > 12 for first, _ in pairs):
         return True
     return False if any(second > 12 for _, second in pairs) else None
@@ -92,44 +92,42 @@ def _local(times: pd.DatetimeIndex, zone: str) -> pd.DatetimeIndex:
 
 
 def _parse(text: "pd.Index[str]", form: str | None, utc: bool) -> pd.DatetimeIndex:
+    """Parse with pandas: by the given format, or else as ISO 8601, or else each value in its own format."""
     if form in {"s", "ms"}:
         seconds = pd.to_numeric(text.to_numpy(), errors="coerce") / (1000 if form == "ms" else 1)
         parsed = pd.to_datetime(seconds.tolist(), unit="s", utc=True, errors="coerce")
-        return _all_read(parsed, text, f"is not a Unix time in {form}")
+        return _require_all(parsed, text, f"is not a Unix time in {form}")
     if form:
         parsed = pd.to_datetime(text, format=form, utc=utc or "%z" in form, errors="coerce")
         if not parsed.hasnans:
             return parsed
+    dates, clear = text, np.asarray(text.str.contains(_UNAMBIGUOUS), bool)
+    if not clear.all() and _require_one_order(text[~clear], form):
+        dates = text.where(clear, text.str.replace(_DAY_AND_MONTH, r"\3\2\1", regex=True))  # month first
+    parsed = pd.to_datetime(dates, format="ISO8601", utc=utc, errors="coerce")
+    if parsed.hasnans:
+        parsed = pd.to_datetime(dates, format="mixed", utc=utc, errors="coerce")
+    return _require_all(parsed, text, f"is not a date; {_MEND}")
 
-    whole = np.asarray(text.str.contains(_WHOLE_DATE), bool)
-    if whole.all():
-        parsed = pd.to_datetime(text, format="ISO8601", utc=utc, errors="coerce")
-        if parsed.hasnans:
-            parsed = pd.to_datetime(text, format="mixed", utc=utc, errors="coerce")
-        return _all_read(parsed, text, f"is not a date; {_MEND}")
 
-    shown = day_first(text)
-    told = form.index("%d") < form.index("%m") if form and "%d" in form and "%m" in form else None
-    for value in text[~whole]:
-        found = _DAY_AND_MONTH.match(value)
-        if not found:
+def _require_one_order(text: "pd.Index[str]", form: str | None) -> bool:
+    """Whether the day comes first. The format or a date must settle it, since pandas would guess."""
+    dayfirst = (
+        form.index("%d") < form.index("%m") if form and "%d" in form and "%m" in form else day_first(text)
+    )
+    for value in text:
+        if not (match := _DAY_AND_MONTH.match(value)):
             mend = "set `reading.time_format` to `excel`, `s` or `ms`" if _NUMBER.fullmatch(value) else _MEND
             raise Unreadable(0, value, f"is not a date; {mend}")
-        first, second = int(found[1]), int(found[2])
-        if shown is None and told is None and first != second:
+        first, second = int(match[1]), int(match[3])
+        if dayfirst is None and first != second:
             raise Unreadable(0, value, f"may be day/month or month/day; {_MEND}")
-        if (second if (shown if told is None else told) else first) > 12:
+        if (second if dayfirst else first) > 12:
             raise Unreadable(0, value, f"has its day and month in another order than expected; {_MEND}")
-    dayfirst = bool(shown if told is None else told)
-    times = [
-        pd.to_datetime(value, dayfirst=dayfirst and not iso, utc=utc, errors="coerce", format="mixed")
-        for value, iso in ((text[whole], True), (text[~whole], False))
-    ]
-    order = np.argsort(np.concatenate([np.flatnonzero(whole), np.flatnonzero(~whole)]))
-    return _all_read(pd.DatetimeIndex(times[0].append(times[1]))[order], text, f"is not a date; {_MEND}")
+    return bool(dayfirst)
 
 
-def _all_read(parsed: pd.DatetimeIndex, text: "pd.Index[str]", reason: str) -> pd.DatetimeIndex:
+def _require_all(parsed: pd.DatetimeIndex, text: "pd.Index[str]", reason: str) -> pd.DatetimeIndex:
     if parsed.hasnans:
         raise Unreadable(0, text[int(parsed.isna().argmax())], reason)
     return parsed

@@ -38,10 +38,12 @@ class Unreadable(Exception):
 
 
 def is_text(kind: pa.DataType) -> bool:
+    """Whether a type is one of Arrow's string types."""
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
 
 
 def decoded(array: pa.Array) -> pa.Array:
+    """An array without its dictionary encoding."""
     return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
 
 
@@ -53,12 +55,13 @@ def label(value: Any) -> str:
 def tidy(text: pa.Array) -> pa.Array:
     """Text without the differences that cannot be seen: padding, no-break spaces, the coding of accents."""
     if pc.string_is_ascii(text).false_count:  # Arrow's own NFC leaves accents apart in older releases
-        composed = texts(own and unicodedata.normalize("NFC", own) for own in text.to_pylist())
+        composed = texts(word and unicodedata.normalize("NFC", word) for word in text.to_pylist())
         text = pc.replace_substring(composed, "\u00a0", " ")
     return pc.utf8_trim_whitespace(text)
 
 
 def texts(strings: Iterable[str | None]) -> pa.Array:
+    """Strings as an Arrow array, of one type even if there are none."""
     return pa.array(list(strings), pa.large_string())
 
 
@@ -75,6 +78,7 @@ def decimal_mark(cells: str) -> str | None:
 
 
 def numbers(array: pa.Array, *, decimal: str | None = None, blanks: Collection[str] = ()) -> Floats:
+    """Stored or spelled numbers as floats, with NaN for a blank. Any other value raises Unreadable."""
     array = decoded(array)
     if pa.types.is_decimal(array.type):
         array, decimal = array.cast(pa.string()), "."
@@ -82,11 +86,11 @@ def numbers(array: pa.Array, *, decimal: str | None = None, blanks: Collection[s
         array = _spelled_numbers(array, decimal, blanks)
     elif not _is_numeric(array.type):
         raise Unreadable(0, array[0].as_py() if len(array) else "", "is not a number")
-    floats = array.cast(pa.float64(), safe=False) if array.null_count else array
-    found = np.asarray(floats.to_numpy(zero_copy_only=False), np.float64)
+    array = array.cast(pa.float64(), safe=False) if array.null_count else array
+    floats = np.asarray(array.to_numpy(zero_copy_only=False), np.float64)
     # A number that stands for a blank does so however it is stored or spelled.
     sentinels = [float(word) for word in blanks if re.fullmatch(r"-?\d+(\.\d+)?", word)]
-    return np.where(np.isin(found, sentinels), np.nan, found) if sentinels else found
+    return np.where(np.isin(floats, sentinels), np.nan, floats) if sentinels else floats
 
 
 def spoiler(text: pa.Array) -> str | None:
@@ -98,8 +102,8 @@ def spoiler(text: pa.Array) -> str | None:
         try:
             if amounts.true_count > 0.9 * len(levels):
                 numbers(text.unique())
-        except Unreadable as fault:
-            return str(fault.value)
+        except Unreadable as error:
+            return str(error.value)
     return None
 
 
@@ -119,10 +123,8 @@ def _is_numeric(kind: pa.DataType) -> bool:
 def _spelled_numbers(text: pa.Array, decimal: str | None, blanks: Collection[str]) -> pa.Array:
     words = pa.array([*NUMBER_BLANKS, *map(str.lower, blanks)])
     if decimal != "," and not blanks:
-        try:
+        with suppress(pa.ArrowInvalid):  # numbers that are padded, grouped or among other blanks go on
             return _blanked(text, pc.equal(text, "")).cast(pa.float64())
-        except pa.ArrowInvalid:
-            pass  # padded, grouped or with other blanks: take the longer way
     text = pc.utf8_trim_whitespace(text.cast(pa.large_string()))
     text = _blanked(text, pc.is_in(pc.utf8_lower(text), words))
     mark = decimal or decimal_mark("\n".join(text.drop_null()[:10_000].to_pylist()))
@@ -147,7 +149,7 @@ def _blanked(text: pa.Array, where: pa.Array) -> pa.Array:
 
 
 def require_labels(array: pa.Array) -> None:
-    """Each cell is one value, and not a huge one."""
+    """Refuse nested values, and text beyond the limit of length."""
     if pa.types.is_nested(array.type):
         raise Unreadable(0, array[0].as_py() if len(array) else "", "is not a single value")
     coded = pa.types.is_dictionary(array.type)
@@ -177,17 +179,17 @@ def labels(array: pa.Array, name_of: Callable[[str], str | None]) -> "pd.Categor
 
 
 def distinct(array: pa.Array) -> tuple[Array, pa.Array]:
-    """Each value's place among the distinct ones (-1 for a blank), and the text of those."""
+    """Dictionary-encode: each value's code (-1 for a blank), and the text of the distinct values."""
     require_labels(array)
     encoded = array.dictionary_encode()
     levels = encoded.dictionary
     if not is_text(levels.type):
-        levels = texts(None if own is None or own != own else label(own) for own in levels.to_pylist())
+        levels = texts(None if v is None or v != v else label(v) for v in levels.to_pylist())
     return _codes(encoded), levels.cast(pa.large_string())
 
 
 def categorical(codes: Array, names: pa.Array) -> "pd.Categorical[str]":
-    """The names at some places. Names may repeat, or be blank."""
+    """A categorical from codes into `names`, which may repeat or be blank."""
     encoded = names.dictionary_encode()
     categories = pd.Index(pd.array(encoded.dictionary, dtype=_STR))
     new_codes = np.append(_codes(encoded), np.int32(-1))
@@ -200,10 +202,12 @@ def _codes(encoded: pa.DictionaryArray) -> Array:
 
 
 def without_blanks(text: pa.Array) -> pa.Array:
+    """Text with null for each of the usual spellings of a blank."""
     return _blanked(text, pc.is_in(text, _TEXT_BLANKS))
 
 
 def truth(text: str, blanks: Collection[str] = ()) -> str | None:
+    """The label "True" or "False" for a word such as yes or 0, and None for a blank."""
     word = text.strip()
     if word.lower() in NUMBER_BLANKS or word in blanks:
         return None
