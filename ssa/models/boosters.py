@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,31 +20,28 @@ def lightgbm(booster: Any, call: Call | None) -> tuple[Call, list[str] | None]:
     if names[0] == "Column_0":  # fitted on an array
         return lambda frame: predict(frame.to_numpy()), None
     declared = booster.params.get("categorical_column") or booster.params.get("categorical_feature") or []
-    places = {place for place in declared if isinstance(place, int)}
+    positions = {i for i in declared if isinstance(i, int)}
     # Codes that were plain integers in training stay so. LightGBM recodes the rest by their values.
-    coded = places if len(places) == len(booster.pandas_categorical or []) else set()
+    coded = positions if len(positions) == len(booster.pandas_categorical or []) else set()
     return lambda frame: predict(_with_categories(frame, coded)), names
 
 
-def xgboost(booster: Any, call: Call | None) -> tuple[Call, list[str] | None]:
-    known = {}
+def xgboost(booster: Any, call: Call | None, model: str) -> tuple[Call, list[str] | None]:
+    """The same for XGBoost, which recodes categories only if it has stored their names."""
+    stored = []
     if "c" in (booster.feature_types or []) and not booster.get_categories().empty():
         stored = booster.get_categories(export_to_arrow=True).to_arrow()
-        known = {
-            i: pd.Index(levels.to_pylist()) for i, (_, levels) in enumerate(stored) if levels is not None
-        }
+    known = {i: pd.Index(levels.to_pylist()) for i, (_, levels) in enumerate(stored) if levels is not None}
     predict = call or _xgboost_call(booster)
 
     def call_with_categories(frame: pd.DataFrame) -> Any:
-        for place, (name, column) in enumerate(frame.items()):
-            if place in known:  # a level that it never saw goes in as a blank
-                frame[name] = pd.Categorical.from_codes(
-                    known[place].get_indexer(pd.Index(column)), known[place]
-                )
+        for i, (name, column) in enumerate(frame.items()):
+            if i in known:  # a level that it never saw goes in as a blank
+                frame[name] = pd.Categorical.from_codes(known[i].get_indexer(pd.Index(column)), known[i])
             elif _is_text(column.dtype):
                 raise ModelError(
-                    "it does not know the names of its categories. Give the training table as "
-                    "Parquet or a DataFrame, with the category dtypes that it was fitted on."
+                    f"Model {model}: it does not know the names of its categories. Give the training table "
+                    "as Parquet or a DataFrame, with the category dtypes that it was fitted on."
                 )
         return predict(frame)
 
@@ -53,23 +51,23 @@ def xgboost(booster: Any, call: Call | None) -> tuple[Call, list[str] | None]:
 def _xgboost_call(booster: Any) -> Call:
     objective = json.loads(booster.save_config())["learner"]["objective"]["name"]
     best = booster.attr("best_iteration")  # set by early stopping
-    rounds = (0, 0 if best is None else int(best) + 1)
+    predict = partial(booster.inplace_predict, iteration_range=(0, 0 if best is None else int(best) + 1))
     if objective == "multi:softmax":  # which would give class numbers
-        return lambda frame: special.softmax(
-            booster.inplace_predict(frame, iteration_range=rounds, predict_type="margin"), axis=1
-        )
-    return lambda frame: booster.inplace_predict(frame, iteration_range=rounds)
+        return lambda frame: special.softmax(predict(frame, predict_type="margin"), axis=1)
+    return predict
 
 
 def _is_text(dtype: Any) -> bool:
     return bool(dtype == np.dtype(object)) or isinstance(dtype, pd.StringDtype)
 
 
-def _with_categories(frame: pd.DataFrame, places: Collection[int]) -> pd.DataFrame:
-    for place, (name, dtype) in enumerate(frame.dtypes.items()):
-        if (place in places or _is_text(dtype)) and not isinstance(dtype, pd.CategoricalDtype):
+def _with_categories(frame: pd.DataFrame, positions: Collection[int]) -> pd.DataFrame:
+    for i, (name, dtype) in enumerate(frame.dtypes.items()):
+        if (i in positions or _is_text(dtype)) and not isinstance(dtype, pd.CategoricalDtype):
             column = frame[name]
             categories = column.astype("category").cat
-            whole = column.dtype == float and (column.dropna() % 1 == 0).all()  # integers, widened by a blank
-            frame[name] = categories.rename_categories(int if whole else {})
+            integers = (
+                column.dtype == float and (column.dropna() % 1 == 0).all()
+            )  # integers, widened by a blank
+            frame[name] = categories.rename_categories(int if integers else {})
     return frame

@@ -3,10 +3,8 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import reduce
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +28,7 @@ def resolve(given: Any, folder: Path | None = None) -> Model:
 
 
 def is_reference(source: str) -> bool:
+    """Whether a model is given as `module:callable`, and not as a path."""
     return re.fullmatch(r"[\w.]+:[\w.]+", source) is not None
 
 
@@ -37,20 +36,21 @@ def _load(source: str, folder: Path) -> Model:
     path = folder / Path(source).expanduser()
     if not is_reference(source) and not path.exists():
         raise ModelError(f"Model {source}: there is no such file.")
+    # Modules beside the config hold users' functions, and the classes that their model files name.
+    sys.path.insert(0, str(folder))
     try:
-        with _importing_from(folder):
-            if is_reference(source):
-                module, attribute = source.split(":")
-                return adapt(reduce(getattr, attribute.split("."), import_module(module)), source)
-            return adapt(_read(path), source)
+        module, _, attribute = source.partition(":")
+        loaded = attrgetter(attribute)(import_module(module)) if is_reference(source) else _read(path)
+        return adapt(loaded, source)
     except ModelError:
         raise
     except Exception as error:
         extra = _EXTRAS.get(error.name or "") if isinstance(error, ModuleNotFoundError) else None
         mend = f" Install ssa-monitor with its `{extra}` extra." if extra else ""
-        raise ModelError(
-            f"Model {source} cannot be loaded. {type(error).__name__}: {error}.{mend}"
-        ) from error
+        failure = f"Model {source} cannot be loaded. {type(error).__name__}"
+        raise ModelError(f"{failure}: {error}.{mend}", public=f"{failure}.{mend}") from error
+    finally:
+        sys.path.remove(str(folder))
 
 
 def _read(path: Path) -> Any:
@@ -67,13 +67,3 @@ def _read(path: Path) -> Any:
     if head.startswith(b"{"):
         return import_module("xgboost").Booster(model_file=bytearray(path.read_bytes()))
     return import_module("joblib").load(path)
-
-
-@contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
-    """Modules beside the config hold users' functions, and the classes that their model files name."""
-    sys.path.insert(0, str(folder))
-    try:
-        yield
-    finally:
-        sys.path.remove(str(folder))

@@ -1,4 +1,4 @@
-"""One shape for every kind of model."""
+"""One interface for every kind of model: a DataFrame in, an array of outputs out."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -27,16 +27,13 @@ class Model:
         """An array of (records, outputs): numbers, or the labels that a function returned."""
         try:
             raw = np.asarray(self.call(frame))
+        except ModelError:  # from an adapter or an ensemble's member, which names itself
+            raise
         except Exception as error:
-            if isinstance(error, ModelError):
-                raise ModelError(
-                    str(error) if str(error).startswith("Model ") else f"Model {self.name}: {error}"
-                ) from None
-            first_lines = " ".join(str(error).split())[:300]
-            raise ModelError(
-                f"Model {self.name} failed with {type(error).__name__}: {first_lines}"
-                + _respelling(first_lines, list(frame.columns))
-            ) from error
+            failure = f"Model {self.name} failed with {type(error).__name__}"
+            cause = " ".join(str(error).split())[:300]
+            hint = _spelling_hint(cause, list(frame.columns))
+            raise ModelError(f"{failure}: {cause}{hint}", public=f"{failure}.") from error
         if raw.ndim not in {1, 2} or len(raw) != len(frame) or not raw.size:
             raise ModelError(
                 f"Model {self.name} returned an array of shape {raw.shape} for {len(frame)} records. "
@@ -48,11 +45,12 @@ class Model:
         try:
             return raw.astype(np.float64)
         except (TypeError, ValueError):
-            raise ModelError(f"Model {self.name} returned {raw[0, 0]!r}, which is not a forecast.") from None
+            message = f"Model {self.name} returned {raw[0, 0]!r}, which is not a forecast."
+            raise ModelError(message, public=f"Model {self.name} returned what is not a forecast.") from None
 
 
-def _respelling(error: str, columns: Sequence[str]) -> str:
-    """A function cannot say which columns it needs, so they are not found under another spelling."""
+def _spelling_hint(error: str, columns: Sequence[str]) -> str:
+    """If a function's error names a column that training spells differently, say so."""
     spelled = {header.plain(name): name for name in columns}
     for name in re.findall(r"'([^']+)'", error):
         if name not in columns and (given := spelled.get(header.plain(name))):
@@ -60,37 +58,36 @@ def _respelling(error: str, columns: Sequence[str]) -> str:
     return ""
 
 
-def adapt(thing: Any, name: str | None = None) -> Model:
+def adapt(model: Any, name: str | None = None) -> Model:
     """Wrap an estimator, a booster, an ONNX session, an MLflow model or a function of a DataFrame."""
-    if isinstance(thing, Model):
-        return thing
-    name = name or getattr(thing, "__name__", type(thing).__name__)
-    libraries = {kind.__module__.partition(".")[0] for kind in type(thing).__mro__}
-    if "mlflow" in libraries and hasattr(thing, "get_raw_model"):
-        return _from_mlflow(thing, name)
-    classes = getattr(thing, "classes_", None)
+    if isinstance(model, Model):
+        return model
+    name = name or getattr(model, "__name__", type(model).__name__)
+    libraries = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
+    if "mlflow" in libraries and hasattr(model, "get_raw_model"):
+        return _from_mlflow(model, name)
+    classes = getattr(model, "classes_", None)
     classes = None if classes is None else tuple(np.asarray(classes).tolist())
-    wrapped = "sklearn" in libraries
+    # A booster may come alone, or inside its library's scikit-learn wrapper.
+    wrapper = _prediction_method(model, name, classes) if "sklearn" in libraries else None
     if "lightgbm" in libraries:
-        booster = thing.booster_ if wrapped else thing
-        call, features = boosters.lightgbm(booster, _call(thing, name, classes) if wrapped else None)
+        call, features = boosters.lightgbm(model.booster_ if wrapper else model, wrapper)
     elif "xgboost" in libraries:
-        booster = thing.get_booster() if wrapped else thing
-        call, features = boosters.xgboost(booster, _call(thing, name, classes) if wrapped else None)
+        call, features = boosters.xgboost(model.get_booster() if wrapper else model, wrapper, name)
     elif "onnxruntime" in libraries:
-        call, features = onnx.onnx(thing)
+        call, features = onnx.onnx(model)
     else:
-        call, features = _call(thing, name, classes), getattr(thing, "feature_names_in_", None)
-        if features is None and hasattr(thing, "n_features_in_"):  # fitted on an array
+        call, features = _prediction_method(model, name, classes), getattr(model, "feature_names_in_", None)
+        if features is None and hasattr(model, "n_features_in_"):  # fitted on an array
             return Model(name, lambda frame: call(frame.to_numpy()), None, classes)
     return Model(name, call, None if features is None else tuple(map(str, features)), classes)
 
 
-def _call(thing: Any, name: str, classes: tuple[Any, ...] | None) -> boosters.Call:
-    if classes and not hasattr(thing, "predict_proba"):
+def _prediction_method(model: Any, name: str, classes: tuple[Any, ...] | None) -> boosters.Call:
+    if classes and not hasattr(model, "predict_proba"):
         # A classifier that gives no probabilities is wholly sure of the class that it picks.
-        return lambda frame: np.asarray(thing.predict(frame)).reshape(-1, 1) == np.array(classes)
-    call: boosters.Call = getattr(thing, "predict_proba", None) or getattr(thing, "predict", thing)
+        return lambda frame: np.asarray(model.predict(frame)).reshape(-1, 1) == np.array(classes)
+    call: boosters.Call = getattr(model, "predict_proba", None) or getattr(model, "predict", model)
     if not callable(call):
         raise ModelError(f"Model {name} has no predict_proba or predict, and is not a function.")
     return call
@@ -103,13 +100,12 @@ def _from_mlflow(wrapper: Any, name: str) -> Model:
         if inner.features or inner.classes:
             return inner
     schema = wrapper.metadata.get_input_schema()
-    return Model(
-        name, wrapper.predict, tuple(schema.input_names()) if schema and schema.has_input_names() else None
-    )
+    features = tuple(schema.input_names()) if schema and schema.has_input_names() else None
+    return Model(name, wrapper.predict, features)
 
 
 def blend(members: Sequence[tuple[Model, float]]) -> Model:
-    """The weighted mean of several models. Each gets its own columns."""
+    """Soft voting: the weighted mean of several models' outputs. Each gets the columns it was fitted on."""
     models = [model for model, _ in members]
     weights = [weight for _, weight in members]
     if not weights or min(weights) <= 0:
@@ -120,23 +116,19 @@ def blend(members: Sequence[tuple[Model, float]]) -> Model:
         raise ModelError(f"The members of {name} have different classes: {sorted(map(str, classes))}.")
 
     def call(frame: pd.DataFrame) -> Any:
-        outputs = [model.predict(_own_columns(model, frame)) for model in models]
+        outputs = [model.predict(_columns_for(model, frame)) for model in models]
         if max(output.shape[1] for output in outputs) == 2:
             outputs = [np.hstack([1 - out, out]) if out.shape[1] == 1 else out for out in outputs]
         return np.average(outputs, axis=0, weights=weights)
 
     # Libraries spell one column differently: LightGBM turns spaces into underscores.
-    spellings = {
-        header.plain(name): model.features or () for model in models for name in model.features or ()
-    }
-    features = tuple(
-        name for plain, names in spellings.items() for name in names if header.plain(name) == plain
-    )
+    last_with = {header.plain(column): model for model in models for column in model.features or ()}
+    features = [n for key, model in last_with.items() for n in model.features or () if header.plain(n) == key]
     known = all(model.features for model in models)
-    return Model(name, call, features if known else None, next(iter(classes), None))
+    return Model(name, call, tuple(features) if known else None, next(iter(classes), None))
 
 
-def _own_columns(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
+def _columns_for(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
     if model.features is None:
         return frame.copy(deep=False)
     return frame.iloc[:, list(header.match(list(frame.columns), model.features).values())]

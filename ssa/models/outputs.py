@@ -21,7 +21,7 @@ _EVENTS = [("0", "1"), ("false", "true"), ("no", "yes")]
 class Output:
     task: Task
     width: int
-    """Columns in the model's output, once any labels are spread into a column each."""
+    """Columns in the model's output, once any labels are one-hot encoded."""
     classes: tuple[str, ...] = ()
     positive: str | None = None
     event_column: int = 0
@@ -39,10 +39,10 @@ class Output:
     ) -> "Output":
         """From a model's output on some training rows, the classes that it declares, and the outcomes."""
         known = [] if outcomes is None else outcomes.dropna().unique()[:1000]
-        seen = [label(outcome) for outcome in sorted(known, key=_natural)]
+        seen = [label(outcome) for outcome in sorted(known, key=_numbers_first)]
         if raw.dtype != np.float64:
             classes = sorted({*map(label, pd.Series(raw[:, 0]).dropna().unique())})
-            raw = _spread(raw, classes)
+            raw = _one_hot(raw, classes)
         width = raw.shape[1]
         names = [label(name) for name in classes or (seen if len(seen) == width else range(width))]
         if width > 2:
@@ -92,24 +92,23 @@ class Output:
         return sorted(self.outcomes, key=lambda name: self.task == "binary" and name == self.positive)
 
     def numbered(self, outcomes: "pd.Series[Any]", strictly_as: str | None = None) -> Floats:
-        """Each outcome as one number: the quantity, 1 for the event and else 0, or its class's place."""
+        """Each outcome as one number: the quantity, 1 for the event and else 0, or its class's position.
+
+        An unknown outcome is NaN, or an error if `strictly_as` names the column.
+        """
         if self.task == "regression":
             return np.where(np.isfinite(outcomes.to_numpy(float)), outcomes.to_numpy(float), np.nan)
-        labels, numbers = outcomes.astype("category").cat, list[float]()
-        for outcome in labels.categories:
-            try:
-                numbers.append(self.by_number.index(_find(outcome, self.outcomes)))
-            except ConfigError:
-                if strictly_as:
-                    known = listing(list(map(repr, self.outcomes)))
-                    message = (
-                        f"column {strictly_as!r}: {label(outcome)!r} is not an outcome; those are {known}"
-                    )
-                    raise DataError(message, strictly_as) from None
-                numbers.append(np.nan)
+        labels = outcomes.astype("category").cat
+        names = [_match(outcome, self.outcomes) for outcome in labels.categories]
+        if strictly_as and None in names:
+            value, where = label(labels.categories[names.index(None)]), f"column {strictly_as!r}:"
+            reason = f"is not an outcome; those are {_quoted(self.outcomes)}"
+            raise DataError(f"{where} {value!r} {reason}", strictly_as, public=f"{where} a value {reason}")
+        numbers = [np.nan if name is None else self.by_number.index(name) for name in names]
         return np.array([*numbers, np.nan], float)[labels.codes]
 
     def shaped(self, numbers: Floats) -> Floats:
+        """Numbered outcomes in the shape of the forecasts: one column, or one-hot for many classes."""
         if self.task != "multiclass":
             return numbers[:, None]
         return np.where(np.isnan(numbers[:, None]), np.nan, numbers[:, None] == np.arange(self.width))
@@ -124,7 +123,7 @@ class Output:
     def forecasts(self, raw: Array, model: str) -> Floats:
         """An array of (records, 1), or of (records, classes) for a multiclass model."""
         if raw.dtype != np.float64:
-            raw = _spread(raw, self.classes)
+            raw = _one_hot(raw, self.classes)
         if raw.shape[1] != self.width:
             raise ModelError(f"Model {model} returned {raw.shape[1]} columns, where it had {self.width}.")
         return raw if self.task == "multiclass" else raw[:, self.event_column, None]
@@ -135,32 +134,38 @@ def logged_output(frame: pd.DataFrame, column: str | None) -> Array:
     return np.asarray(frame[column])[:, None]
 
 
-def _natural(outcome: Any) -> tuple[bool, Any]:
+def _numbers_first(outcome: Any) -> tuple[bool, Any]:
     return isinstance(outcome, str), outcome
 
 
-def _spread(labels: Array, classes: Sequence[Any]) -> Floats:
+def _one_hot(labels: Array, classes: Sequence[Any]) -> Floats:
     codes = pd.Index(classes, dtype=object).get_indexer(pd.Index(labels[:, 0], dtype=object))
-    spread: Floats = np.vstack([np.eye(len(classes)), np.full(len(classes), np.nan)])[codes]
-    return spread
+    one_hot: Floats = np.vstack([np.eye(len(classes)), np.full(len(classes), np.nan)])[codes]
+    return one_hot
 
 
 def _event(positive: Label | None, names: Sequence[str]) -> str:
+    """The positive class: the one that is named, or else the second of a pair such as no and yes."""
     if positive is not None:
         return _find(positive, names)
     words = sorted(names, key=lambda name: name.strip().lower())
     if tuple(word.strip().lower() for word in words) in _EVENTS:
         return words[1]
-    raise ConfigError(
-        f"The outcomes are {listing(list(map(repr, names)))}. Set `positive` to the one that is the event."
-    )
+    raise ConfigError(f"The outcomes are {_quoted(names)}. Set `positive` to the one that is the event.")
 
 
-def _find(positive: Label, names: Sequence[str], key: str = "positive") -> str:
-    wanted = label(positive).strip().lower()
-    alike = next((words for words in zip(*_EVENTS, strict=True) if wanted in words), ())
-    for accepted in [wanted], alike:
-        for name in names:
-            if name.strip().lower() in accepted:
-                return name
-    raise ConfigError(f"`{key}` is {positive!r}, but the outcomes are {listing([repr(n) for n in names])}.")
+def _find(given: Label, names: Sequence[str], key: str = "positive") -> str:
+    if (name := _match(given, names)) is None:
+        raise ConfigError(f"`{key}` is {given!r}, but the outcomes are {_quoted(names)}.")
+    return name
+
+
+def _match(given: Label, names: Sequence[str]) -> str | None:
+    """The name that a label spells, in any letter case. Failing that, 1, true and yes are synonyms."""
+    word = label(given).strip().lower()
+    synonyms = next((words for words in zip(*_EVENTS, strict=True) if word in words), ())
+    return next((n for words in ([word], synonyms) for n in names if n.strip().lower() in words), None)
+
+
+def _quoted(names: Sequence[str]) -> str:
+    return listing(list(map(repr, names)))

@@ -9,7 +9,6 @@ import pandas as pd
 
 from ssa.arrays import Array, Floats, values_of
 from ssa.errors import ModelError
-from ssa.explain.rescoring import departures
 from ssa.models.model import Model
 from ssa.models.outputs import Output
 from ssa.profiling.bins import Variable
@@ -19,6 +18,7 @@ DIGITS = 12
 
 
 def raw_output(model: Model, columns: Sequence[Column], frame: pd.DataFrame) -> Array:
+    """The model's output for a frame that has been read, given in training's dtypes."""
     frame = frame.reset_index(drop=True)
     given = {column.name: column.for_model(frame[column.name]) for column in columns}
     return model.predict(pd.DataFrame(given, copy=False))
@@ -26,6 +26,8 @@ def raw_output(model: Model, columns: Sequence[Column], frame: pd.DataFrame) -> 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
+    """Gives a forecast for every row, or raises ModelError."""
+
     model: Model
     columns: Sequence[Column]
     output: Output
@@ -38,17 +40,17 @@ class Scorer:
             raise ModelError(
                 f"Model {self.model.name} returned NaN or infinity for {bad:,} of {len(frame):,} records."
             )
-        return _steady(forecasts)
+        return _rounded(forecasts)
 
 
 @dataclass(frozen=True, eq=False)
 class BatchScorer:
-    """Scores what the model can take. Rows with an oddity that it refuses get NaN, and the rest go on."""
+    """Scores what the model can take. A row with a kind of value that the model refuses gets NaN."""
 
     score: Scorer
     inputs: Sequence[Variable]
     example: pd.DataFrame
-    """A training row, on which each oddity is tried alone, so the rest of a chunk has no say."""
+    """A training row. Each kind of novel value is tried in it, so the answer depends on no other row."""
     _refused: dict[tuple[str, str], bool] = field(default_factory=dict)
 
     def __call__(self, frame: pd.DataFrame) -> Floats:
@@ -57,8 +59,10 @@ class BatchScorer:
         except ModelError:
             usable = np.ones(len(frame), bool)
             for variable in self.inputs:
-                for kind, rows in _oddities(variable, frame[variable.name]):
-                    if rows.any() and self._refuses(variable.name, kind, frame[variable.name][rows].iloc[0]):
+                for kind, rows in _novel_values(variable, frame[variable.name]):
+                    if rows.any() and self._refuses(
+                        variable.name, kind, frame[variable.name][rows].array[:1]
+                    ):
                         usable &= ~rows
             if usable.all():
                 raise
@@ -69,18 +73,15 @@ class BatchScorer:
 
     def _refuses(self, name: str, kind: str, value: Any) -> bool:
         if (name, kind) not in self._refused:
-            variant = {name: None if pd.isna(value) else value}
             try:
-                departures(
-                    self.score, self.example, self.score(self.example), [variant], np.ones((1, 1), bool)
-                )
+                self.score(self.example.assign(**{name: value}))
                 self._refused[name, kind] = False
             except ModelError:
                 self._refused[name, kind] = True
         return self._refused[name, kind]
 
 
-def _oddities(variable: Variable, column: "pd.Series[Any]") -> Iterator[tuple[str, Array]]:
+def _novel_values(variable: Variable, column: "pd.Series[Any]") -> Iterator[tuple[str, Array]]:
     """Kinds of values that training never had, each with the rows that hold one."""
     grid, values = variable.grid, values_of(column)
     cells = grid.locate(values)
@@ -97,8 +98,8 @@ def _oddities(variable: Variable, column: "pd.Series[Any]") -> Iterator[tuple[st
         yield "between", (cells % 2 == 0) & (cells > 0) & (cells < grid.size - 2)
 
 
-def _steady(forecasts: Floats) -> Floats:
-    """Drop the last digits, which vary with the order of a sum and so with the rows scored together."""
+def _rounded(forecasts: Floats) -> Floats:
+    """Keep 12 significant digits. The rest vary with the order of a sum, and so with the chunking."""
     scale = 10.0 ** (DIGITS - 1 - np.floor(np.log10(np.maximum(np.abs(forecasts), 1e-200))))
-    steady: Floats = np.round(forecasts * scale) / scale
-    return steady
+    rounded: Floats = np.round(forecasts * scale) / scale
+    return rounded

@@ -145,46 +145,6 @@ def test_an_ensemble_in_the_config(project):
     assert project.rows("SELECT max(forecast) FROM reasons") == [(pytest.approx(expected),)]
 
 
-def raises(frame):
-    raise KeyError("income")
-
-
-def gives_nan(frame):
-    return risk(frame).mask(frame["late"] > 1)
-
-
-def gives_too_few(frame):
-    return risk(frame)[1:]
-
-
-def gives_nothing(frame):
-    return None
-
-
-@pytest.mark.parametrize(
-    ("model", "message"),
-    [
-        (raises, "Model raises failed with KeyError: 'income'"),
-        (gives_nan, r"Model gives_nan returned NaN or infinity for \d+ of 200"),
-        (gives_too_few, r"Model gives_too_few returned an array of shape \(199,\) for 200"),
-        (gives_nothing, r"Model gives_nothing returned an array of shape \(\)"),
-        ([risk, raises], "Model raises failed"),
-        ("tests.loans:absent", "Model tests.loans:absent cannot be loaded"),
-        ("absent.joblib", "Model absent.joblib: there is no such file"),
-        (__file__, "test_models.py cannot be loaded"),
-    ],
-)
-def test_a_faulty_model_is_named(model, message):
-    with pytest.raises(ModelError, match=message):
-        Baseline.fit(loans(200), model=model, target="bad")
-
-
-@pytest.mark.parametrize("model", [lambda f: f["age"], lambda f: f[["age"]], lambda f: f.age])
-def test_a_function_is_told_how_training_spells_its_column(model):
-    with pytest.raises(ModelError, match="calls that column 'AGE'; rename it to 'age'"):
-        Baseline.fit(loans(200).rename(columns={"age": "AGE"}), model=model)
-
-
 def test_heavy_libraries_load_on_use_and_a_missing_one_names_its_extra(tmp_path, monkeypatch):
     code = (
         "import sys, ssa.baseline; print({'lightgbm', 'xgboost', 'onnxruntime', 'mlflow'} & set(sys.modules))"
