@@ -1,4 +1,4 @@
-"""Validate rows with Great Expectations, and count the failures of each piece of a batch."""
+"""Validate rows with Great Expectations, and count the failures of each partition of a batch."""
 
 import threading
 from collections import Counter, defaultdict
@@ -31,6 +31,8 @@ Key = tuple[str, str]
 
 @dataclass(frozen=True)
 class Check:
+    """One expectation: its type in Great Expectations, and its arguments."""
+
     type: str
     kwargs: Mapping[str, Any]
     allowed: float | None = None
@@ -38,6 +40,7 @@ class Check:
 
     @property
     def key(self) -> Key:
+        """Its column and name. The name of a user's rule includes its arguments."""
         name = self.type.removeprefix("expect_column_values_to_").removeprefix("expect_column_")
         if self.allowed is not None:
             options = (f"{key}={value!r}" for key, value in self.kwargs.items() if key != "column")
@@ -46,6 +49,7 @@ class Check:
 
 
 def own_rules(expectations: Sequence[Expectation]) -> list[Check]:
+    """The config's `expectations`. `mostly` is taken out, since it applies to a whole batch."""
     rules = []
     for expectation in expectations:
         kwargs = {key: value for key, value in expectation.kwargs.items() if key != "mostly"}
@@ -67,20 +71,19 @@ class Validator:
         self._derived = [check for check in derived if check.type != "expect_column_to_exist"]
         self._rules = own_rules(expectations)
         for name in (rule.key[0] for rule in self._rules if rule.key[0] not in columns):
-            raise ConfigError(
-                f"expectations: the model has no column {name!r}.{suggestion(str(name), columns)}"
-            )
+            hint = suggestion(str(name), columns)
+            raise ConfigError(f"expectations: the model has no column {name!r}.{hint}")
         checked = {check.key[0] for check in self._derived}
         self._grids = {variable.name: variable.grid for variable in inputs if variable.name in checked}
         self._suspects: set[str] = set()
-        self._frames: list[pd.DataFrame] = []
-        self._owners: list[Ints] = []
-        self._pieces: list[Hashable] = []
+        self._buffer: list[tuple[pd.DataFrame, Ints]] = []
+        """Rows to validate, each with the position of its partition."""
+        self._partitions: list[Hashable] = []
         self._cells = 0
         self._failed: dict[Hashable, Counter[Key]] = defaultdict(Counter)
 
-    def add(self, frame: pd.DataFrame, pieces: Sequence[Hashable], piece_of_row: Ints) -> None:
-        """Rows are collected, since a validation has a large fixed cost."""
+    def add(self, frame: pd.DataFrame, partitions: Sequence[Hashable], partition_of_row: Ints) -> None:
+        """Buffer a chunk's rows, since a validation has a large fixed cost."""
         # What is like training cannot fail a check that training implies, so only the user's rules need it.
         wanted = np.full(len(frame), bool(self._rules))
         for name, grid in self._grids.items():
@@ -88,33 +91,34 @@ class Validator:
                 self._suspects.add(name)
                 wanted |= unlike
         if wanted.any():
-            self._frames.append(kept := slim(frame[wanted].reset_index(drop=True)))
-            self._owners.append(piece_of_row[wanted] + len(self._pieces))
-            self._pieces += pieces
+            kept = slim(frame[wanted].reset_index(drop=True))
+            self._buffer.append((kept, partition_of_row[wanted] + len(self._partitions)))
+            self._partitions += partitions
             # Labels weigh by their bytes, so that long or ever new ones do not pile up.
-            labels = (own.categories for own in kept.dtypes if isinstance(own, pd.CategoricalDtype))
-            self._cells += kept.size + sum(own.nbytes for own in labels) // 2
+            labels = (dtype.categories for dtype in kept.dtypes if isinstance(dtype, pd.CategoricalDtype))
+            self._cells += kept.size + sum(levels.nbytes for levels in labels) // 2
         if self._cells >= BUFFER_CELLS:
             self._flush()
 
     def failures(self) -> Mapping[Hashable, Counter[Key]]:
-        """For each piece, the number of its rows that failed each check."""
+        """For each partition, the number of its rows that failed each check."""
         self._flush()
         return self._failed
 
     def _flush(self) -> None:
-        if not self._frames:
+        if not self._buffer:
             return
-        owners = np.concatenate(self._owners)
+        frames, positions = zip(*self._buffer, strict=True)
         checks = [check for check in self._derived if check.key[0] in self._suspects] + self._rules
-        for key, rows in failing_rows(concatenate(self._frames), checks).items():
-            for piece, count in zip(*np.unique(owners[rows], return_counts=True), strict=True):
-                self._failed[self._pieces[piece]][key] += int(count)
-        self._frames, self._owners, self._pieces, self._suspects = [], [], [], set()
-        self._cells = 0
+        partition_of_row = np.concatenate(positions)
+        for key, rows in failing_rows(concatenate(frames), checks).items():
+            for i, count in zip(*np.unique(partition_of_row[rows], return_counts=True), strict=True):
+                self._failed[self._partitions[i]][key] += int(count)
+        self._buffer, self._partitions, self._suspects, self._cells = [], [], set(), 0
 
 
 def failing_rows(frame: pd.DataFrame, checks: Sequence[Check]) -> dict[Key, list[int]]:
+    """The positions of the rows that fail each check, from one validation in a context of its own."""
     telemetry.switch_off()
     import great_expectations as gx
     from great_expectations.data_context.types import base
@@ -153,5 +157,7 @@ def _rows(result: Any, check: Check) -> list[int]:
         return rows
     reports = [result.exception_info, *result.exception_info.values()]
     errors = [report.get("exception_message") for report in reports if hasattr(report, "get")]
-    cause = next(filter(None, errors), "it does not test rows one by one")
-    raise ConfigError(f"expectations: {check.type} cannot check {check.kwargs['column']!r}: {cause}")
+    failure = f"expectations: {check.type} cannot check {check.kwargs['column']!r}"
+    if cause := next(filter(None, errors), None):
+        raise ConfigError(f"{failure}: {cause}", public=f"{failure}.")
+    raise ConfigError(f"{failure}: it does not test rows one by one")

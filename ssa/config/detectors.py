@@ -1,11 +1,11 @@
 """The five kinds of detector, as a config writes them. Each comes down to rules; the highest wins."""
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import pairwise
+from math import inf
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -18,9 +18,10 @@ LONGEST = timedelta(3660)
 
 
 def duration(text: str) -> timedelta:
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) *(second|minute|hour|day|week)s?", text.strip())
-    if found and 0 < float(found[1]) <= LONGEST / (unit := timedelta(**{f"{found[2]}s": 1})):
-        return float(found[1]) * unit
+    """A span such as `90 seconds` or `1 week`."""
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) *(second|minute|hour|day|week)s?", text.strip())
+    if match and 0 < float(match[1]) <= LONGEST / (unit := timedelta(**{f"{match[2]}s": 1})):
+        return float(match[1]) * unit
     raise ValueError(f"{text!r} is not a span from a moment to ten years, such as 90 seconds or 1 week")
 
 
@@ -35,15 +36,14 @@ def _score(text: str) -> str:
     return text
 
 
-def _named(given: Any) -> Any:
+def _keyed_by_text(given: Any) -> Any:
     return {str(item): item for item in given} if isinstance(given, list | tuple) else given
 
 
 def _known_kind(given: Any) -> Any:
     if isinstance(given, dict) and given.get("kind") not in KINDS:
-        raise ValueError(
-            f"set `kind` to one of {', '.join(KINDS)}.{suggestion(str(given.get('kind')), KINDS)}"
-        )
+        hint = suggestion(str(given.get("kind")), KINDS)
+        raise ValueError(f"set `kind` to one of {', '.join(KINDS)}.{hint}")
     return given
 
 
@@ -62,13 +62,15 @@ Count = Annotated[int, Field(ge=1)]
 
 @dataclass(frozen=True)
 class Rule:
+    """An SQL score, for the events that meet a condition and whose window holds enough events."""
+
     name: str
     score: str
     condition: str | None = None
     within: timedelta | None = None
-    count: tuple[float, float] = (0, math.inf)
+    count: tuple[float, float] = (0, inf)
     """The window holds at least the first number of events, and fewer than the second."""
-    distinct_count: tuple[float, float] = (0, math.inf)
+    distinct_count: tuple[float, float] = (0, inf)
 
 
 class Levels(Settings):
@@ -88,6 +90,8 @@ class Common(Settings):
 
 
 class Fuzzy(Common):
+    """One SQL expression scores each event."""
+
     kind: Literal["fuzzy"]
     score: Score
 
@@ -96,8 +100,10 @@ class Fuzzy(Common):
 
 
 class AnyOf(Common):
+    """One score for an event that meets any of several conditions."""
+
     kind: Literal["any_of"]
-    any: Annotated[dict[str, Sql], BeforeValidator(_named), Field(min_length=1)]
+    any: Annotated[dict[str, Sql], BeforeValidator(_keyed_by_text), Field(min_length=1)]
     score: Score
 
     def as_rules(self) -> Iterator[Rule]:
@@ -105,6 +111,8 @@ class AnyOf(Common):
 
 
 class Windowed(Common):
+    """Counts each entity's events in a trailing window."""
+
     per: Annotated[Names, Field(min_length=1)]
     where: Sql | None = None
     unless: Sql | None = None
@@ -118,36 +126,42 @@ class Step(Settings):
 
 
 class Burst(Windowed):
+    """A velocity rule: at least so many events within a span."""
+
     kind: Literal["burst"]
     rules: Annotated[tuple[Step, ...], BeforeValidator(as_list), Field(min_length=1)]
 
     def as_rules(self) -> Iterator[Rule]:
         for step in self.rules:
             name = f"{step.at_least} or more within {step.within}"
-            yield Rule(name, step.score, None, duration(step.within), (step.at_least, math.inf))
+            yield Rule(name, step.score, None, duration(step.within), (step.at_least, inf))
 
 
 class Lookup(Windowed):
+    """A table of scores, by a window's count of events and its count of distinct values."""
+
     kind: Literal["lookup"]
     distinct: str
     within: Span
     table: Annotated[dict[Count, Annotated[dict[Count, Score], Field(min_length=1)]], Field(min_length=1)]
 
     def as_rules(self) -> Iterator[Rule]:
-        for count in pairwise([*sorted(self.table), math.inf]):
+        for count in pairwise([*sorted(self.table), inf]):
             cells = self.table[int(count[0])]
-            for distinct in pairwise([*sorted(cells), math.inf]):
+            for distinct in pairwise([*sorted(cells), inf]):
                 name = f"{count[0]} or more over {distinct[0]} or more {self.distinct} within {self.within}"
                 yield Rule(name, cells[int(distinct[0])], None, duration(self.within), count, distinct)
 
 
 class Compound(Windowed, Step):
+    """A burst of another detector's hits."""
+
     kind: Literal["compound"]
     of: str
     distinct_at_least: Count | None = None
 
     @model_validator(mode="after")
-    def _has_something_to_tell_apart(self) -> Self:
+    def _require_distinct(self) -> Self:
         if self.distinct_at_least and not self.distinct:
             raise ValueError("`distinct_at_least` needs `distinct`, the column whose values it counts")
         return self
@@ -156,9 +170,7 @@ class Compound(Windowed, Step):
         least = self.distinct_at_least or 0
         over = f" over {least} or more {self.distinct}" if least else ""
         name = f"{self.at_least} or more of {self.of}{over} within {self.within}"
-        yield Rule(
-            name, self.score, None, duration(self.within), (self.at_least, math.inf), (least, math.inf)
-        )
+        yield Rule(name, self.score, None, duration(self.within), (self.at_least, inf), (least, inf))
 
 
 Detector = Annotated[

@@ -23,7 +23,7 @@ BLANKS = {
 
 @dataclass(frozen=True)
 class Conditions:
-    """What is going on, on some day."""
+    """The state of the market and of the data feed on one day."""
 
     loan_scale: float = 1.0
     lost_ratios: float = 0.0

@@ -47,7 +47,7 @@ HIGHEST = """SELECT id, forecast, effect, reason FROM reasons WHERE batch = '202
 
 
 def create(folder: Path) -> Path:
-    """Returns the path of the config."""
+    """Fill an empty folder with three months of batches, their outcomes and a model. Returns its config."""
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise ConfigError(f"{folder} is not empty. Remove it, or name another folder.")
     for part in "incoming", "outcomes":
@@ -83,23 +83,17 @@ def retrain(config: Path) -> tuple[Path, Path]:
     """Fit on 8 to 24 December, and hold out the last week. Returns the new model's file and its table's."""
     recent = labelled_table(Config.load(config), since=date(2026, 12, 8))
     held_out = recent["applied_at"] >= LAST_WEEK
-    model, training = config.with_name("retrained.joblib"), config.with_name("retrain.csv")
-    recent[~held_out].to_csv(training, index=False)
+    rows, training = recent[~held_out], config.with_name("retrain.csv")
+    rows.to_csv(training, index=False)
     recent[held_out].to_csv(config.with_name("retrain-holdout.csv"), index=False)
-    champion = joblib.load(config.with_name("model.joblib"))
-    joblib.dump(
-        clone(champion).fit(recent[~held_out][champion.feature_names_in_], recent[~held_out]["BAD"]), model
-    )
+    champion, model = joblib.load(config.with_name("model.joblib")), config.with_name("retrained.joblib")
+    joblib.dump(clone(champion).fit(rows[champion.feature_names_in_], rows["BAD"]), model)
     return model, training
 
 
 def promote(config: Path) -> None:
-    renamed = {
-        "model.joblib": "retrained.joblib",
-        "train.csv": "retrain.csv",
-        "holdout.csv": "retrain-holdout.csv",
-    }
+    """Point the config at the retrained model and its tables."""
     text = config.read_text(encoding="utf-8")
-    for old, new in renamed.items():
-        text = text.replace(f": {old}", f": {new}")
+    for old, new in ("model", "retrained"), ("train", "retrain"), ("holdout", "retrain-holdout"):
+        text = text.replace(f": {old}.", f": {new}.")
     config.write_text(text, encoding="utf-8")

@@ -42,26 +42,25 @@ def detect(
         named = _as_configured(frame, recipe)
         detector_set = DetectorSet.fit(recipe, named)
         require_time(detector_set, named)
-        found = events.read(
-            detector_set.plan, events.load(detector_set.plan, named, named.columns[:1].tolist())
-        )
-    found = events.untyped_where_empty(found, recipe.types)
+        plan = detector_set.plan
+        table_events = events.read(plan, events.load(plan, named, named.columns[:1].tolist()))
+    scored = detector_set.try_out(events.untyped_where_empty(table_events, recipe.types), list(named.columns))
     added: dict[str, Any] = {}
-    for name, scores in detector_set.try_out(found, list(named.columns)).items():
+    for name, scores in scored.items():
         added |= {name: scores.values, f"{name}_rule": scores.rules} if rules else {name: scores.values}
     return frame.assign(**added)
 
 
 def _as_configured(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
     """As in a batch, the header's letter case and padding make no difference."""
-    windowed = [own for own in recipe.detectors.values() if isinstance(own, Windowed)]
-    keys = [recipe.time, *(name for own in windowed for name in [*own.per, own.distinct])]
+    windowed = [detector for detector in recipe.detectors.values() if isinstance(detector, Windowed)]
+    keys = [recipe.time, *(name for detector in windowed for name in [*detector.per, detector.distinct])]
     return frame.set_axis(header.respelled(list(frame.columns), keys), axis="columns")
 
 
 def require_time(detector_set: DetectorSet, frame: pd.DataFrame) -> None:
+    """Refuse a table without the time column, if a detector reads that."""
+    time = detector_set.plan.time
     for name, used in detector_set.plan.uses.items():
-        if detector_set.plan.time in used and detector_set.plan.time not in frame.columns:
-            raise ConfigError(
-                f"detector {name}: the table has no column {detector_set.plan.time!r}, which is its `time`."
-            )
+        if time in used and time not in frame.columns:
+            raise ConfigError(f"detector {name}: the table has no column {time!r}, which is its `time`.")

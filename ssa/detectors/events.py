@@ -1,7 +1,6 @@
 """Events: the columns that detectors read, in an Arrow table whose types never depend on the file."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,26 +29,28 @@ def load(plan: Plan, table: Table, others: Sequence[str] = ()) -> LoadedTable:
 
 
 def read(plan: Plan, loaded: LoadedTable) -> pa.Table:
+    """A table's events: the plan's columns in its types, with the local time and the instant."""
     parts = []
     for raw in loaded.parts:
-        found = {INSTANT: pa.nulls(raw.rows, _TYPES["time"])}
+        columns = {INSTANT: pa.nulls(raw.rows, _TYPES["time"])}
         for column in plan.columns:
             with tables.locating(column.name, raw.start, raw.file):
-                found[column.name] = converted(column, raw.columns[column.name], plan.reading, raw.decimal)
+                columns[column.name] = converted(column, raw.columns[column.name], plan.reading, raw.decimal)
         if plan.time and plan.time in raw.columns:
             with tables.locating(plan.time, raw.start, raw.file):
                 utc = times.instants(raw.columns[plan.time], plan.timezone, plan.reading.time_format)
             local = utc.tz_localize("UTC").tz_convert(plan.timezone).tz_localize(None)
-            found |= {INSTANT: pa.array(utc), plan.time: pa.array(local)}
-        parts.append(pa.table(found))
+            columns |= {INSTANT: pa.array(utc), plan.time: pa.array(local)}
+        parts.append(pa.table(columns))
     return pa.concat_tables(parts)
 
 
 def converted(column: Column, array: pa.Array, reading: Reading, decimal: str | None = None) -> pa.Array:
-    found = pa.array(column.read(array, reading, decimal), from_pandas=True)
-    if pa.types.is_dictionary(found.type):
-        found = found.dictionary.cast(pa.large_string()).take(found.indices)
-    return found.cast(_TYPES.get(column.kind, pa.large_string()), safe=False)
+    """A stored column in the one Arrow type that expressions see for its kind."""
+    array = pa.array(column.read(array, reading, decimal), from_pandas=True)
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary.cast(pa.large_string()).take(array.indices)
+    return array.cast(_TYPES.get(column.kind, pa.large_string()), safe=False)
 
 
 def untyped_where_empty(table: pa.Table, types: Collection[str]) -> pa.Table:
@@ -67,14 +68,11 @@ def joined(parts: Sequence[pa.Table]) -> pa.Table:
     return pa.concat_tables(fitting, promote_options="default")
 
 
-def after(own: pa.Table, earlier: Sequence[pa.Table]) -> pa.Table:
-    """A table's events, and then the earlier ones that are not those very events again."""
-    both = joined([own, *earlier])
-    marks = pd.util.hash_pandas_object(both.to_pandas(), index=False)
-    ours, theirs = (_numbered(part) for part in (marks[: len(own)], marks[len(own) :]))
-    return both.filter(np.concatenate([np.ones(len(own), bool), ~theirs.isin(ours)]))
-
-
-def _numbered(marks: "pd.Series[Any]") -> pd.MultiIndex:
-    """Identical events are told apart by their turn."""
-    return pd.MultiIndex.from_arrays([marks, marks.groupby(marks).cumcount()])
+def after(table: pa.Table, earlier: Sequence[pa.Table]) -> pa.Table:
+    """A table's events, and then the earlier ones that do not repeat them (a multiset difference)."""
+    both = joined([table, *earlier])
+    hashes = pd.util.hash_pandas_object(both.to_pandas(), index=False)
+    # Identical events are told apart by their number of occurrence.
+    parts = hashes[: len(table)], hashes[len(table) :]
+    new, old = (pd.MultiIndex.from_arrays([part, part.groupby(part).cumcount()]) for part in parts)
+    return both.filter(np.concatenate([np.ones(len(table), bool), ~old.isin(new)]))

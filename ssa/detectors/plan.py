@@ -11,7 +11,7 @@ import pandas as pd
 from ssa.config.detectors import Compound, Detector, Windowed
 from ssa.config.recipe import Reading, Recipe, TypeName
 from ssa.errors import ConfigError, suggestion
-from ssa.sources import values
+from ssa.sources import files, values
 from ssa.sources.columns import Column
 
 MEASURES = {"count", "distinct_count"}
@@ -29,17 +29,14 @@ class Plan:
 
     @classmethod
     def of(cls, recipe: Recipe, table: pd.DataFrame, mentions: Callable[[str], set[str]]) -> "Plan":
+        """Sort the detectors topologically. `mentions` gives the names that an SQL expression reads."""
         replaced = {name.casefold() for name in recipe.detectors}  # SQL ignores letter case
-        columns = [
-            name for name in table.columns if name != recipe.target and name.casefold() not in replaced
-        ]
+        columns = [n for n in table.columns if n != recipe.target and n.casefold() not in replaced]
         columns += [recipe.time] if recipe.time else []
         uses = {}
         for name, detector in recipe.detectors.items():
-            try:
+            with files.prefixing(f"detector {name}: ", ConfigError, ConfigError):
                 uses[name] = tuple(sorted(set(_uses(detector, recipe, columns, mentions))))
-            except ConfigError as error:
-                raise ConfigError(f"detector {name}: {error}") from None
         try:
             order = list(TopologicalSorter(uses).static_order())
         except CycleError as error:
@@ -49,7 +46,7 @@ class Plan:
         return cls(
             recipe.detectors,
             {name: uses[name] for name in order if name in uses},
-            tuple(typed(name, table[name], recipe.types.get(name)) for name in read),
+            tuple(event_column(name, table[name], recipe.types.get(name)) for name in read),
             recipe.time,
             recipe.timezone,
             recipe.reading,
@@ -62,35 +59,37 @@ class Plan:
             needed.update(self.uses[name] if name in needed else ())
         return replace(
             self,
-            detectors={name: own for name, own in self.detectors.items() if name in needed},
-            uses={name: own for name, own in self.uses.items() if name in needed},
+            detectors={name: detector for name, detector in self.detectors.items() if name in needed},
+            uses={name: used for name, used in self.uses.items() if name in needed},
             columns=tuple(column for column in self.columns if column.name in needed),
         )
 
     @property
     def timed(self) -> bool:
+        """Whether any detector reads the time column."""
         return any(self.time in used for used in self.uses.values())
 
     @property
     def reach(self) -> timedelta:
         """How far back an event can change a score. Windows over windows add up."""
-        none, found = timedelta(0), dict[str, timedelta]()
+        zero, reaches = timedelta(0), dict[str, timedelta]()
         for name, used in self.uses.items():
-            own = max(rule.within or none for rule in self.detectors[name].as_rules())
-            found[name] = own + max((found.get(other, none) for other in used), default=none)
-        return max(found.values(), default=none)
+            window = max(rule.within or zero for rule in self.detectors[name].as_rules())
+            reaches[name] = window + max((reaches.get(other, zero) for other in used), default=zero)
+        return max(reaches.values(), default=zero)
 
 
-def typed(name: str, column: "pd.Series[Any]", wish: TypeName | None) -> Column:
-    """Whole numbers too long for a float are codes, or two entities could pass for one.
+def event_column(name: str, column: "pd.Series[Any]", declared: TypeName | None) -> Column:
+    """The type of a column that detectors read.
 
+    Whole numbers too long for a float are codes, or two entities could pass for one.
     No model was fitted on these columns, so padding never tells two values apart.
     """
-    if wish is None and pd.api.types.is_integer_dtype(column) and (column.abs() >= 2**53).any():
-        wish = "category"
-    found = Column.of(name, column, wish)
-    tidied = set(values.tidy(values.texts(found.originals)).to_pylist())
-    return replace(found, originals={own: level for own, level in found.originals.items() if own in tidied})
+    if declared is None and pd.api.types.is_integer_dtype(column) and (column.abs() >= 2**53).any():
+        declared = "category"
+    typed = Column.of(name, column, declared)
+    tidied = set(values.tidy(values.texts(typed.originals)).to_pylist())
+    return replace(typed, originals={key: level for key, level in typed.originals.items() if key in tidied})
 
 
 def _uses(
@@ -99,14 +98,14 @@ def _uses(
     rules = list(detector.as_rules())
     conditions = [detector.when, *(rule.condition for rule in rules)]
     scored = {name for score in {rule.score for rule in rules} for name in mentions(score)}
-    yield from _known(detector.mitigated_by, recipe.detectors, "detector")
+    yield from _require_known(detector.mitigated_by, recipe.detectors, "detector")
     if isinstance(detector, Compound):
-        yield from _known([detector.of], recipe.detectors, "detector")
+        yield from _require_known([detector.of], recipe.detectors, "detector")
     if isinstance(detector, Windowed):
         if not recipe.time:
             raise ConfigError("its window needs `time`, the column that says when each event happened.")
         yield recipe.time
-        yield from _known([*detector.per, *filter(None, [detector.distinct])], columns, "column")
+        yield from _require_known([*detector.per, *filter(None, [detector.distinct])], columns, "column")
         conditions += [detector.where, detector.unless]
         scored -= MEASURES
     mentioned = scored.union(*map(mentions, filter(None, conditions)))
@@ -115,7 +114,7 @@ def _uses(
     yield from (name for name in [*columns, *recipe.detectors] if name.casefold() in mentioned)
 
 
-def _known(names: Collection[str], known: Collection[str], what: str) -> Collection[str]:
+def _require_known(names: Collection[str], known: Collection[str], what: str) -> Collection[str]:
     for name in names:
         if name not in known:
             raise ConfigError(f"there is no {what} {name!r}.{suggestion(name, known)}")

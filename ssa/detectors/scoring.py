@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,11 +13,9 @@ from ssa.arrays import Array, Floats, Ints
 from ssa.config.detectors import Compound, Detector, Rule, Windowed
 from ssa.detectors.events import INSTANT
 from ssa.detectors.plan import Plan
+from ssa.detectors.sandbox import Sandbox
 from ssa.detectors.windows import Windows
-from ssa.errors import DataError
-
-if TYPE_CHECKING:
-    from ssa.detectors.sandbox import Sandbox
+from ssa.sources.files import prefixing
 
 DIGITS = 12  # so that 0.7 lowered by 0.5 meets a threshold of 0.35
 
@@ -36,20 +33,19 @@ class Scores:
 class Scoring:
     """One pass over some events. Detectors share the sorting that they have in common."""
 
-    def __init__(self, plan: Plan, sandbox: "Sandbox", events: pa.Table, known: Collection[str]) -> None:
+    def __init__(self, plan: Plan, sandbox: Sandbox, events: pa.Table, known: Collection[str]) -> None:
         self._plan, self._sandbox, self._known, self._size = plan, sandbox, known, len(events)
         self._columns = dict(zip(events.column_names, events.columns, strict=True))
         self._windows: dict[tuple[str, ...], Windows] = {}
 
     def scores(self) -> dict[str, Scores]:
-        found = {}
+        """Each detector's scores. One is run after those that it reads."""
+        scores = {}
         for name, used in self._plan.uses.items():
-            try:
-                found[name] = self._score(self._plan.detectors[name], used)
-            except DataError as error:
-                raise DataError(f"detector {name}: {error}") from None
-            self._columns[name] = pa.array(found[name].values)
-        return {name: found[name] for name in self._plan.detectors}
+            with prefixing(f"detector {name}: "):
+                scores[name] = self._score(self._plan.detectors[name], used)
+            self._columns[name] = pa.array(scores[name].values)
+        return {name: scores[name] for name in self._plan.detectors}
 
     def _score(self, detector: Detector, used: Collection[str]) -> Scores:
         best, fired = np.zeros(self._size), np.full(self._size, -1, np.int16)
@@ -77,24 +73,24 @@ class Scoring:
         if isinstance(detector, Compound):
             every = self._columns[detector.of].to_numpy() > 0
         counted = self._meeting(used, every, detector.where)
-        barring = self._meeting(used, counted, detector.unless) if detector.unless else None
+        excusing = self._meeting(used, counted, detector.unless) if detector.unless else None
 
         @cache
         def measured(within: timedelta) -> dict[str, Ints]:
             span = np.timedelta64(within)
-            found = {"count": windows.count(counted, span)}
-            if barring is not None:
-                found["count"][windows.count(barring, span) > 0] = 0
+            counts = {"count": windows.count(counted, span)}
+            if excusing is not None:
+                counts["count"][windows.count(excusing, span) > 0] = 0
             if detector.distinct:
-                found["distinct_count"] = windows.distinct(counted, span, self._codes(detector.distinct))
-            return found
+                counts["distinct_count"] = windows.distinct(counted, span, self._codes(detector.distinct))
+            return counts
 
         for rule in detector.as_rules():
             measures = measured(rule.within)
             rows = np.flatnonzero(measures["count"] >= rule.count[0])
-            for name, own in measures.items():
+            for name, count in measures.items():
                 least, beyond = getattr(rule, name)
-                rows = rows[(own[rows] >= least) & (own[rows] < beyond)]
+                rows = rows[(count[rows] >= least) & (count[rows] < beyond)]
             yield rule, rows, measures
 
     def _meeting(self, used: Collection[str], among: Array, condition: str | None) -> Array:
@@ -120,8 +116,8 @@ class Scoring:
     def _windows_per(self, per: tuple[str, ...]) -> Windows:
         if per not in self._windows:
             entities = self._codes(per[0])
-            for own in map(self._codes, per[1:]):
-                entities = np.where((entities < 0) | (own < 0), -1, pd.factorize(entities << 32 | own)[0])
+            for codes in map(self._codes, per[1:]):
+                entities = np.where((entities < 0) | (codes < 0), -1, pd.factorize(entities << 32 | codes)[0])
             self._windows[per] = Windows(entities, self._columns[INSTANT].to_numpy())
         return self._windows[per]
 
