@@ -1,15 +1,19 @@
 """Find the Prefect API that the user has configured, or start one for a while."""
 
+import io
 import os
 import secrets
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import PIPE
 from typing import Any
+
+from dotenv.parser import parse_stream
 
 from ssa.errors import SsaError
 
@@ -17,20 +21,30 @@ STARTUP_SECONDS = 180
 
 
 def may_be_configured() -> bool:
-    """Asking Prefect costs a second, so it is asked only if something mentions an API."""
+    """Whether any source of Prefect's settings could name an API. Importing Prefect to ask takes a second."""
     if "PREFECT_API_URL" in os.environ:
         return bool(os.environ["PREFECT_API_URL"])
     home = Path(os.environ.get("PREFECT_HOME", "~/.prefect")).expanduser()
-    marks = {
-        Path(os.environ.get("PREFECT_PROFILES_PATH", home / "profiles.toml")): b"PREFECT_API_URL",
-        Path(".env"): b"PREFECT_API_URL",
-        Path("prefect.toml"): b"url",
-        Path("pyproject.toml"): b"tool.prefect",
-    }
-    return any(path.is_file() and mark in path.read_bytes() for path, mark in marks.items())
+    profiles = _toml(os.environ.get("PREFECT_PROFILES_PATH", home / "profiles.toml")).get("profiles", {})
+    projects = _toml("prefect.toml"), _toml("pyproject.toml").get("tool", {}).get("prefect", {})
+    dotenv = {binding.key for binding in parse_stream(io.StringIO(_text(".env")))}
+    in_variables = any("PREFECT_API_URL" in names for names in [dotenv, *profiles.values()])
+    return in_variables or any("api" in project for project in projects)
+
+
+def _text(path: str | Path) -> str:
+    return Path(path).read_text("utf-8-sig", errors="replace") if Path(path).is_file() else ""
+
+
+def _toml(path: str | Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(_text(path))
+    except tomllib.TOMLDecodeError:
+        return {}
 
 
 def configured_api() -> str | None:
+    """The URL of the API in Prefect's settings."""
     if not may_be_configured():
         return None
     from prefect.settings import get_current_settings
@@ -39,6 +53,7 @@ def configured_api() -> str | None:
 
 
 def require_reachable() -> None:
+    """Refuse to go on if the configured API fails its health check."""
     from prefect.client.orchestration import get_client
 
     with get_client(sync_client=True) as client:
@@ -53,15 +68,15 @@ def require_reachable() -> None:
 def temporary_server(*, schedules: bool = False) -> Iterator[str]:
     """A real server on loopback, with a database of its own that is then thrown away."""
     import httpx
-    from prefect.settings import temporary_settings
+    from prefect import settings
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
 
     # Whoever can reach a server that schedules can have code run, so that one has a password.
-    login = f"ssa:{secrets.token_hex()}"
-    password = (
-        {"PREFECT_API_AUTH_STRING": login, "PREFECT_SERVER_API_AUTH_STRING": login} if schedules else {}
-    )
+    logins = ["PREFECT_API_AUTH_STRING", "PREFECT_SERVER_API_AUTH_STRING"] if schedules else []
+    password = dict.fromkeys(logins, f"ssa:{secrets.token_hex()}")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        own = {
+        variables = {
             "PREFECT_HOME": home,
             "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{home}/prefect.db",
             "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
@@ -71,7 +86,7 @@ def temporary_server(*, schedules: bool = False) -> Iterator[str]:
         command = [sys.executable, "-P", "-m", "ssa.flows.api", *["schedules"] * schedules]
         # In a session of its own, so that Ctrl-C does not stop it before its clients.
         with subprocess.Popen(
-            command, env=os.environ | own, stdin=PIPE, stdout=PIPE, text=True, start_new_session=True
+            command, env=os.environ | variables, stdin=PIPE, stdout=PIPE, text=True, start_new_session=True
         ) as server:
             assert server.stdout
             url = f"http://127.0.0.1:{server.stdout.readline().strip()}/api"
@@ -79,21 +94,9 @@ def temporary_server(*, schedules: bool = False) -> Iterator[str]:
                 httpx.get(f"{url}/health", timeout=STARTUP_SECONDS, trust_env=False).raise_for_status()
             except httpx.HTTPError:
                 raise SsaError("A Prefect server could not be started.") from None
-            with temporary_settings(_by_setting({"PREFECT_API_URL": url, **password})):
+            client = {"PREFECT_API_URL": url, **password}
+            with settings.temporary_settings({getattr(settings, name): client[name] for name in client}):
                 yield url
-                _flush()
-
-
-def _by_setting(values: dict[str, str]) -> dict[Any, str]:
-    from prefect import settings
-
-    return {getattr(settings, name): value for name, value in values.items()}
-
-
-def _flush() -> None:
-    """Logs and events are sent in the background, and must get there before the server goes."""
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
-
-    APILogWorker.drain_all()
-    EventsWorker.drain_all()
+                # Logs and events are sent in the background, and must arrive before the server stops.
+                APILogWorker.drain_all()
+                EventsWorker.drain_all()

@@ -1,13 +1,14 @@
 """Propose a config from a user's own files."""
 
-import json
+import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from ruamel.yaml import YAML
 
 from ssa.baseline import Baseline
 from ssa.config.recipe import Reading
@@ -29,6 +30,8 @@ _TIME_FORMATS = {True: "%d/%m/%Y", False: "%m/%d/%Y"}
 
 @dataclass(frozen=True)
 class Setting:
+    """A key of the proposed config, with the comment that goes above it."""
+
     key: str
     value: Any
     """None leaves the key in the file as a comment, with its example."""
@@ -36,12 +39,8 @@ class Setting:
     inferred: bool = False
     example: str = ""
 
-    def __str__(self) -> str:
-        line = f"# {self.key}: {self.example}" if self.value is None else f"{self.key}: {_yaml(self.value)}"
-        return f"# {self.why}\n{line}\n"
 
-
-def propose(training: str, given: dict[str, Any], *, holdout: str | None = None) -> list[Setting]:
+def propose(training: str, given: Mapping[str, Any], *, holdout: str | None = None) -> list[Setting]:
     """Settings for the columns, cadence and threshold. What is `given` is kept."""
     reading = {key: given[key] for key in ["decimal", "time_format"] if given.get(key)}
     named = [given.get(key) for key in ["target", "forecast", "id", "time"]]
@@ -54,42 +53,38 @@ def propose(training: str, given: dict[str, Any], *, holdout: str | None = None)
             raise ConfigError(f"--{key}: {training} has no column {name!r}.{suggestion(name, table.columns)}")
     nested = [name for name in table.columns if _is_nested(table[name])]
     model = resolve(given["model"]) if given.get("model") else None
-    taken = set(model.features or ()) if model else set()
-    free = [
-        name for name in table.columns if name not in {given.get("target"), given.get("forecast"), *nested}
-    ]
+    features = set(model.features or ()) if model else set()
+    excluded = {given.get("target"), given.get("forecast"), *nested}
+    free = [name for name in table.columns if name not in excluded]
     dates = [name for name in free if _is_time(table[name])]
     others = f" {listing(dates[1:])} could serve too." if dates[1:] else ""
-    found = {
+    guessed = {
         "forecast": None if model else next(filter(_FORECAST.match, free), None),
         "time": next(iter(dates), None),
+        "id": next((n for n in free if n not in dates[:1] and _is_key(table[n], n in features)), None),
     }
-    found["id"] = next((n for n in free if n != found["time"] and _is_key(table[n], n in taken)), None)
-    chosen = {key: given.get(key) or value for key, value in found.items()}
-    inputs = [name for name in free if name not in chosen.values() and name in (taken or free)]
-    varied = [name for name in inputs if limits.has_too_many_levels(table[name], None)]
-    types = {name: kind for name in inputs if name not in varied and (kind := _kind(table[name]))}
+    chosen = {key: given.get(key) or value for key, value in guessed.items()}
+    inputs = [name for name in free if name not in chosen.values() and name in (features or free)]
+    too_varied = [name for name in inputs if limits.has_too_many_levels(table[name], None)]
+    types = {n: kind for n in inputs if n not in too_varied and (kind := _kind(table[n]))}
     recipe = {**chosen, "target": given.get("target"), "positive": given.get("positive"), "types": types}
-    dated = table.get(chosen["time"] or "")
-    if dated is not None and (form := _time_format(dated)):
+    stamps = table.get(chosen["time"] or "")
+    if stamps is not None and (form := _time_format(stamps)):
         reading.setdefault("time_format", form)
-    recipe |= {"ignore": nested + varied, "reading": reading}
+    recipe |= {"ignore": nested + too_varied, "reading": reading}
 
     def setting(key: str, why: str, example: str) -> Setting:
         return Setting(key, recipe[key], why, bool(recipe[key]) and not given.get(key), example)
 
+    by_day = f"Rows are grouped into days by it. Without it, each file is one batch.{others}"
     settings = [
         setting("forecast", "With no model at hand: the column of logged forecasts.", "score"),
         setting("target", "The outcome that the model predicts.", "defaulted"),
         setting("positive", "The outcome that is the event. Needless for 0/1, true/false and yes/no.", "bad"),
         setting("id", "Names each row, and is not tested.", "application_id"),
-        setting(
-            "time",
-            f"Rows are grouped into days by it. Without it, each file is one batch.{others}",
-            "applied_at",
-        ),
-        *_doubts(table[[name for name, kind in types.items() if kind == "text"]]),
-        *_calendar(dated, reading.get("time_format")),
+        setting("time", by_day, "applied_at"),
+        *_amounts_read_as_text(table[[name for name, kind in types.items() if kind == "text"]]),
+        *_calendar(stamps, reading.get("time_format")),
         *[Setting("reading", reading, "How the files spell numbers and dates.", True)] * bool(reading),
         Setting("types", types, "Each input is a number, a category (numbers that are codes) or text.", True),
     ]
@@ -106,12 +101,12 @@ def _is_nested(column: "pd.Series[Any]") -> bool:
     return column.dtype == object and any(map(pd.api.types.is_list_like, column.dropna()[:1]))
 
 
-def _doubts(texts: pd.DataFrame) -> Iterator[Setting]:
+def _amounts_read_as_text(texts: pd.DataFrame) -> Iterator[Setting]:
     """Columns that look like amounts, and are text only because of some of their values."""
     spoilers = {name: values.spoiler(to_arrow(column)) for name, column in texts.items()}
-    odd = [f"{name} has {value!r}" for name, value in spoilers.items() if value]
-    if odd:
-        why = f"Read as text, not numbers: {listing(odd)}. Mend such values, or name those that mean blank."
+    bad = [f"{name} has {value!r}" for name, value in spoilers.items() if value]
+    if bad:
+        why = f"Read as text, not numbers: {listing(bad)}. Mend such values, or name those that mean blank."
         yield Setting("reading", None, why, True, "{blanks: [unknown]}")
 
 
@@ -151,27 +146,22 @@ def _kind(column: "pd.Series[Any]") -> str | None:
 
 
 def _calendar(column: "pd.Series[Any] | None", form: str | None) -> Iterator[Setting]:
-    zone = getattr(getattr(column, "dtype", None), "tz", None)
-    yield Setting(
-        "timezone",
-        getattr(zone, "key", None),
-        "Where days begin and end. UTC by default.",
-        False,
-        "Europe/Paris",
-    )
+    """The time zone and the cadence. Daily needs enough rows in a week, and more than two days a month."""
+    zone = getattr(getattr(getattr(column, "dtype", None), "tz", None), "key", None)
+    yield Setting("timezone", zone, "Where days begin and end. UTC by default.", example="Europe/Paris")
     if column is None:
         yield Setting("cadence", "daily", "Training has no dates to go by. Or: monthly.", True)
         return
     with tables.locating(str(column.name), 0):
         days = times.days(to_arrow(column.dropna()), "UTC", form)
     per_day = len(days) / (np.ptp(days).astype(int) + 1)
-    weekly = per_day * 7 >= MIN_ROWS and len(np.unique(days)) > 2 * len(np.unique(days.astype("M8[M]")))
-    yield Setting(
-        "cadence", "daily" if weekly else "monthly", f"Training has about {per_day:,.0f} rows a day.", True
-    )
+    daily = per_day * 7 >= MIN_ROWS and len(np.unique(days)) > 2 * len(np.unique(days.astype("M8[M]")))
+    why = f"Training has about {per_day:,.0f} rows a day."
+    yield Setting("cadence", "daily" if daily else "monthly", why, True)
 
 
 def _threshold(baseline: Baseline, outcomes: "pd.Series[Any] | None") -> Iterator[Setting]:
+    """For a binary model, the threshold at which the predicted positive rate matches the base rate."""
     output = baseline.snapshot.metadata.output
     if output.task != "binary":
         return
@@ -183,27 +173,28 @@ def _threshold(baseline: Baseline, outcomes: "pd.Series[Any] | None") -> Iterato
     grid = baseline.snapshot.reference.forecasts[0].grid
     at_or_above = grid.counts[-2::-1].cumsum()[::-1][1::2] / grid.counts[:-1].sum()
     threshold = float(f"{grid.knots[np.abs(at_or_above - rate).argmin()]:.3g}")
-    yield Setting(
-        "threshold", threshold, f"{why} This one flags about {percent(rate)}, the rate of events.", True
-    )
+    why += f" This one flags about {percent(rate)}, the rate of events."
+    yield Setting("threshold", threshold, why, True)
 
 
-def _yaml(value: Any) -> str:
-    if isinstance(value, dict) and value:
-        return "".join(f"\n  {_yaml(key)}: {_yaml(item)}" for key, item in value.items())
-    plain = isinstance(value, str) and re.fullmatch(r"(?!(?i:true|false|null)$)[A-Za-z_][\w./*-]*", value)
-    return value if plain else json.dumps(value, ensure_ascii=False)
+def _yaml(setting: Setting) -> str:
+    if setting.value is None:
+        return f"# {setting.key}: {setting.example}\n"
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 10_000  # a long path stays on its line
+    yaml.dump({setting.key: setting.value}, text)
+    return text.getvalue()
 
 
 def render(settings: list[Setting]) -> str:
-    return "\n".join(map(str, settings)).replace(": \n", ":\n")
+    """The config as YAML, with a comment above each key."""
+    return "\n".join(f"# {setting.why}\n{_yaml(setting)}" for setting in settings)
 
 
 def describe(setting: Setting) -> str:
     """An inferred setting, for the terminal."""
     if setting.key != "types":
-        return f"{'not set' if setting.value is None else _yaml(setting.value).strip()}. {setting.why}"
-    kinds = {
-        kind: [name for name, own in setting.value.items() if own == kind] for kind in setting.value.values()
-    }
-    return "; ".join(f"{kind}: {listing(names, 8)}" for kind, names in kinds.items())
+        value = "not set" if setting.value is None else _yaml(setting).partition(":")[2].strip()
+        return f"{value}. {setting.why}"
+    names = {kind: [n for n in setting.value if setting.value[n] == kind] for kind in setting.value.values()}
+    return "; ".join(f"{kind}: {listing(names[kind], 8)}" for kind in names)
