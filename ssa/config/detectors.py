@@ -81,6 +81,8 @@ class Levels(Settings):
 
 
 class Common(Settings):
+    """The keys of every kind. Each kind's `as_rules` gives the rules that it comes down to."""
+
     when: Sql | None = None
     mitigated_by: Names = ()
     input: bool = False
@@ -120,6 +122,8 @@ class Windowed(Common):
 
 
 class Step(Settings):
+    """The score for at least so many events within a span."""
+
     at_least: Count
     within: Span
     score: Score

@@ -19,6 +19,8 @@ from ssa.sources.raw import LoadedTable
 
 @dataclass(frozen=True, eq=False)
 class DetectorSet:
+    """A plan, with the side tables that its expressions may query."""
+
     plan: Plan
     side_tables: Mapping[str, pa.Table]
 

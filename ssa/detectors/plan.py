@@ -19,6 +19,8 @@ MEASURES = {"count", "distinct_count"}
 
 @dataclass(frozen=True)
 class Plan:
+    """What a baseline keeps of its detectors. Its field names are in the baseline's JSON."""
+
     detectors: dict[str, Detector]
     uses: dict[str, tuple[str, ...]]
     """The columns and detectors that each one reads. A detector comes after those that it reads."""

@@ -22,6 +22,8 @@ DIGITS = 12  # so that 0.7 lowered by 0.5 meets a threshold of 0.35
 
 @dataclass(frozen=True, eq=False)
 class Scores:
+    """One detector's score for each event, from 0 to 1."""
+
     values: Floats
     rules: "pd.Categorical[str]"
     """The rule that gave each score; blank where it is 0."""

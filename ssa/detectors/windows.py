@@ -10,6 +10,8 @@ from ssa.arrays import Array, Ints
 
 
 class Windows:
+    """Events sorted once by entity and time, for counts over any span."""
+
     def __init__(self, entities: Ints, times: Array) -> None:
         """Entities are codes from 0. A row with a blank entity (-1) or time is in no window, and has none."""
         self._size = len(times)

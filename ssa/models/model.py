@@ -17,6 +17,8 @@ from ssa.sources import header
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A user's model behind an adapter. `adapt` makes one."""
+
     name: str
     call: Callable[[pd.DataFrame], Any]
     features: tuple[str, ...] | None = None

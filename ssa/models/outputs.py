@@ -19,6 +19,8 @@ _EVENTS = [("0", "1"), ("false", "true"), ("no", "yes")]
 
 @dataclass(frozen=True)
 class Output:
+    """How to read a model's output. Its field names are in the baseline's JSON."""
+
     task: Task
     width: int
     """Columns in the model's output, once any labels are one-hot encoded."""

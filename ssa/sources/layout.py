@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Layout:
+    """A delimited file's dialect and header."""
+
     delimiter: str
     names: list[str]
     lines: int

@@ -1,4 +1,8 @@
-"""Read time stamps, and find the day that each belongs to."""
+"""Read time stamps, and find the day that each belongs to.
+
+Pandas parses them. Its `guess_datetime_format` is not used, since it knows no two-digit years, and takes
+03/04/2026 for 4 March.
+"""
 
 import re
 from collections.abc import Callable

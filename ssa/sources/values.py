@@ -123,7 +123,7 @@ def _is_numeric(kind: pa.DataType) -> bool:
 def _spelled_numbers(text: pa.Array, decimal: str | None, blanks: Collection[str]) -> pa.Array:
     words = pa.array([*NUMBER_BLANKS, *map(str.lower, blanks)])
     if decimal != "," and not blanks:
-        with suppress(pa.ArrowInvalid):  # numbers that are padded, grouped or among other blanks go on
+        with suppress(pa.ArrowInvalid):  # the fast path, for plain numbers and empty cells
             return _blanked(text, pc.equal(text, "")).cast(pa.float64())
     text = pc.utf8_trim_whitespace(text.cast(pa.large_string()))
     text = _blanked(text, pc.is_in(pc.utf8_lower(text), words))
