@@ -1,42 +1,102 @@
-"""Every tuning number behind a status or an alert. Users' own are in `ssa.config.thresholds`."""
+"""Every tuning number behind a status or an alert. Users' own are in `ssa.config.thresholds`.
+
+`python -m benchmarks.ablation` halves and doubles each in turn, and counts the verdicts that change.
+"""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Policy:
-    min_cell_rows: int = 5
+    # Effect sizes. One scale serves wherever a share of rows has to be called small or large.
     negligible_share: float = 0.001
+    """Treated as none, while keeping logarithms and inverses finite: PSI's floor, and a thin pocket."""
     small_share: float = 0.05
+    """Enough rows to speak of: a segment that may alert, or the exceptions that a stuck column may have."""
     material_share: float = 0.1
+    """What reweighting must leave of the hold-out, and the constant days that make an input a daily rate."""
     large_share: float = 0.25
-    sure: float = 3
+    """More than a population moves by itself: one value's gain, a jump in blanks, or a bad join."""
     mean_shift: float = 0.2
-    hysteresis: float = 0.5
-    min_rows: int = 100
-    min_daily_rows: int = 20
-    min_sample: int = 50
+    """In standard deviations, Cohen's small effect. Overconfidence does not move a mean forecast that far."""
     rescaled: float = 3
+    """Values this many times beyond training's suggest another unit. Ordinary trends stay well below it."""
     blatantly_rescaled: float = 10
-    max_related_inputs: int = 40
-    max_pocket_inputs: int = 10
-    coarse_bins: int = 10
-    ridge: float = 0.05
+    """From here no change of population is believed. Below it, real series such as interest rates do move."""
+
+    # Evidence.
+    sure: float = 3
+    """Standard errors, where there is no p-value. A monitor looks every day, so two are too few."""
+    min_cell_rows: int = 5
+    """Cochran's rule for the expected count of a chi-square cell."""
+    min_sample: int = 50
+    """Fewer rows cannot measure harm, and fewer distinct values do not make a column continuous."""
+    min_rows: int = 100
+    """A smaller batch cannot show a material change at `alpha`, so it is `insufficient`, and never `ok`."""
+    min_daily_rows: int = 20
+    """The least that will do where training's own days are small too, and set the yardstick."""
+
+    # Seasonal variation.
     min_days: int = 14
+    """Two weeks show each kind of day twice."""
     season_days: int = 21
-    seasonal_bins: int = 20
+    """Days on each side of a date that count as its season. With 14, more faults and false alarms pass."""
+    min_comparable_days: int = 3
+    """With fewer, one odd day would be the yardstick."""
+    noise_multiple: float = 2
+    """Training's periods differ in truth only beyond this many times what sampling gives."""
+    odd_periods: float = 1.5
+    """Training's oddest periods are left out of what is usual, since a holiday would hide real faults."""
+    seasonal_margin: float = 1.2
+    """Room above the usual, since a new day is often odder than any before. It halves the false alarms."""
     max_periods: int = 400
-    replay_rows: int = 6_000
-    resamples: int = 30
-    change_per_loss: float = 3
+    """Bounds the work on many years of days, and leaves one year whole."""
+
+    # Root cause.
+    max_related_inputs: int = 40
+    """Relationships cover the most important inputs only, as their cost grows with the square."""
+    leading_inputs: int = 10
+    """Pockets cover this many inputs, since among more every row is in one. A search makes as many edits."""
+    coarse_bins: int = 10
+    """Deciles: fine enough to reweight by, and coarse enough to fill a table of pairs."""
     candidates: int = 3
-    fault_prior: float = 30
-    shift_prior: float = 4
+    """The inputs tried in each round. The one that moved most is often a symptom of the next."""
+    rewrite_prior: float = 4
+    """In chi-square units. It decides between damage and population for an input unrelated to the others."""
+    population_residual: float = 2
+    """Reweighting is never exact, so after it a rewriting must fit this many times better to be believed."""
+    shift_residual: float = 0.2
+    """A change is a plain offset or factor if that leaves under this share of it unexplained."""
+    join_explains: float = 0.6
+    """After other edits, which disturb every fit, a bad join must explain this share of what is left."""
+
+    # Impact.
+    replay_rows: int = 6_000
+    """Enough to measure a fall of 0.01 in AUC, with one quick call of the model for each broken column."""
+    resamples: int = 30
+    """Bootstrap replicates. They give a standard error to about an eighth of itself."""
+    change_per_loss: float = 3
+    """With no outcomes, moving forecasts by 15% of their spread counts as 5% more error."""
+
+    # Outcomes.
     measured_harm: float = 2
-    roi_fall: float = 0.2
+    """A measured fall must be this many times the harm thresholds, which are low as a replay is a guess."""
+    sure_share: float = 0.5
+    """The share of a material fall that must be beyond chance. All of it would need far larger batches."""
     unmeasured_margin: float = 2.5
+    """With no hold-out a fall must be this many times larger, as the baseline's figure is a guess too."""
+    roi_fall: float = 0.2
+    """A material fall in ROI, as a share of the money that comes back. It is far noisier than AUC."""
+    permutations: int = 3
+    """Shuffles of the hold-out's days. Each gives many runs of days, so a few estimate their variance."""
+
+    # Alerts.
+    hysteresis: float = 0.5
+    """An alert lasts while this share of the warning size remains, so one on the edge does not flap."""
     calm_batches: int = 7
+    """A week without drift resolves a refresh alert, so that a quiet weekend does not."""
     grace_hours: float = 6
+    """How late a delivery may be before it is missing: time for a failed job to be run again."""
 
 
 POLICY = Policy()

@@ -69,7 +69,7 @@ def _findings(test: DriftTest, sample: Values) -> Iterator[Finding]:
         yield findings.NewLevels(drift.name, beyond.count, beyond.after, levels, feed_fault=fault)
     fullest = drift.in_cell(int(drift.cell_counts[:-1].argmax()))
     one_value = fullest.after == 1 and len(pd.unique(sample)) == 1
-    if one_value and fullest.complement.fell(POLICY.small_share, test.level):
+    if one_value and fullest.complement.fell(0, test.level):
         yield findings.Constant(drift.name, drift.rows, 1.0)
 
 
@@ -86,7 +86,7 @@ def _vanished_blanks(tests: Sequence[DriftTest]) -> dict[str, Finding]:
     gone = [
         t for t in inputs if not t.within_season and t.adjusted.blanks.before > 0 == t.adjusted.blanks.count
     ]
-    sure = [test for test in gone if test.adjusted.blanks.fell(0.01, test.level)]
+    sure = [test for test in gone if test.adjusted.blanks.fell(0, test.level)]
     if not sure:
         return {}
     named = sure if any(test.drift.blanks.count for test in inputs) else gone

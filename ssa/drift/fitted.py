@@ -83,9 +83,9 @@ class Fitted:
         fits = pd.DataFrame(relationships.fits(relationships.binning.codes(training.columns)).T, dtype=float)
         days = fits.groupby(training.days)
         between = (days.mean().var() - days.var().mean() * (1 / days.size()).mean()).fillna(0).clip(lower=0)
-        # Days have long tails, so the variance is widened until training's worst day is within chance.
-        worst = ((fits.mean() - days.mean().min()) / POLICY.sure) ** 2 * between / days.mean().var()
-        return np.asarray(np.fmax(2 * between, worst))
+        # Days have long tails, so the variance is scaled to put training's worst day at the edge of chance.
+        worst = ((fits.mean() - days.mean().min()) / POLICY.sure) ** 2
+        return np.nan_to_num(worst * between / days.mean().var())
 
     @cached_property
     def replay_rows(self) -> Rows:

@@ -42,7 +42,9 @@ def within_segments(
     for j in watched:
         before, after = (table.shares[binning.span(j), givens].T * table.rows for table in (known, batch))
         n, m = before.sum(1), after.sum(1)
-        usable = (owners != j) & (np.minimum(n, m) >= 30) & (m >= POLICY.small_share * batch.rows)
+        usable = (
+            (owners != j) & (np.minimum(n, m) >= POLICY.min_sample) & (m >= POLICY.small_share * batch.rows)
+        )
         for k in (k for k, other in paired.items() if other == j):
             usable &= owners != k
         if not usable.any():
@@ -76,7 +78,7 @@ class Pockets:
 
     @classmethod
     def fit(cls, inputs: Sequence[Variable], columns: Columns) -> "Pockets":
-        binning = Binning(inputs[: POLICY.max_pocket_inputs])
+        binning = Binning(inputs[: POLICY.leading_inputs])
         pairs = binning.pairs(binning.codes(columns))
         apart = np.outer(pairs.diagonal(), pairs.diagonal())
         return cls(binning, np.triu((pairs < POLICY.negligible_share) & (apart > 0), 1))

@@ -38,12 +38,8 @@ class Relationships:
         pairs = binning.pairs(codes)
         shares = pairs.diagonal().copy()
         # A small sample needs more shrinking, or the regressions learn its noise.
-        ridge = POLICY.ridge + binning.size / codes.shape[1]
-        precision = np.linalg.inv(
-            pairs
-            - np.outer(shares, shares)
-            + np.diag(ridge * shares + 2 * POLICY.negligible_share * POLICY.ridge)
-        )
+        ridge = (shares + POLICY.negligible_share) * binning.size / codes.shape[1]
+        precision = np.linalg.inv(pairs - np.outer(shares, shares) + np.diag(ridge))
         predictor = np.zeros_like(precision)
         for span in map(binning.span, range(len(binning.variables))):
             predictor[:, span] = -precision[:, span] @ np.linalg.inv(precision[span, span])
@@ -59,15 +55,13 @@ class Relationships:
         slopes, unit = self._quantised
         sums = self.binning.indicators(codes, slopes.dtype) @ slopes
         predicted = sums.take(codes + self.binning.size * np.arange(codes.shape[1]))
-        intercepts, floors, usual = (by_bin.take(codes) for by_bin in self._by_bin)
-        return np.asarray(np.log(((predicted * unit + intercepts).clip(0, 1) + floors) / usual))
+        intercepts, usual = (by_bin.take(codes) for by_bin in self._by_bin)
+        chances = (predicted * unit + intercepts).clip(0, 1)
+        return np.asarray(np.log((chances + POLICY.negligible_share) / (usual + POLICY.negligible_share)))
 
     @cached_property
     def _by_bin(self) -> Array:
-        floors = POLICY.small_share * self.shares + 2 * POLICY.negligible_share  # no value is impossible
-        return np.array(
-            [self.shares - self.shares @ self.predictor, floors, self.shares + floors], np.float32
-        )
+        return np.array([self.shares - self.shares @ self.predictor, self.shares], np.float32)
 
     @cached_property
     def _quantised(self) -> tuple[Array, np.float32]:

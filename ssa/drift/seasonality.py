@@ -16,7 +16,7 @@ from ssa.arrays import Array, Columns, Floats
 from ssa.drift.statistics import MEAN_ABSOLUTE_NORMAL
 from ssa.policy import POLICY
 from ssa.profiling.binning import Binning
-from ssa.profiling.bins import Variable
+from ssa.profiling.bins import FORECAST_BINS, Variable
 from ssa.profiling.grid import Histogram
 
 PERIOD_DAYS = [1, 7, 30]
@@ -38,7 +38,7 @@ class Seasonality:
         distinct, day_of_row = np.unique(days[dated], return_inverse=True)
         if len(distinct) < POLICY.min_days:
             return None
-        binning = Binning([variable.recut(POLICY.seasonal_bins) for variable in variables])
+        binning = Binning([variable.recut(FORECAST_BINS) for variable in variables])
         cells = binning.codes(columns)[:, dated] + binning.size * day_of_row
         counts = np.bincount(cells.ravel(), minlength=len(distinct) * binning.size)
         seasonality = cls(binning, distinct, counts.reshape(len(distinct), -1).astype(float))
@@ -51,7 +51,7 @@ class Seasonality:
         for length in PERIOD_DAYS:
             if len(periods := self._periods(length) @ self.counts):
                 ratios = self._distances(periods, whole) / (self._noise(self._rows(periods)) + 1e-9)
-                varies |= (np.quantile(ratios, 0.85, axis=0) > 2.5).any(0)
+                varies |= (np.quantile(ratios, 1 - POLICY.large_share, axis=0) > POLICY.noise_multiple).any(0)
         return {self.binning.variables[j].name for j in np.flatnonzero(varies).tolist()}
 
     @property
@@ -71,26 +71,28 @@ class Seasonality:
             np.concatenate(counts)[None], self.comparable(self.days, batch_days)[None]
         )
         spread = self._tolerance(int((days[-1] - days[0]).astype(int)) + 1, self._has_season(days))
-        allowed = np.hypot(1.2 * spread, POLICY.sure * noise[0]) + 0.01
+        allowed = np.hypot(POLICY.seasonal_margin * spread, POLICY.sure * noise[0]) + POLICY.negligible_share
         ratios = (distances[0] / allowed).max(0).round(6).tolist()
         return {v.name: ratio for v, ratio in zip(variables, ratios, strict=True) if v.name in self.varying}
 
     def _has_season(self, days: Array) -> bool:
-        return bool(_alike(days, self.days, True).sum(1).min() >= 3)
+        return bool(_alike(days, self.days, True).sum(1).min() >= POLICY.min_comparable_days)
 
     def _tolerance(self, length: int, seasonal: bool) -> Floats:
         """How far training's periods of this length stray from their comparable days, net of sampling."""
         if (length, seasonal) not in self._tolerances:
             inside = self._periods(length)
             others = (inside @ _alike(self.days, self.days, seasonal).astype(np.float32) > 0) & (inside == 0)
-            usable = others.sum(1) >= 3
-            if usable.sum() < 5 and length > 1:  # training is too short to hold such periods
+            usable = others.sum(1) >= POLICY.min_comparable_days
+            if (
+                usable.sum() < POLICY.min_comparable_days and length > 1
+            ):  # training is too short to hold such periods
                 return self._tolerance(length // 2, seasonal)
             if not usable.any():
                 return self._tolerance(length, False)
             distances, noise = self._compare(inside[usable] @ self.counts, others[usable])
-            excess = np.sqrt((distances**2 - (2 * noise) ** 2).clip(min=0))
-            usual_share = max(1 - 1.5 * length / len(self.days), 0.75)
+            excess = np.sqrt((distances**2 - (POLICY.noise_multiple * noise) ** 2).clip(min=0))
+            usual_share = max(1 - POLICY.odd_periods * length / len(self.days), 1 - POLICY.large_share)
             self._tolerances[length, seasonal] = np.quantile(excess, usual_share, axis=0)
         return self._tolerances[length, seasonal]
 

@@ -85,10 +85,6 @@ class _Assessor:
         if self._lacks_overlap:
             return None
         if self.diagnosis.reweighted:
-            if not self.diagnosis.damage and distribution.held_out:
-                # The forecast sums up all the inputs, so it corrects what raking them one by one missed.
-                both = (distribution.columns(rows)[FORECAST] for rows in (replay.rows, self.batch))
-                weights = rake(weights, *map(distribution.forecasts[0].locate, both))
             return replay.harm_of_population(weights, self._all_damaged)
         if self._all_damaged is not None:
             return replay.harm_of_damage(self._all_damaged, weights)

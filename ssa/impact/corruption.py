@@ -6,10 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ssa.arrays import Array, Floats, Values
-
-SURE = 2.5  # standard errors
-SAME_KS = 1.5  # times the root of (1/n + 1/m)
-SPIKE = 0.03
+from ssa.policy import POLICY
 
 
 def rewrite(known: Values, weights: Floats, batch: Values, rng: np.random.Generator, error: float) -> Values:
@@ -27,10 +24,10 @@ def rewrite(known: Values, weights: Floats, batch: Values, rng: np.random.Genera
     blank = np.isnan(known)
     before, after = float(np.average(blank, weights=weights)), 1 - len(present) / len(batch)
     spike = _spike(known, weights, batch)
-    if before - after > SURE * error * math.sqrt(before * (1 - before)):
+    if before - after > POLICY.sure * error * math.sqrt(before * (1 - before)):
         filled = blank & (rng.random(len(known)) < 1 - after / before)
-        values[filled] = rng.choice(present, filled.sum()) if spike is None else spike
-    elif after - before > SURE * error * math.sqrt(after * (1 - after)):
+        values[filled] = spike
+    elif after - before > POLICY.sure * error * math.sqrt(after * (1 - after)):
         values[rng.random(len(known)) < (after - before) / (1 - before)] = np.nan
     rows = np.flatnonzero(~np.isnan(values))
     if len(rows):
@@ -51,7 +48,8 @@ def is_shift_or_scale(known: Values, batch: Values) -> bool:
     shifted = before + np.median(after - before)
     scaled = before * (before @ after) / (before @ before or 1)
     return bool(
-        min(np.abs(after - shifted).sum(), np.abs(after - scaled).sum()) < 0.2 * np.abs(after - before).sum()
+        min(np.abs(after - shifted).sum(), np.abs(after - scaled).sum())
+        < POLICY.shift_residual * np.abs(after - before).sum()
     )
 
 
@@ -69,19 +67,19 @@ def _labels(
     return pd.Categorical.from_codes(codes - 1, pd.Index(levels, dtype="str"))
 
 
-def _spike(known: Floats, weights: Floats, batch: Floats) -> float | None:
-    """The single value that gained most, if it gained much."""
+def _spike(known: Floats, weights: Floats, batch: Floats) -> float:
+    """The single value that gained most, which is the default if there is one."""
     values, counts = np.unique(batch[~np.isnan(batch)], return_counts=True)
     commonest = np.argsort(-counts, kind="stable")[:20]
     gains = counts[commonest] / len(batch) - (known == values[commonest, None]) @ weights / weights.sum()
-    return float(values[commonest[np.argmax(gains)]]) if max(gains) >= SPIKE else None
+    return float(values[commonest[np.argmax(gains)]])
 
 
 def _numbers(
     values: Floats,
     weights: Floats,
     batch: Floats,
-    spike: float | None,
+    spike: float,
     rng: np.random.Generator,
     error: float,
 ) -> Floats:
@@ -101,7 +99,8 @@ def _numbers(
 
 
 def _alike(values: Floats, weights: Floats, ordered: Floats, error: float) -> bool:
-    return weighted_ks(values, weights, ordered) < SAME_KS * error
+    """The two cumulative shares have a standard error of at most `error` / 2."""
+    return weighted_ks(values, weights, ordered) < POLICY.sure * error / 2
 
 
 def weighted_ks(values: Floats, weights: Floats, ordered: Floats) -> float:

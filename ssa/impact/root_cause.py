@@ -69,7 +69,7 @@ def diagnose(
         fitted.distinct_share,
         batch,
         fitted.between_day_variance / math.sqrt(len(profile.days) or 1),
-        alpha / 25,
+        alpha,
         {test.name for test in tests if test.drifted_before_allowance},
     ).run(shifted, {test.name for test in inputs if issues[test.name].blatant})
     damage = dict(best.rewritten)

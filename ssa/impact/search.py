@@ -40,9 +40,8 @@ class Candidate:
 
     @cached_property
     def spread(self) -> Floats:
-        """The covariance of the fits, with some room left."""
-        spread = np.atleast_2d(np.cov(self.fits))
-        return np.asarray(spread + np.diag(0.1 * spread.diagonal() + 1e-3))
+        """The covariance of the fits."""
+        return np.asarray(np.cov(self.fits) + POLICY.negligible_share * np.eye(len(self.fits)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,68 +69,63 @@ class RootCauseSearch:
         state, names = self.start, self.relationships.names
         for j in [j for j, name in enumerate(names) if name in broken]:
             state = self._rewritten(state, j)
-        for _ in range(10):
-            waiting = shifted.keys() - {*state.reweighted, *state.rewritten}
-            open_ = [j for j, name in enumerate(names) if name in waiting]
-            options = [*self._margin_edits(state, open_, shifted), *self._join_edits(state)]
-            if not options:
+        for _ in range(POLICY.leading_inputs):
+            if not (options := [*self._margin_edits(state, shifted), *self._join_edits(state)]):
                 break
             state = min(options, key=lambda option: option[0])[1]
-        for j in [names.index(name) for name in state.reweighted[:-1]]:  # later ones disturbed the earlier
-            state = replace(state, weights=self._raked(state, j))
         return state
 
     def _margin_edits(
-        self, state: Candidate, open_: list[int], shifted: Mapping[str, bool]
+        self, state: Candidate, shifted: Mapping[str, bool]
     ) -> Iterator[tuple[float, Candidate]]:
-        if not open_:
+        """For the inputs that are furthest from the batch, the better of reweighting and rewriting."""
+        binning, names = self.relationships.binning, self.relationships.names
+        if not (waiting := (shifted.keys() & names) - {*state.reweighted, *state.rewritten}):
             return
-        binning = self.relationships.binning
         known = binning.shares(state.codes, state.weights)
         gaps = (self._shares - known) ** 2 / (self._shares + known + 1e-9)
-        for j in sorted(open_, key=lambda j: -gaps[binning.span(j)].sum())[: POLICY.candidates]:
-            name = self.relationships.names[j]
-            before, batch = self._column(state, name), self.batch[name]
-            reweighted = replace(state, weights=self._raked(state, j), reweighted=(*state.reweighted, name))
+        furthest = sorted(sorted(map(names.index, waiting)), key=lambda j: -gaps[binning.span(j)].sum())
+        for j in furthest[: POLICY.candidates]:
+            name, weights = names[j], rake(state.weights, state.codes[j], self._codes[j])
+            reweighted = replace(state, weights=weights, reweighted=(*state.reweighted, name))
             rewritten = self._rewritten(state, j)
             as_population, as_damage = self._distance(reweighted, state), self._distance(rewritten, state)
-            if shifted[name]:
-                as_damage -= POLICY.fault_prior
-            elif state.reweighted:
-                # A changed population never reweights exactly, and what is left must not pass for damage.
-                as_damage = max(2 * as_damage, as_damage + POLICY.shift_prior)
+            if state.reweighted and not shifted[name]:
+                as_damage = max(POLICY.population_residual * as_damage, as_damage + POLICY.rewrite_prior)
             else:
-                as_damage -= POLICY.shift_prior * (1 if corruption.is_shift_or_scale(before, batch) else -1)
+                likely = shifted[name] or corruption.is_shift_or_scale(
+                    self._column(state, name), self.batch[name]
+                )
+                as_damage += -POLICY.rewrite_prior if likely else POLICY.rewrite_prior
             yield min((as_population, reweighted), (as_damage, rewritten), key=lambda option: option[0])
 
     def _join_edits(self, state: Candidate) -> Iterator[tuple[float, Candidate]]:
+        """Regress the fall in the mean fits on the fall that shuffling a column gives.
+
+        The slope, by generalised least squares, is the share of rows that hold another row's value.
+        """
         names, inverse = self.relationships.names, self._fit_precision(state)
         falls = state.mean_fits - self._fits
-        needed = float(special.ndtri(self.alpha / len(names)) ** 2)
-        if falls @ inverse @ falls < needed:
+        misfit, needed = falls @ inverse @ falls, special.ndtri(self.alpha / len(names)) ** 2
+        if misfit < needed:
             return
         scores = falls / np.sqrt(self._fit_covariance(state).diagonal())
         for j in np.argsort(-scores)[: POLICY.candidates].tolist():
-            margin_moved = (
-                names[j] in self.moved and names[j] not in state.rewritten
-            )  # a bad join keeps the margin
-            if scores[j] < 2 or names[j] in state.misjoined or margin_moved:
+            kept_margin = names[j] not in self.moved or names[j] in state.rewritten
+            if scores[j] <= 0 or names[j] in state.misjoined or not kept_margin:
                 continue
             if j not in state.shuffles:
                 state.shuffles[j] = state.mean_fits - self._misjoined(state, j, 1).mean_fits
             full = state.shuffles[j]
             share = float(falls @ inverse @ full / (full @ inverse @ full + 1e-9))
-            gain = share**2 * float(full @ inverse @ full)
-            sure = share >= POLICY.material_share and gain >= needed
-            if state.reweighted or state.rewritten.keys() - {names[j]}:
-                sure = (
-                    sure
-                    and share >= 3 * POLICY.material_share
-                    and gain >= 0.6 * float(falls @ inverse @ falls)
+            gain = share * float(falls @ inverse @ full)
+            first = not (state.reweighted or state.rewritten.keys() - {names[j]})
+            plain = first or (share >= POLICY.large_share and gain >= POLICY.join_explains * misfit)
+            if share > 0 and gain >= needed and plain and self._has_witnesses(j, full):
+                edited = replace(
+                    self._misjoined(state, j, share), misjoined={**state.misjoined, names[j]: min(share, 1)}
                 )
-            if sure and self._has_witnesses(j, full):
-                edited, distance = self._misjoined(state, j, share), self._distance(state, state)
-                yield distance - gain, replace(edited, misjoined={**state.misjoined, names[j]: min(share, 1)})
+                yield self._distance(state, state) - gain, edited
 
     def _has_witnesses(self, j: int, falls: Floats) -> bool:
         """A misfit points at one column only if most of those that it goes with have stayed put."""
@@ -140,20 +134,16 @@ class RootCauseSearch:
         return bool(ties[moved].sum() <= ties[~moved].sum())
 
     def _rewritten(self, state: Candidate, j: int) -> Candidate:
-        name, rng, error = (
-            self.relationships.names[j],
-            np.random.default_rng(j),
-            math.sqrt(1 / self._size(state)),
-        )
+        name, rng = self.relationships.names[j], np.random.default_rng(j)
+        error = math.sqrt(1 / self._size(state))
         column = corruption.rewrite(self._column(state, name), state.weights, self.batch[name], rng, error)
         return self._with(state, j, column)
 
     def _misjoined(self, state: Candidate, j: int, share: float) -> Candidate:
         rng, column = np.random.default_rng(j), self._column(state, self.relationships.names[j])
         donors = rng.choice(len(column), len(column), p=state.weights / state.weights.sum())
-        return self._with(
-            state, j, column[np.where(rng.random(len(column)) < share, donors, np.arange(len(column)))]
-        )
+        hit = rng.random(len(column)) < share
+        return self._with(state, j, column[np.where(hit, donors, np.arange(len(column)))])
 
     def _distance(self, option: Candidate, state: Candidate) -> float:
         """A chi-square distance from the batch, in the units of the state that the options start from."""
@@ -161,9 +151,6 @@ class RootCauseSearch:
         fits = self._fits - option.mean_fits
         margins = self._size(state) * (shares @ self.relationships.precision @ shares)
         return float(margins + fits @ self._fit_precision(state) @ fits)
-
-    def _raked(self, state: Candidate, j: int) -> Floats:
-        return rake(state.weights, state.codes[j], self._codes[j])
 
     def _with(self, state: Candidate, j: int, column: Values) -> Candidate:
         binning, codes = self.relationships.binning, state.codes.copy()

@@ -79,7 +79,7 @@ class Evaluator:
             for name in JUDGED_METRICS
             if name in found and name in usual
         }
-        falls = [name for name, (size, least) in sizes.items() if size >= 1 and least > 0.5]
+        falls = [name for name, (size, least) in sizes.items() if size >= 1 and least > POLICY.sure_share]
         return Evaluation(cohort, usual, extras, falls, any(size >= 1 for size, _ in sizes.values()))
 
     def by_forecast_bin(self, cohort: Cohort) -> list[dict[str, Any]]:
@@ -132,9 +132,11 @@ class Evaluator:
             known = replace(known, gains=np.ones(len(known)), prices=np.ones(len(known)))
         length = min(length, len(distinct) // 2)
         falls = _falls_by_run(known, days, length)
-        by_luck = pd.concat(_falls_by_run(known, rng.permutation(days), length) for _ in range(3))
-        # Counting luck twice leaves nothing of days that differ by luck alone.
-        real = (1 - 2 * by_luck.var() / falls.var()).clip(lower=0) ** 0.5
+        by_luck = pd.concat(
+            _falls_by_run(known, rng.permutation(days), length) for _ in range(POLICY.permutations)
+        )
+        # Less twice the variance under permutation, days that differ only by sampling get no allowance.
+        real = (1 - POLICY.noise_multiple * by_luck.var() / falls.var()).clip(lower=0) ** 0.5
         return {str(name): swing for name, swing in (real * falls.max()).items() if swing > 0}
 
     def _usual(self, cohort: Cohort) -> Mapping[str, Measure]:
