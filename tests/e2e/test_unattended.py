@@ -2,16 +2,14 @@
 
 import threading
 import time
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
 
-from ssa.alerting import freshness
 from ssa.config import Config
 from ssa.pipeline import health
 from ssa.pipeline.monitoring.workflow import monitor
-from ssa.profiling.batches import DayPartition
 from ssa.store import database
 from ssa.store.bulk import unpacked
 from ssa.store.database import Store
@@ -41,24 +39,6 @@ def scheduled(project):
     monitor(config)
     health.note_success(config)
     return project.alerts("kind", "state")
-
-
-@pytest.mark.parametrize(
-    ("files", "days"),
-    [
-        ([], 1),
-        ([[day] for day in range(40)], 1),
-        ([[day] for day in range(40) if not 20 < day < 30], 1),  # one outage
-        ([[day] for day in range(40) if day % 7 < 5], 3),
-        ([range(day, day + 7) for day in range(0, 40, 7)], 7),
-        ([range(365)], 31),
-    ],
-)
-def test_patience_follows_the_feeds_rhythm(files, days):
-    pieces = [
-        DayPartition(str(own), "", date(2026, 1, 1) + timedelta(n), 1, True, "") for own in files for n in own
-    ]
-    assert freshness.patience(pieces, "daily") == timedelta(days, hours=6)
 
 
 def test_data_that_fails_to_arrive_is_one_alert_until_new_rows_come(project, hook, wait):

@@ -1,0 +1,60 @@
+import pytest
+
+from ssa.alerting.incidents import track
+from ssa.alerting.refresh import REFRESH, with_refresh
+from ssa.policy import POLICY
+from tests.unit.alerting.timelines import FEED, april, days, month
+
+CALM = POLICY.calm_batches
+
+
+def refreshes(timeline):
+    return [incident for incident in track(with_refresh(timeline)) if incident.cause == REFRESH]
+
+
+@pytest.mark.parametrize(
+    ("timeline", "trigger"),
+    [
+        (days("cc"), ("critical_streak", "2026-03-02")),
+        (days("c") + month(".") + april("c"), ("critical_streak", "2026-04-01")),
+        (month("c"), ("critical_month", "2026-03")),
+        (days(".", "v"), ("fall", "2026-03-01")),
+        (days("x", "v"), ("fall", "2026-03-01")),
+        (days("cc") + month(".", "v"), ("fall", "2026-03")),
+    ],
+)
+def test_a_fall_or_lasting_critical_drift_asks_for_a_refresh(timeline, trigger):
+    [incident] = refreshes(timeline)
+    assert (incident.severity, incident.detail.reason, incident.detail.batch) == ("critical", *trigger)
+
+
+@pytest.mark.parametrize(
+    "timeline",
+    [days("c.c"), days("cwc"), days("wwww"), days("fff"), days("sss"), days("f", "v"), month("w", "+")],
+)
+def test_brief_mild_or_local_drift_and_broken_feeds_do_not(timeline):
+    assert refreshes(timeline) == []
+
+
+def test_a_days_feed_fault_does_not_come_back_as_its_months_drift_or_fall():
+    timeline = days("f.") + month("c", "v")
+    assert [incident.cause for incident in track(with_refresh(timeline))] == [FEED]
+    assert refreshes(timeline + month("c", number=4))
+
+
+@pytest.mark.parametrize(
+    "timeline",
+    [
+        days("cc" + "." * CALM),
+        days("cc" + "-" * CALM),
+        days("cc" + "." * (CALM - 1) + "w" + "." * CALM),
+        days("." * (CALM + 1), "v" + "+" * CALM),
+        days("." * (2 * CALM + 1), "v" + " " * CALM + "+" * CALM),
+        days("." * (CALM + 1), "v") + month(".", "+") + april("."),
+        month(".", "v") + april("." * 2 * CALM, "+" * 2 * CALM) + month(".", "+", 4),
+        month("c") + month("w", number=4) + month(".", number=5),
+    ],
+)
+def test_it_lasts_until_drift_has_calmed_and_outcomes_are_sound(timeline):
+    [incident] = refreshes(timeline)
+    assert incident.ended_by == timeline[-1].batch

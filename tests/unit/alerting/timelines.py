@@ -1,0 +1,51 @@
+"""Timelines in a letter for each day, from the first of March."""
+
+from datetime import date, datetime, timedelta
+
+from ssa.alerting.details import Message
+from ssa.alerting.lifecycle import Alert
+from ssa.alerting.signals import BatchSignals, Cause, Signal
+from ssa.profiling.windows import Window
+
+START = date(2026, 3, 1)
+DEBT, INCOME, FEED = Cause("drift", "debt"), Cause("drift", "income"), Cause("feed", "debt")
+LETTERS = {
+    ".": [],
+    "-": [(DEBT, "ok")],  # it lingers
+    "w": [(DEBT, "warning")],
+    "c": [(DEBT, "critical")],
+    "i": [(INCOME, "warning")],
+    "b": [(DEBT, "warning"), (INCOME, "warning")],
+    "f": [(FEED, "critical")],
+    "x": [(FEED, "critical"), (DEBT, "critical")],
+    "s": [(Cause("drift", "debt", "region = north"), "critical")],
+}
+
+
+def said(text):
+    return Message(text, [text], "Act.")
+
+
+def batch(window, letter, outcomes=" "):
+    """Its outcomes are v for a fall, + for sound, or a space while they are pending."""
+    detail = said(f"Seen in {window.name}.")
+    signals = [Signal(cause, level, None if level == "ok" else detail) for cause, level in LETTERS[letter]]
+    fall = said("AUC fell.") if outcomes == "v" else None
+    return BatchSignals(window.name, f"{window.name} {letter}", window, signals, fall, outcomes == "+")
+
+
+def days(letters, outcomes="", start=START):
+    windows = (Window.containing(start + timedelta(n), "daily") for n in range(len(letters)))
+    return list(map(batch, windows, letters, outcomes.ljust(len(letters))))
+
+
+def month(letter, outcomes=" ", number=3):
+    return [batch(Window.containing(START.replace(month=number), "monthly"), letter, outcomes)]
+
+
+def april(letters, outcomes=""):
+    return days(letters, outcomes, START.replace(month=4))
+
+
+def alert(id, severity="warning", kind="drift", cause_id=None, **fields):
+    return Alert(id, cause_id or id, kind, None, None, datetime(2026, 3, 1), severity=severity, **fields)

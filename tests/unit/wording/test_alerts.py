@@ -1,0 +1,117 @@
+from datetime import UTC, datetime
+from typing import get_args
+
+import pytest
+
+from ssa.alerting import details
+from ssa.alerting.notifications import Notification
+from ssa.decision.rules import decide
+from ssa.drift.findings import Finding, OutOfRange
+from ssa.wording.alerts import MOST_LISTED, describe, notification
+from tests.unit.alerting.timelines import alert
+from tests.unit.batches import MATERIAL, evidence
+
+RECORD = "7654"
+RANGE = OutOfRange("debt", 400, 0.4, (1, 80), int(RECORD))
+RANGE_WORDS = "debt: 40% of rows lie outside training's range of 1 to 80"
+COST = "This costs about 0.05 AUC and adds about 20% to the log loss."
+[BROKEN] = decide([evidence(fault=RANGE, impact=MATERIAL)])
+NORTH = ("region", "north")
+
+QUOTING = [
+    (RANGE, f"{RANGE_WORDS}.", "Check the feed."),
+    (details.VariableAlert(BROKEN), f"{RANGE_WORDS}. {COST}", "Mend the feed;"),
+    (details.VariableAlert(BROKEN, NORTH), f"Only where region is north, {RANGE_WORDS}. {COST}", "Mend"),
+    (
+        details.VariableAlert(BROKEN, confined_to=[NORTH]),
+        f"{RANGE_WORDS}. It is only where region is north. {COST}",
+        "Mend the feed;",
+    ),
+    (
+        details.RefreshTrigger("critical_month", "2026-03", RANGE),
+        f"Critical drift in the rows of 2026-03. {RANGE_WORDS}.",
+        "Retrain the model",
+    ),
+    (
+        details.RefreshTrigger("critical_streak", "2026-03-02", describe(RANGE)),  # as it is stored
+        f"Critical drift in two or more batches running. {RANGE_WORDS}.",
+        "Retrain the model",
+    ),
+    (
+        details.DetectorHits("logins", "2026-03-01", 3, 2, RECORD, 9.5, "new device"),
+        "logins reached its alert level on 3 events in 2026-03-01. The highest scored 9.5: new device.",
+        "Review them",
+    ),
+    (
+        details.Rejection("a.csv", f"{RECORD} is no date", "a value is no date"),
+        "a.csv was rejected: a value is no date.",
+        "Mend the file",
+    ),
+    (details.Failure(f"KeyError: {RECORD}"), "A scheduled run failed, and `ssa alerts` says why.", "Mend"),
+]
+PLAIN = [
+    (details.Message("Seen.", ["Seen."], "Act."), "Seen. Act."),
+    (details.Ending("gone", "2026-03-02"), "Gone by 2026-03-02."),
+    (
+        details.RefreshTrigger("fall", "2026-03", details.Message("AUC fell.", ["AUC fell."])),
+        "2026-03: AUC fell. Retrain the model on recent data, then take a new baseline.",
+    ),
+    (
+        details.Rejection("a.csv", *["Did you mean 'debt'?"] * 2, waiting=2),
+        "a.csv was rejected: Did you mean 'debt'? Mend the file or the config, and the next run will take it."
+        " 2 files are waiting in all.",
+    ),
+    (
+        details.Silence(datetime(2026, 3, 1, 9, 30, tzinfo=UTC), ["in/*.csv"]),
+        "No new rows have arrived since 2026-03-01 09:30 UTC, so the model is not being watched. "
+        "Check whatever writes to in/*.csv.",
+    ),
+]
+
+
+@pytest.mark.parametrize(("detail", "public", "step"), QUOTING)
+def test_the_statement_quotes_a_record_and_the_points_never_do(detail, public, step):
+    message = describe(detail)
+    assert RECORD in message.statement
+    assert message.points == [public]
+    assert message.next_step.startswith(step)
+
+
+@pytest.mark.parametrize(("detail", "text"), PLAIN)
+def test_a_detail_in_words(detail, text):
+    assert describe(detail).text == text
+
+
+def test_every_kind_of_detail_has_a_case():
+    covered = {Finding if isinstance(detail, Finding) else type(detail) for detail, *_ in QUOTING + PLAIN}
+    assert covered == set(get_args(details.Detail))
+
+
+def test_every_ending_has_words_of_its_own():
+    reasons = get_args(details.Ending.__annotations__["reason"])
+    assert len({describe(details.Ending(reason)).text for reason in reasons}) == len(reasons) > 0
+
+
+SEEN = {"message": "Seen.", "first_batch": "2026-03-01"}
+
+
+@pytest.mark.parametrize(
+    ("current", "over", "title", "lines"),
+    [
+        ([alert(1, "critical", **SEEN)], 0, "1 critical alert", ["Alert 1, since 2026-03-01: Seen."]),
+        (
+            [alert(1, kind="schema", **SEEN), alert(2, kind="missing", **SEEN)],
+            0,
+            "2 new alerts",
+            ["Alert 1: Seen.", "Alert 2: Seen."],
+        ),
+        ([], 2, "resolved alerts", ["2 incidents came and went; `ssa alerts --all` lists every one."]),
+    ],
+)
+def test_a_notification_in_words(current, over, title, lines):
+    assert notification("loans", Notification(current, over)) == (f"loans: {title}", "\n\n".join(lines))
+
+
+def test_a_long_notification_counts_the_rest():
+    _, body = notification("loans", Notification([alert(n + 1, **SEEN) for n in range(MOST_LISTED + 2)], 0))
+    assert body.split("\n\n")[MOST_LISTED:] == ["And 2 more; `ssa alerts` lists them."]
