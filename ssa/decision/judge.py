@@ -96,5 +96,5 @@ def _judge(
     patterns = Patterns(replay, profile)
     # A broken column would show in every pair that it is part of.
     if not any(d.alerting and d.cause.kind in {"feed", "values"} for d in decisions):
-        findings += patterns.find(tests, diagnosis, thresholds, alpha)
+        findings = [*patterns.find(tests, diagnosis, thresholds, alpha), *findings]
     return Verdict(profile.rows, min_rows, decisions, findings, patterns.thin.after)

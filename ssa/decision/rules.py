@@ -65,7 +65,7 @@ RULES: tuple[Rule[Evidence, Status], ...] = (
     Rule("watched_drift", "warning", lambda e: e.test.matters and e.test.drifted),
     Rule("watched_feed_fault", "warning", lambda e: e.test.matters and e.cause.fault and not _slight_join(e)),
     Rule("unwatched_drift", "ok", lambda e: e.test.drifted),
-    Rule("overconfident_baseline", "ok", lambda e: e.test.suppressed),
+    Rule("overconfident_baseline", "ok", lambda e: replace(e.test, suppressed=None).drifted),
     Rule("seasonal_variation", "ok", lambda e: e.test.drifted_before_allowance),
     Rule("no_material_change", "ok", lambda _: True),
 )

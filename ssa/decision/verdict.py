@@ -74,7 +74,9 @@ class Verdict:
                 return Doubt("outside_training", d.name)
             if d.alerting and d.cause.kind == "population" and not d.impact.harm:
                 return Doubt("no_overlap")
-        return Doubt("pattern") if self.warnings else None if self.measured else Doubt("no_holdout")
+        if any(isinstance(finding, ThinPockets | WithinSegment) for finding in self.batch_findings):
+            return Doubt("pattern")
+        return None if self.measured else Doubt("no_holdout")
 
     def confined(self) -> Iterator[tuple[Slice, Decision]]:
         """What alerts in some slices, where that adds to what the whole batch shows."""

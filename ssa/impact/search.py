@@ -120,7 +120,7 @@ class RootCauseSearch:
             share = float(falls @ inverse @ full / (full @ inverse @ full + 1e-9))
             gain = share * float(falls @ inverse @ full)
             first = not (state.reweighted or state.rewritten.keys() - {names[j]})
-            plain = first or (share >= POLICY.large_share and gain >= POLICY.join_explains * misfit)
+            plain = first or gain >= POLICY.join_explains * misfit
             if share > 0 and gain >= needed and plain and self._has_witnesses(j, full):
                 edited = replace(
                     self._misjoined(state, j, share), misjoined={**state.misjoined, names[j]: min(share, 1)}

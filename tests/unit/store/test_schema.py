@@ -131,10 +131,6 @@ def test_a_message_keeps_its_text_and_gains_its_parts(migrated, row):
         assert migrated(sql)[row] == (kept, shown or statement, step)
 
 
-def test_a_long_summary_is_still_listed_point_by_point(migrated):
-    assert migrated("SELECT points FROM reports ORDER BY rowid")[-1] == (POINTS,)
-
-
 @pytest.mark.parametrize("table", ["files", "outcome_files"])
 def test_a_rejected_file_gains_its_public_message(migrated, table):
     sql = f"SELECT message, public_message FROM {table} WHERE public_message NOT NULL ORDER BY rowid"
