@@ -1,16 +1,16 @@
 """Sum up the sensitivity of a sample of records, by variable and by segment."""
 
-import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ssa.arrays import Floats, Ints, Score, values_of
+from ssa.arrays import Floats, Score, values_of
 from ssa.config.explain import Sensitivity
-from ssa.explain import interactions, sensitivity
+from ssa.explain import sensitivity
+from ssa.explain.interactions import Sample, clusters, interactions
 from ssa.explain.sensitivity import Probes
 from ssa.profiling.bins import Variable
 
@@ -20,6 +20,8 @@ NUDGED_PER_PROBED = 5  # a nudge takes one call where an effect takes about five
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
+    """What drives a model's forecasts: the tables that `Baseline` gives under the same names."""
+
     importance: pd.DataFrame
     segments: pd.DataFrame
     """With `effects`: the mean effect on each output."""
@@ -37,54 +39,59 @@ def analyse(
     event: int | None,
     integers: Collection[str],
 ) -> Analysis:
-    """Signed figures are for the output `event`, or if it is None for each record's likeliest class."""
+    """Segmented Sensitivity Analysis of the first of some shuffled training rows.
+
+    An input's importance is its mean absolute effect, or nudge, and the top quarter are watched. Signed
+    figures are for the output `event`, or if it is None for each record's likeliest class. `integers` names
+    the columns that the model takes as integers.
+    """
     rows = settings.probed_rows(shuffled.shape[1])
     frame = shuffled[: rows * NUDGED_PER_PROBED]
     forecasts = score(frame)
     outputs = forecasts.argmax(1) if event is None else np.full(len(frame), event)
     located = np.column_stack([variable.locate(values_of(frame[variable.name])) for variable in inputs])
 
-    # Unless the ranking rests on it, a count too small to get halfway to the next stays an integer.
+    # A small count, whose nudge would not get halfway to the next integer, is nudged only to rank by it.
     counts = [v.name for v in inputs if v.name in integers and v.grid.numeric and _is_small(v, settings.step)]
     fixed = counts if settings.ranking == "effect" else ()
-    moves = sensitivity.nudges(score, frame, forecasts, inputs, settings.step, fixed=fixed)
-    nudges = sensitivity.of_output(moves, outputs)
+    changes = sensitivity.nudges(score, frame, forecasts, inputs, settings.step, fixed=fixed)
+    nudges = sensitivity.of_output(changes, outputs)
 
     probes = Probes.of(inputs)
     departures = probes.departures(score, frame[:rows], forecasts[:rows])
     effects = probes.effects(departures)
+    sample = Sample(inputs, classes, frame[:rows], forecasts[:rows], outputs[:rows], located[:rows], effects)
     sizes = sensitivity.magnitude(effects).mean(0)
-    ranking = pd.DataFrame(
-        {
-            "variable": variable.name,
-            "effect_mean_abs": sizes[j],
-            "reach": np.abs(departures[:, probes.owners == j]).max(),
-            **_nudge_summary(nudges[:, j]),
-        }
-        for j, variable in enumerate(inputs)
-    )
-    ranking.insert(1, "importance", ranking[f"{settings.ranking}_mean_abs"].fillna(0))
-    ranking = ranking.sort_values(["importance", "effect_mean_abs"], ascending=False, kind="stable")
-    ranking.insert(2, "rank", np.arange(1, len(inputs) + 1))
-    ranking.insert(3, "watched", ranking["rank"] <= math.ceil(WATCHED_SHARE * len(inputs)))
+    reach = [np.abs(departures[:, probes.owners == j]).max() for j in range(len(inputs))]
+    ranking = pd.DataFrame({"variable": [v.name for v in inputs], "effect_mean_abs": sizes, "reach": reach})
+    ranking = _ranked(ranking.join(pd.DataFrame(map(_nudge_summary, nudges.T))), settings)
 
-    segments = []
-    for j in ranking.index:
+    def segment_rows(j: int) -> Iterator[dict[str, Any]]:
+        variable = inputs[j]
         # A segment too rare to be among the records gets the effect that it would have on all of them.
-        on_all = effects[:, j].mean(0) - departures[:, probes.owners == j].mean(0)
-        segments += _segment_rows(
-            inputs[j], located[:, j], effects[:, j], on_all, nudges[:, j], classes, event
-        )
+        fallbacks = effects[:, j].mean(0) - departures[:, probes.owners == j].mean(0)
+        for i, fallback in zip(np.flatnonzero(variable.shares), fallbacks, strict=True):
+            bin, within = variable.bins[i], effects[sample.located[:, j] == i, j]
+            means = within.mean(0) if len(within) else fallback
+            output = int(means.argmax()) if event is None else event
+            yield {
+                "variable": variable.name,
+                "segment": bin.name,
+                "position": i + 1,
+                "range": bin.span,
+                "lower": bin.lower,
+                "upper": bin.upper,
+                "share": variable.shares[i],
+                "effect": means[output],
+                "class": classes[output] if classes else None,
+                **_nudge_summary(nudges[located[:, j] == i, j]),
+                "effects": means,
+            }
 
-    sample = interactions.Sample(
-        inputs, frame[:rows], forecasts[:rows], outputs[:rows], located[:rows], effects
-    )
-    return Analysis(
-        ranking.reset_index(drop=True),
-        pd.DataFrame(segments).astype({"lower": float, "upper": float, "class": "str"}),
-        interactions.interactions(score, sample, list(ranking.index[: max(ranking["watched"].sum(), 2)])),
-        interactions.clusters(sample, classes),
-    )
+    segments = pd.DataFrame(row for j in ranking.index for row in segment_rows(j))
+    segments = segments.astype({"lower": float, "upper": float, "class": "str"})
+    pairs = interactions(score, sample, list(ranking.index[: max(ranking["watched"].sum(), 2)]))
+    return Analysis(ranking.reset_index(drop=True), segments, pairs, clusters(sample))
 
 
 def compare_rankings(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
@@ -101,47 +108,24 @@ def _is_small(variable: Variable, step: float) -> bool:
     return bool(np.abs(variable.grid.knots * step).max(initial=0) < 0.5)
 
 
+def _ranked(table: pd.DataFrame, settings: Sensitivity) -> pd.DataFrame:
+    table.insert(1, "importance", table[f"{settings.ranking}_mean_abs"].fillna(0))
+    table = table.sort_values(["importance", "effect_mean_abs"], ascending=False, kind="stable")
+    table.insert(2, "rank", np.arange(1, len(table) + 1))
+    table.insert(3, "watched", table["rank"] <= np.ceil(WATCHED_SHARE * len(table)))
+    return table
+
+
 def _nudge_summary(nudges: Floats) -> dict[str, float]:
-    known = len(nudges) and not np.isnan(nudges).any()
+    """All NaN if there are no records, or the model refused the nudge."""
+    measured = len(nudges) and not np.isnan(nudges).any()
 
     def mean(values: Floats) -> float:
-        return float(values.sum() / max(len(values), 1)) if known else math.nan
+        return float(values.sum() / max(len(values), 1)) if measured else np.nan
 
     return {
         "nudge_mean_abs": mean(np.abs(nudges)),
-        "nudge_std": float(nudges.std(ddof=1)) if len(nudges) > 1 else math.nan,
+        "nudge_std": float(nudges.std(ddof=1)) if len(nudges) > 1 else np.nan,
         "nudge_mean_positive": mean(nudges[nudges > 0]),
         "nudge_mean_negative": mean(nudges[nudges < 0]),
     }
-
-
-def _segment_rows(
-    variable: Variable,
-    located: Ints,
-    effects: Floats,
-    on_all: Floats,
-    nudges: Floats,
-    classes: Sequence[str],
-    event: int | None,
-) -> list[dict[str, Any]]:
-    rows = []
-    for i, fallback in zip(np.flatnonzero(variable.shares), on_all, strict=True):
-        bin, own = variable.bins[i], effects[located[: len(effects)] == i]
-        means = own.mean(0) if len(own) else fallback
-        output = int(means.argmax()) if event is None else event
-        rows.append(
-            {
-                "variable": variable.name,
-                "segment": bin.name,
-                "position": i + 1,
-                "range": bin.span,
-                "lower": bin.lower,
-                "upper": bin.upper,
-                "share": variable.shares[i],
-                "effect": means[output],
-                "class": classes[output] if classes else None,
-                **_nudge_summary(nudges[located == i]),
-                "effects": means,
-            }
-        )
-    return rows

@@ -2,9 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,47 +16,40 @@ from ssa.explain.interactions import NOISE
 from ssa.explain.sensitivity import Probes
 from ssa.profiling.binning import Binning
 from ssa.profiling.bins import Variable
-from ssa.profiling.grid import Grid
 
-MARGIN = 2  # times the most that an input moved any sampled forecast
 FIRST_ROUND, FIRST_SHARE = 6, 0.75  # inputs for each reason asked for, and the share of each
 
 
-@dataclass(frozen=True, eq=False)
 class Reasons:
     """Picks and words reasons. `pushes` are effects in the asked direction, as (records, inputs)."""
 
-    inputs: Sequence[Variable]
-    settings: ReasonSettings
-
-    def __post_init__(self) -> None:
-        by_name = {variable.name: variable for variable in self.inputs}
-        grouped = [name for group in self.settings.groups.values() for name in group.inputs]
-        for name in [*self.settings.wording, *grouped]:
-            if name not in by_name:
-                raise ConfigError(f"reasons: there is no input {name!r}.{suggestion(name, by_name)}")
+    def __init__(self, inputs: Sequence[Variable], settings: ReasonSettings) -> None:
+        self.inputs, self.settings, self._binning = inputs, settings, Binning(inputs)
+        places = {variable.name: j for j, variable in enumerate(inputs)}
+        grouped = [name for group in settings.groups.values() for name in group.inputs]
+        for name in [*settings.wording, *grouped]:
+            if name not in places:
+                raise ConfigError(f"reasons: there is no input {name!r}.{suggestion(name, places)}")
             if grouped.count(name) > 1:
                 raise ConfigError(f"reasons: {name!r} is in more than one group.")
-        for name, wording in self.settings.wording.items():
-            known = [bin.name for bin in by_name[name].bins]
-            for segment in wording.segments.keys() - known:
-                raise ConfigError(f"reasons: {name} has no segment {segment!r}. It has {', '.join(known)}.")
+        for name, wording in settings.wording.items():
+            names = [bin.name for bin in inputs[places[name]].bins]
+            for segment in wording.segments.keys() - names:
+                raise ConfigError(f"reasons: {name} has no segment {segment!r}. It has {', '.join(names)}.")
+        self._groups = [np.array([places[name] for name in g.inputs]) for g in settings.groups.values()]
 
     def locate(self, frame: pd.DataFrame) -> Ints:
         """Each record's segment of each input, numbered across all the inputs."""
         return self._binning.codes(columns_of(frame)).T
-
-    @cached_property
-    def _binning(self) -> Binning:
-        return Binning(self.inputs)
 
     def local_pushes(
         self, score: Score, frame: pd.DataFrame, forecasts: Floats, outputs: Ints, sign: int, bounds: Floats
     ) -> Floats:
         """Each push that can be among the reasons, exactly; 0 for the rest.
 
-        The leading inputs' large segments give a first guess. The best guesses are completed, and then only
-        those inputs that would beat the last reason if all their other segments pushed as far as `bounds`.
+        This is branch and bound, in three rounds of model calls. The leading inputs' large segments give a
+        first guess. The best guesses are completed, and then only those inputs that would beat the last
+        reason if all their other segments pushed as far as `bounds`.
         """
         probes, top = self._probes, min(self.settings.top, len(self.inputs))
         waiting = probes.needed(frame) & ~np.isnan(forecasts[:, :1])
@@ -67,8 +58,8 @@ class Reasons:
         def probe(wanted: Array) -> tuple[Floats, Floats]:
             """The pushes so far, and the share of each input that is still to probe."""
             wanted = wanted & waiting
-            found = sensitivity.of_output(probes.departures(score, frame, forecasts, wanted), outputs)
-            departures[:, :, 0] += sign * np.nan_to_num(found)
+            changes = sensitivity.of_output(probes.departures(score, frame, forecasts, wanted), outputs)
+            departures[:, :, 0] += sign * np.nan_to_num(changes)
             waiting[wanted] = False
             unprobed = probes.effects(waiting[:, :, None].astype(float))
             return probes.effects(departures)[:, :, 0], unprobed[:, :, 0]
@@ -83,9 +74,9 @@ class Reasons:
         real = np.abs(pushes) > NOISE * np.abs(forecasts).max(1, keepdims=True)
         return np.where(real & (left == 0), pushes, 0)
 
-    def pick(self, pushes: Floats, top: int) -> tuple[Ints, Ints, Ints, Floats]:
-        """The record, rank, input and push of each reason. A group speaks through its strongest input."""
-        merged, speakers = self._merged(pushes)
+    def _pick(self, pushes: Floats, top: int) -> tuple[Ints, Ints, Ints, Floats]:
+        """The record, rank, input and push of each reason. A group is shown by its strongest input."""
+        merged, strongest = self._merged(pushes)
         # A few passes for the largest are far quicker than sorting every record's pushes.
         left, records = np.array(merged, order="C"), np.arange(len(merged))
         order = np.empty((len(merged), min(top, merged.shape[1])), np.int64)
@@ -94,56 +85,42 @@ class Reasons:
             left[records, place] = -np.inf
         rows, ranks = np.nonzero(np.take_along_axis(merged, order, 1) > 0)
         places = order[rows, ranks]
-        return rows, ranks + 1, speakers[rows, places], merged[rows, places]
+        return rows, ranks + 1, strongest[rows, places], merged[rows, places]
 
-    def table(self, frame: pd.DataFrame, located: Ints, pushes: Floats, sign: int) -> pd.DataFrame:
-        rows, ranks, inputs, sizes = self.pick(pushes, self.settings.top)
+    def table(self, frame: pd.DataFrame, located: Ints, pushes: Floats) -> pd.DataFrame:
+        """A row for each reason of each record, with its value, segment, effect and wording."""
+        rows, ranks, inputs, sizes = self._pick(pushes, self.settings.top)
         segments = located[rows, inputs]
         values, inexact = np.empty(len(rows), object), np.zeros(len(rows), bool)
         for j, variable in enumerate(self.inputs):
             at = np.flatnonzero(inputs == j)
-            own = values_of(frame[variable.name])[rows[at]]
-            values[at] = np.asarray(own, object)
-            inexact[at] = variable.off_span(own, segments[at] - self._binning.offsets[j])
-        words = self._words.take(2 * segments + inexact).to_pandas()
-        columns = {
-            "row": rows,
-            "rank": ranks,
-            "variable": words["variable"],
-            "value": pd.Series(values, dtype=object),
-            "segment": words["segment"],
-            "effect": sign * sizes,
-            "reason": words["reason"],
-            "code": words["code"],
-        }
-        return pd.DataFrame(columns, copy=False)
+            column = values_of(frame[variable.name])[rows[at]]
+            values[at] = np.asarray(column, object)
+            inexact[at] = variable.off_span(column, segments[at] - self._binning.offsets[j])
+        table: pd.DataFrame = self._words.take(2 * segments + inexact).to_pandas()
+        effects = self.settings.sign * sizes
+        table = table.assign(row=rows, rank=ranks, value=pd.Series(values, dtype=object), effect=effects)
+        return table[["row", "rank", "variable", "value", "segment", "effect", "reason", "code"]]
 
     def leading(self, located: Ints, pushes: Floats) -> Counter[tuple[str, str]]:
         """How many records have each input and segment as their first reason."""
-        rows, _, inputs, _ = self.pick(pushes, 1)
+        rows, _, inputs, _ = self._pick(pushes, 1)
         segments, counts = np.unique(located[rows, inputs], return_counts=True)
-        found: Counter[tuple[str, str]] = Counter()
+        firsts: Counter[tuple[str, str]] = Counter()
         for words, count in zip(self._words.take(2 * segments).to_pylist(), counts.tolist(), strict=True):
-            found[words["variable"], words["segment"]] += count
-        return found
+            firsts[words["variable"], words["segment"]] += count
+        return firsts
 
     def _merged(self, pushes: Floats) -> tuple[Floats, Ints]:
         """A group's pushes are summed in its first input's place."""
-        speakers = np.broadcast_to(np.arange(pushes.shape[1]), pushes.shape)
+        strongest = np.broadcast_to(np.arange(pushes.shape[1]), pushes.shape)
         if self._groups:
-            pushes, speakers = pushes.copy(), speakers.copy()
+            pushes, strongest = pushes.copy(), strongest.copy()
         for members in self._groups:
-            own = pushes[:, members]
+            parts = pushes[:, members]
             pushes[:, members] = 0
-            pushes[:, members[0]], speakers[:, members[0]] = own.sum(1), members[own.argmax(1)]
-        return pushes, speakers
-
-    @cached_property
-    def _groups(self) -> list[Ints]:
-        names = [variable.name for variable in self.inputs]
-        return [
-            np.array([names.index(name) for name in group.inputs]) for group in self.settings.groups.values()
-        ]
+            pushes[:, members[0]], strongest[:, members[0]] = parts.sum(1), members[parts.argmax(1)]
+        return pushes, strongest
 
     @cached_property
     def _probes(self) -> Probes:
@@ -153,23 +130,16 @@ class Reasons:
     def _words(self) -> pa.Table:
         """Two rows for each segment: for a value within its usual span, and for one that is not."""
         group_of = {name: item for item in self.settings.groups.items() for name in item[1].inputs}
-        rows: list[dict[str, Any]] = []
+        rows = []
         for variable in self.inputs:
-            own = self.settings.wording.get(variable.name, VariableWording())
+            wording = self.settings.wording.get(variable.name, VariableWording())
             title, group = group_of.get(variable.name, (variable.name, Wording()))
             for i, bin in enumerate(variable.bins):
-                choices = [group, own.segments.get(bin.name, Wording()), own]
+                choices = [group, wording.segments.get(bin.name, Wording()), wording]
                 code = next((choice.code for choice in choices if choice.code), None)
                 text = next((choice.text for choice in choices if choice.text), None)
                 for span in bin.span, bin.interval:
-                    reason = text or variable.statement(i, span)
-                    if text:
-                        reason = text.replace("{segment}", bin.name).replace("{range}", span)
+                    filled = text and text.replace("{segment}", bin.name).replace("{range}", span)
+                    reason = filled if text else variable.statement(i, span)
                     rows.append({"variable": title, "segment": bin.name, "reason": reason, "code": code})
         return pa.Table.from_pylist(rows, pa.schema(dict.fromkeys(rows[0], pa.large_string())))
-
-
-def bounds(frame: pd.DataFrame, names: Sequence[str], sampled: Sequence[Grid], reach: Array) -> Floats:
-    """The most that each input could push each record. Nothing bounds a value unlike the sampled ones."""
-    unlike = [grid.unlike(values_of(frame[name])) for name, grid in zip(names, sampled, strict=True)]
-    return np.where(np.column_stack(unlike), np.inf, MARGIN * reach)

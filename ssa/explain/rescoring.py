@@ -23,8 +23,8 @@ def departures(
     for variant in variants:
         for name, value in variant.items():
             changes[name].append(value)
-    columns = {name: _ready(values, changes[name]) for name, values in columns_of(frame).items()}
-    found = np.zeros((*wanted.shape, forecasts.shape[1]))
+    columns = {name: _with_levels(values, changes[name]) for name, values in columns_of(frame).items()}
+    differences = np.zeros((*wanted.shape, forecasts.shape[1]))
     # A record's variants stay side by side. They take the same paths through trees, which is far quicker.
     records, numbers = np.nonzero(wanted)
     step = min(max(CELLS_PER_CALL // frame.shape[1], 1), ROWS_PER_CALL)
@@ -32,15 +32,15 @@ def departures(
         rows, which = records[start : start + step], numbers[start : start + step]
         places = np.split(np.argsort(which), np.bincount(which, minlength=len(variants)).cumsum()[:-1])
         varied = {name: values.take(rows) for name, values in columns.items()}
-        for variant, own in zip(variants, places, strict=True):
+        for variant, at in zip(variants, places, strict=True):
             for name, value in variant.items():
-                varied[name][own] = value[rows[own]] if isinstance(value, np.ndarray) else value
-        found[rows, which] = forecasts[rows] - score(pd.DataFrame(varied, copy=False))
-    return found
+                varied[name][at] = value[rows[at]] if isinstance(value, np.ndarray) else value
+        differences[rows, which] = forecasts[rows] - score(pd.DataFrame(varied, copy=False))
+    return differences
 
 
-def _ready(values: Values, changes: Collection[Any]) -> Any:
-    """Labels get the levels that the variants bring."""
+def _with_levels(values: Values, changes: Collection[Any]) -> Any:
+    """A categorical column with the new levels that the variants set. Numbers are left as they are."""
     if not isinstance(values, pd.Categorical):
         return values
     labels = compact(values)

@@ -1,6 +1,8 @@
 """Segmented Sensitivity Analysis: change one input at a time, and see how each forecast moves.
 
-Results are arrays of (records, variables, outputs).
+A record's *effect* for an input is its forecast minus the mean of its forecasts over the input's segments:
+the forecast's distance from the mean of its individual conditional expectation (ICE) curve. Its *nudge* is
+a one-at-a-time finite difference. Results are arrays of (records, variables, outputs).
 """
 
 from collections.abc import Collection, Sequence
@@ -26,11 +28,12 @@ class Probes:
 
     @classmethod
     def of(cls, variables: Sequence[Variable]) -> "Probes":
-        found = [(j, v, i) for j, v in enumerate(variables) for i in np.flatnonzero(v.shares)]
+        """A probe for each segment that training had rows in."""
+        segments = [(j, v, i) for j, v in enumerate(variables) for i in np.flatnonzero(v.shares)]
         return cls(
-            [{variable.name: variable.bins[i].typical} for _, variable, i in found],
-            np.array([j for j, _, _ in found]),
-            np.array([variable.shares[i] for _, variable, i in found]),
+            [{variable.name: variable.bins[i].typical} for _, variable, i in segments],
+            np.array([j for j, _, _ in segments]),
+            np.array([variable.shares[i] for _, variable, i in segments]),
         )
 
     def needed(self, frame: pd.DataFrame) -> Array:
@@ -74,7 +77,7 @@ def nudges(
     fixed: Collection[str] = (),
 ) -> Floats:
     """The change in each forecast when a number is multiplied by 1 + step. Labels and blanks cannot move."""
-    found = np.zeros((len(frame), len(variables), forecasts.shape[1]))
+    changes = np.zeros((len(frame), len(variables), forecasts.shape[1]))
     columns = columns_of(frame)
     numbers = {
         j: np.asarray(columns[v.name])
@@ -88,11 +91,11 @@ def nudges(
         variants = [{variables[j].name: numbers[j] * (1 + step)} for j in group]
         movable = np.column_stack([np.isfinite(numbers[j]) & (numbers[j] != 0) for j in group])
         try:
-            found[:, group] = 0 - rescoring.departures(score, frame, forecasts, variants, movable)
+            changes[:, group] = 0 - rescoring.departures(score, frame, forecasts, variants, movable)
         except ModelError:  # the model takes only values that it knows, such as codes
-            found[:, group] = np.nan
+            changes[:, group] = np.nan
             groups += [[j] for j in group if len(group) > 1]
-    return found
+    return changes
 
 
 def magnitude(changes: Floats) -> Floats:

@@ -10,18 +10,19 @@ from scipy import special
 
 from ssa.arrays import Array, Floats, Ints
 from ssa.performance import metrics
-from ssa.performance.estimates import TAILS
+from ssa.performance.metrics import COUNTS, TAILS
 from ssa.profiling.distribution import Task
 
-DRAWS, RESAMPLED_ROWS = 200, 4_000
-FEW = 5  # records
-COUNTS = {"true_positives", "false_positives", "false_negatives", "true_negatives"}
+REPLICATES, RESAMPLED_ROWS = 200, 4_000
+FEW_RECORDS = 5
 EPSILON = float(np.finfo(float).eps)  # where scikit-learn clips a log loss
 Z = float(special.ndtri(TAILS[1]))
 
 
 @dataclass(frozen=True)
 class Measure:
+    """A measured value, with its 95% interval and standard error. A count has neither."""
+
     value: float
     low: float = np.nan
     high: float = np.nan
@@ -30,7 +31,7 @@ class Measure:
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """Scored records with what became of them."""
+    """Scored records with their outcomes, both as (records, outputs)."""
 
     task: Task
     classes: Sequence[str]
@@ -50,62 +51,66 @@ class Cohort:
         return len(self.forecasts)
 
     def take(self, rows: Ints) -> "Cohort":
-        arrays: dict[str, Any] = {
-            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
-        }
+        """The records at these positions."""
+        arrays: dict[str, Any] = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
         return replace(self, **arrays)
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
-        values = {name: float(found[0]) for name, found in self.metrics(np.ones((1, len(self)))).items()}
-        return {name: self._measure(name, values, moves) for name, moves in self.bootstrap().items()}
+        """Every metric, with a percentile interval from `bootstrap`, or Wilson's where that would fail."""
+        values = {name: float(value[0]) for name, value in self.metrics(np.ones((1, len(self)))).items()}
+        return {name: self._measure(name, values, spread) for name, spread in self.bootstrap().items()}
 
     def bootstrap(self) -> dict[str, Floats]:
-        """How each metric moves under resampling. Cohorts of one size get the same draws, so they pair up."""
+        """Each metric's deviations from its value under the Bayesian bootstrap (Rubin, 1981).
+
+        A cohort of n records is cut to a subsample of m, and the deviations are rescaled by the root of m/n.
+        They are too small when the subsample has few events. The seed is fixed, so cohorts of one size get
+        the same weights, and their replicates are paired.
+        """
         rng, size = np.random.default_rng(0), min(len(self), RESAMPLED_ROWS)
-        part = self if size == len(self) else self.take(rng.choice(len(self), size, replace=False))
-        draws = rng.standard_exponential((DRAWS + 1, size))
+        subsample = self if size == len(self) else self.take(rng.choice(len(self), size, replace=False))
+        draws = rng.standard_exponential((REPLICATES + 1, size))
         draws[0] = 1
         scale = np.sqrt(size / len(self))
-        return {name: (found[1:] - found[0]) * scale for name, found in part.metrics(draws).items()}
+        return {name: (values[1:] - values[0]) * scale for name, values in subsample.metrics(draws).items()}
 
+    @np.errstate(invalid="ignore", divide="ignore")
     def metrics(self, draws: Floats) -> dict[str, Floats]:
+        """The task's metrics for each row of `draws`, which are weights as (replicates, records)."""
         weights = draws * self.weights
-        with np.errstate(invalid="ignore", divide="ignore"):
-            if self.task == "regression":
-                return self._regression(weights)
-            if self.task == "multiclass":
-                return self._multiclass(weights)
+        if self.task == "binary":
             return self._binary(weights) | self._money(draws)
+        return self._regression(weights) if self.task == "regression" else self._multiclass(weights)
 
-    def _measure(self, name: str, values: dict[str, float], moves: Floats) -> Measure:
-        value, moves = values[name], moves[np.isfinite(moves)]
-        if name.partition(":")[0] in COUNTS or np.isnan(value) or not len(moves):
+    def _measure(self, name: str, values: dict[str, float], deviations: Floats) -> Measure:
+        value, deviations = values[name], deviations[np.isfinite(deviations)]
+        if _is_count(name) or np.isnan(value) or not len(deviations):
             return Measure(value)
+        error = float(deviations.std())
         if name in {"precision", "recall", "accuracy"} and self.task == "binary":
-            # Resampling gives a share of 0 or 1 no width at all.
-            tp, fp, fn = (values[count] for count in ["true_positives", "false_positives", "false_negatives"])
-            rows = {"precision": tp + fp, "recall": tp + fn}.get(name, self.weights.sum())
-            return Measure(value, *_wilson(value, rows), float(moves.std()))
-        low, high = value + np.quantile(moves, TAILS)
-        error = float(moves.std())
-        if bounds := self._scant(name, value, error):
+            # The bootstrap would give a proportion of 0 or 1 an interval of no width.
+            tp, fp, fn, _ = (values[count] for count in COUNTS)
+            trials = {"precision": tp + fp, "recall": tp + fn}.get(name, self.weights.sum())
+            return Measure(value, *_wilson(value, trials), error)
+        low, high = value + metrics.tails(deviations)
+        if bounds := self._rare_event_interval(name, value, error):
             low, high = min(low, bounds[0]), max(high, bounds[1])
             error = max(error, (high - value) / Z, (value - low) / Z)
         return Measure(value, float(low), float(high), float(error))
 
-    def _scant(self, name: str, value: float, error: float) -> tuple[float, float] | None:
-        """Wilson's interval, where a kind of record is too rare for resampling to vary it."""
-        events = self.outcomes[:, 0]
+    def _rare_event_interval(self, name: str, value: float, error: float) -> tuple[float, float] | None:
+        """A Wilson interval, where a kind of record is too rare for the bootstrap to vary it."""
+        events, acted = self.outcomes[:, 0], self._acted_on
         if name == "roc_auc":
-            rarer = float(min(self.weights @ events, self.weights @ (1 - events)))
-            return _wilson(min(value, 1), rarer) if rarer < FEW or error < 1e-9 else None
+            minority = float(min(self.weights @ events, self.weights @ (1 - events)))
+            return _wilson(min(value, 1), minority) if minority < FEW_RECORDS or error < 1e-9 else None
         if name == "roi" and self.gains is not None and self.prices is not None:
-            hits, acted = events[self._acted_on].sum(), self._acted_on.sum()
-            if min(hits, acted - hits) < FEW:
-                most = self.gains[self._acted_on].sum() / self.prices[self._acted_on].sum()
-                low, high = _wilson(hits / acted, acted)
-                return low * most - 1, high * most - 1
+            hits, actions = events[acted].sum(), acted.sum()
+            if min(hits, actions - hits) < FEW_RECORDS:
+                best_return = self.gains[acted].sum() / self.prices[acted].sum()
+                low, high = _wilson(hits / actions, actions)
+                return low * best_return - 1, high * best_return - 1
         return None
 
     @property
@@ -113,52 +118,45 @@ class Cohort:
         return self.forecasts[:, 0] >= self.threshold if self.acted is None else self.acted
 
     def _binary(self, weights: Floats) -> dict[str, Floats]:
-        scores, events = self.forecasts[:, 0], self.outcomes[:, 0]
-        found = _confusion(weights, events, scores >= self.threshold)
-        total, rate = weights.sum(1), weights @ events / weights.sum(1)
-        found["accuracy"] = (found["true_positives"] + found["true_negatives"]) / total
-        found |= {"trivial_accuracy": np.maximum(rate, 1 - rate), "event_rate": rate}
-        hits, others = metrics.by_score(scores, events, weights)
-        found["roc_auc"] = metrics.auc_of_groups(hits, others)
-        caught, raised = hits[:, ::-1].cumsum(1), (hits + others)[:, ::-1].cumsum(1)
-        found["pr_auc"] = (hits[:, ::-1] * np.nan_to_num(caught / raised)).sum(1) / caught[:, -1]
-        missed = raised - caught
-        found["ks"] = np.abs(caught / caught[:, -1:] - missed / missed[:, -1:]).max(1)
+        scores, outcomes = self.forecasts[:, 0], self.outcomes[:, 0]
+        distinct, events, others = metrics.by_score(scores, outcomes, weights)
+        values = metrics.binary(events, others, distinct >= self.threshold)
+        # True and false positives as the threshold falls, for average precision and the KS statistic.
+        tp, fp = events[:, ::-1].cumsum(1), others[:, ::-1].cumsum(1)
+        values["pr_auc"] = (events[:, ::-1] * np.nan_to_num(tp / (tp + fp))).sum(1) / tp[:, -1]
+        values["ks"] = np.abs(tp / tp[:, -1:] - fp / fp[:, -1:]).max(1)
         if metrics.are_probabilities(scores):
-            found["log_loss"] = (
-                weights @ metrics.losses("binary", self.forecasts, self.outcomes, EPSILON) / total
-            )
-            found["brier"] = weights @ (scores**2 - 2 * scores * events + events) / total
-        return found
+            values["log_loss"] = self._log_loss(weights)
+            values["brier"] = _mean(weights, scores**2 - 2 * scores * outcomes + outcomes)
+        return values
 
     def _multiclass(self, weights: Floats) -> dict[str, Floats]:
-        picked, total = self.forecasts.argmax(1), weights.sum(1)
-        losses = metrics.losses("multiclass", self.forecasts, self.outcomes, EPSILON)
-        found = {
-            "accuracy": weights @ self.outcomes[np.arange(len(self)), picked] / total,
-            "trivial_accuracy": (weights @ self.outcomes).max(1) / total,
-            "log_loss": weights @ losses / total,
+        """Overall metrics, then each class against the rest."""
+        predicted = self.forecasts.argmax(1)
+        values = {
+            "accuracy": _mean(weights, self.outcomes[np.arange(len(self)), predicted]),
+            "trivial_accuracy": (weights @ self.outcomes).max(1) / weights.sum(1),
+            "log_loss": self._log_loss(weights),
         }
-        for i, name in enumerate(self.classes):
-            own = _confusion(weights, self.outcomes[:, i], picked == i)
-            own["roc_auc"] = metrics.auc(self.forecasts[:, i], self.outcomes[:, i], weights)
-            found |= {f"{metric}: {name}": values for metric, values in own.items()}
-        return found
+        for i, (name, events) in enumerate(zip(self.classes, self.outcomes.T, strict=True)):
+            of_class = metrics.confusion(weights * events, weights * (1 - events), predicted == i)
+            of_class["roc_auc"] = metrics.auc(self.forecasts[:, i], events, weights)
+            values |= {f"{metric}: {name}": value for metric, value in of_class.items()}
+        return values
 
     def _regression(self, weights: Floats) -> dict[str, Floats]:
-        errors, total = (self.forecasts - self.outcomes)[:, 0], weights.sum(1)
-        return {
-            "mae": weights @ np.abs(errors) / total,
-            "rmse": np.sqrt(weights @ errors**2 / total),
-            "bias": weights @ errors / total,
-        }
+        errors = (self.forecasts - self.outcomes)[:, 0]
+        mae, mse, bias = (_mean(weights, loss) for loss in (np.abs(errors), errors**2, errors))
+        return {"mae": mae, "rmse": np.sqrt(mse), "bias": bias}
+
+    def _log_loss(self, weights: Floats) -> Floats:
+        return _mean(weights, metrics.losses(self.task, self.forecasts, self.outcomes, EPSILON))
 
     def _money(self, draws: Floats) -> dict[str, Floats]:
         if self.gains is None or self.prices is None:
             return {}
-        acted = self._acted_on
-        spent = draws @ (self.prices * acted)
-        net = draws @ (self.outcomes[:, 0] * self.gains * acted) - spent
+        spent = draws @ (self.prices * self._acted_on)
+        net = draws @ (self.outcomes[:, 0] * self.gains * self._acted_on) - spent
         return {"roi": np.where(spent > 0, net / spent, np.nan), "net_value_per_record": net / draws.sum(1)}
 
     def hindsight(self) -> dict[str, float]:
@@ -175,34 +173,24 @@ class Cohort:
         }
 
 
-def _confusion(weights: Floats, events: Floats, flagged: Array) -> dict[str, Floats]:
-    tp, fp = weights @ (events * flagged), weights @ ((1 - events) * flagged)
-    fn, tn = weights @ (events * ~flagged), weights @ ((1 - events) * ~flagged)
-    return {
-        "true_positives": tp,
-        "false_positives": fp,
-        "false_negatives": fn,
-        "true_negatives": tn,
-        "precision": tp / (tp + fp),
-        "recall": tp / (tp + fn),
-        "f1": 2 * tp / (2 * tp + fp + fn),
-    }
-
-
-def _wilson(share: float, rows: float) -> tuple[float, float]:
-    middle, reach = share + Z**2 / (2 * rows), Z * np.sqrt(share * (1 - share) / rows + Z**2 / (4 * rows**2))
-    return float((middle - reach) / (1 + Z**2 / rows)), float((middle + reach) / (1 + Z**2 / rows))
-
-
 def paired(champion: Cohort, challenger: Cohort) -> dict[str, Measure]:
-    """The challenger's metrics minus the champion's, on the same records."""
-    first, second = champion.bootstrap(), challenger.bootstrap()
-    found = {}
-    for name in (name for name in first if name in second and name.partition(":")[0] not in COUNTS):
+    """The challenger's metrics minus the champion's on the same records, with paired bootstrap intervals."""
+    first, second, differences = champion.bootstrap(), challenger.bootstrap(), {}
+    for name in (name for name in first if name in second and not _is_count(name)):
         value = challenger.measures[name].value - champion.measures[name].value
-        moves = second[name] - first[name]
-        known = moves[np.isfinite(moves)]
-        found[name] = (
-            Measure(value, *(value + np.quantile(known, TAILS)).tolist()) if len(known) else Measure(value)
-        )
-    return found
+        differences[name] = Measure(value, *(value + metrics.tails(second[name] - first[name])).tolist())
+    return differences
+
+
+def _is_count(metric: str) -> bool:
+    return metric.partition(":")[0] in COUNTS
+
+
+def _mean(weights: Floats, values: Floats) -> Floats:
+    return np.asarray(weights @ values / weights.sum(1))
+
+
+def _wilson(share: float, n: float) -> tuple[float, float]:
+    """The 95% score interval of a proportion (Wilson, 1927). Unlike SciPy's, it takes fractional counts."""
+    centre, margin = share + Z**2 / (2 * n), Z * np.sqrt(share * (1 - share) / n + Z**2 / (4 * n**2))
+    return float((centre - margin) / (1 + Z**2 / n)), float((centre + margin) / (1 + Z**2 / n))

@@ -1,22 +1,34 @@
-"""Performance before outcomes arrive. It holds while outcomes follow forecasts as on the hold-out."""
+"""Methods that estimate performance before outcomes arrive.
+
+They are the ones that NannyML calls confidence-based performance estimation (CBPE), for classifiers, and
+direct loss estimation (DLE), for regression. Both follow a covariate shift. Neither can see concept drift:
+they assume that outcomes follow forecasts as they did on the hold-out.
+"""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import special
 
-from ssa.arrays import Array, Floats, Ints
+from ssa.arrays import Floats, Ints
 from ssa.performance import metrics
+from ssa.performance.metrics import TAILS
 from ssa.profiling.binning import Binning
 
+ESTIMATED_METRICS = ["roc_auc", "precision", "recall", "f1", "accuracy", "event_rate"]
 DRAWS = 200
-GROUPS = 60
-TAILS = [0.025, 0.975]
-PRIOR = 4.0  # the precision of the belief that a probability is calibrated already
+SIMULATED_GROUPS = 60
+HINGE_QUANTILES = [0.4, 0.85]
+# A Gaussian prior on the intercept, the slope and the two hinges, centred on a calibrated score.
+PRIOR_MEAN, PRIOR_PRECISION = np.array([0, 1.0, 0, 0]), np.array([0.01, 0.01, 4, 4])
+RIDGE_PENALTY = 20
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """An estimated metric with its 95% interval, and its measured value on the hold-out, or NaN."""
+
     metric: str
     value: float
     low: float
@@ -24,111 +36,100 @@ class Estimate:
     baseline_value: float
 
 
-@dataclass(frozen=True, eq=False)
 class Calibration:
-    """A smooth curve from score to chance of the event: a logistic regression, bent at two places."""
+    """Platt scaling (Platt, 1999) with two hinges: a smooth curve from a score to the chance of the event.
 
-    is_probability: bool
-    centre: float
-    scale: float
-    bends: Floats
-    draws: Floats
-    """Coefficients: the best first, then others that the hold-out leaves as plausible."""
+    It is a Bayesian logistic regression on the score's log odds, or on the standardised score if that is no
+    probability. `coefficients` holds the posterior mode, and then draws from the Laplace approximation around
+    it. With no `events`, every row is the prior mean: the scores are assumed to be calibrated.
+    """
 
-    @classmethod
-    def fit(cls, scores: Floats, events: Floats | None) -> "Calibration":
-        """With no outcomes, the scores are taken at their word."""
-        shape = metrics.are_probabilities(scores), float(scores.mean()), float(scores.std()) or 1
-        odds = cls(*shape, np.zeros(0), np.zeros(0))._terms(scores)[:, 1]
-        unfitted = cls(*shape, np.quantile(odds, [0.4, 0.85]), np.zeros(0))
-        terms, prior = unfitted._terms(scores), np.array([0, 1.0, 0, 0])
-        if events is None:
-            return cls(*shape, unfitted.bends, np.tile(prior, (DRAWS, 1)))
-        strength = np.diag([0.01, 0.01, PRIOR, PRIOR])
-        best = np.zeros(4)
-        for _ in range(25):
-            chances = special.expit(terms @ best)
-            curvature = terms.T @ (terms * (chances * (1 - chances))[:, None]) + strength
-            best += np.linalg.solve(curvature, terms.T @ (events - chances) - strength @ (best - prior))
-        draws = np.random.default_rng(0).multivariate_normal(
-            best, np.linalg.inv(curvature), DRAWS, method="cholesky"
-        )
-        return cls(*shape, unfitted.bends, np.vstack([best, draws[1:]]))
+    def __init__(self, scores: Floats, events: Floats | None) -> None:
+        self._is_probability = metrics.are_probabilities(scores)
+        self._mean, self._std = scores.mean(), scores.std() or 1
+        self._hinges = np.quantile(self._log_odds(scores), HINGE_QUANTILES)
+        self.coefficients = np.tile(PRIOR_MEAN, (DRAWS, 1))
+        if events is not None:
+            self.coefficients = _posterior(self._design(scores), events)
 
     def chances(self, scores: Floats, draws: int = DRAWS) -> Floats:
-        """As (draws, scores)."""
-        return np.asarray(special.expit(self.draws[:draws] @ self._terms(scores).T))
+        """The calibrated probabilities, as (draws, scores). The first row is the best estimate."""
+        return np.asarray(special.expit(self.coefficients[:draws] @ self._design(scores).T))
 
-    def _terms(self, scores: Floats) -> Floats:
-        if self.is_probability:
-            odds = special.logit(scores.clip(1e-6, 1 - 1e-6))
-        else:
-            odds = ((scores - self.centre) / self.scale).clip(-10, 10)
-        return np.column_stack([np.ones(len(odds)), odds, *(np.abs(odds - bend) for bend in self.bends)])
+    def _log_odds(self, scores: Floats) -> Floats:
+        if self._is_probability:
+            return special.logit(scores.clip(1e-6, 1 - 1e-6))
+        return np.asarray((scores - self._mean) / self._std).clip(-10, 10)
 
-
-def binary_metrics(events: Array, rows: Array, flagged: Array) -> dict[str, Floats]:
-    """From the events among the rows at each rising score, over the last axis."""
-    caught, total, raised = events[..., flagged].sum(-1), events.sum(-1), rows[flagged].sum()
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return {
-            "roc_auc": metrics.auc_of_groups(events, rows - events),
-            "precision": caught / raised,
-            "recall": caught / total,
-            "f1": 2 * caught / (raised + total),
-            "accuracy": 1 - (raised + total - 2 * caught) / rows.sum(),
-            "event_rate": total / rows.sum(),
-        }
+    def _design(self, scores: Floats) -> Floats:
+        odds = self._log_odds(scores)
+        return np.column_stack([np.ones(len(odds)), odds, np.abs(odds[:, None] - self._hinges)])
 
 
-def for_events(curve: Calibration, scores: Floats, rows: Ints, threshold: float) -> dict[str, Floats]:
-    """Each metric's value, low and high, from the rows at each rising score."""
-    flagged = scores >= threshold
-    values = binary_metrics(curve.chances(scores, 1)[0] * rows, rows, flagged)
-    # The interval covers both doubt about the curve and the luck of these rows, simulated on coarse groups.
-    groups = np.unique(rows.cumsum() * GROUPS // rows.sum() + GROUPS * flagged, return_inverse=True)[1]
-    sizes = np.bincount(groups, rows)
+def _posterior(design: Floats, events: Floats) -> Floats:
+    """The mode of a logistic regression's posterior, then draws from its Laplace approximation."""
+    from scipy import optimize  # slow to import, and not every command needs it
+
+    def loss_and_gradient(beta: Floats) -> tuple[float, Floats]:
+        odds, shrinkage = design @ beta, PRIOR_PRECISION * (beta - PRIOR_MEAN)
+        loss = np.logaddexp(0, odds).sum() - events @ odds + shrinkage @ (beta - PRIOR_MEAN) / 2
+        return loss, design.T @ (special.expit(odds) - events) + shrinkage
+
+    def hessian(beta: Floats) -> Floats:
+        chances = special.expit(design @ beta)
+        return np.asarray((design.T * (chances * (1 - chances))) @ design + np.diag(PRIOR_PRECISION))
+
+    mode = optimize.minimize(loss_and_gradient, PRIOR_MEAN, method="trust-exact", jac=True, hess=hessian).x
+    covariance = np.linalg.inv(hessian(mode))
+    draws = np.random.default_rng(0).multivariate_normal(mode, covariance, DRAWS, method="cholesky")
+    return np.vstack([mode, draws[1:]])
+
+
+def confidence_based(curve: Calibration, scores: Floats, rows: Ints, threshold: float) -> dict[str, Floats]:
+    """CBPE: each metric's value, low and high, from the count of `rows` at each of the rising `scores`.
+
+    Each row counts as an event by its calibrated probability, which gives the expected confusion matrix. The
+    interval is from a posterior predictive simulation on coarse groups of scores, so it covers both the
+    uncertainty of the curve and the sampling of the outcomes.
+    """
+    flagged, expected_events = scores >= threshold, curve.chances(scores, 1)[0] * rows
+    values = metrics.binary(expected_events, rows - expected_events, flagged)
+    quantiles = rows.cumsum() * SIMULATED_GROUPS // rows.sum()
+    groups = np.unique(quantiles + SIMULATED_GROUPS * flagged, return_inverse=True)[1]
+    sizes, flagged_groups = np.bincount(groups, rows), np.bincount(groups, flagged) > 0
     chances = curve.chances(np.bincount(groups, rows * scores) / sizes)
     events = np.random.default_rng(0).binomial(sizes.astype(np.int64), chances)
-    raised = np.bincount(groups, flagged) > 0
-    simulated, expected = (binary_metrics(own, sizes, raised) for own in (events, chances[0] * sizes))
+    simulated, expected = (metrics.binary(e, sizes - e, flagged_groups) for e in (events, chances[0] * sizes))
     return {
-        name: (value + np.append(0, _tails(simulated[name]) - expected[name])).clip(0, 1)
-        for name, value in values.items()
+        name: (values[name] + np.append(0, metrics.tails(simulated[name]) - expected[name])).clip(0, 1)
+        for name in ESTIMATED_METRICS
     }
 
 
-def _tails(draws: Floats) -> Floats:
-    known = draws[~np.isnan(draws)]
-    return np.quantile(known, TAILS) if len(known) else np.full(2, np.nan)
-
-
-@dataclass(frozen=True, eq=False)
 class LossModel:
-    """A ridge regression from a row's segments and forecast bin to its absolute and its squared error."""
+    """DLE: a ridge regression from a row's one-hot bins to its absolute and its squared error.
 
-    binning: Binning
-    centre: Floats
-    inverse: Floats
-    slopes: Floats
-    means: Floats
-    variances: Floats
-    rows: int
+    `codes` are the hold-out's bins in `binning`. The Cholesky factor is kept, since an interval needs the
+    batch's leverage as well as the slopes.
+    """
 
-    @classmethod
-    def fit(cls, binning: Binning, codes: Ints, errors: Floats) -> "LossModel":
-        losses = np.column_stack([np.abs(errors), errors**2])
-        terms, centre, means = binning.indicators(codes), binning.shares(codes), losses.mean(0)
-        scatter = len(errors) * (binning.pairs(codes) - np.outer(centre, centre))
-        inverse = np.asarray(np.linalg.inv(scatter + 20 * np.eye(binning.size)), float)
-        slopes = inverse @ (terms.T @ (losses - means))
-        return cls(binning, centre, inverse, slopes, means, (losses - terms @ slopes).var(0), len(errors))
+    def __init__(self, binning: Binning, codes: Ints, errors: Floats) -> None:
+        from scipy import linalg
+
+        losses, design = np.column_stack([np.abs(errors), errors**2]), binning.indicators(codes)
+        self.binning, self.mean_losses = binning, losses.mean(0)
+        self._rows, self._shares = len(errors), binning.shares(codes)
+        gram = self._rows * (binning.pairs(codes) - np.outer(self._shares, self._shares))
+        self._solve = partial(linalg.cho_solve, linalg.cho_factor(gram + RIDGE_PENALTY * np.eye(len(gram))))
+        self.slopes = self._solve(design.T @ (losses - self.mean_losses))
+        self._residual_variances = (losses - design @ self.slopes).var(0)
 
     def estimate(self, codes: Ints, rows: int) -> dict[str, Floats]:
-        moved = self.binning.shares(codes) - self.centre
-        values = (self.means + moved @ self.slopes).clip(min=self.means / 20)
-        # Errors scatter more where they are larger.
-        doubt = (1 / rows + 1 / self.rows + moved @ self.inverse @ moved) * self.variances
-        errors = np.sqrt(doubt) * np.maximum(values / (self.means + 1e-300), 1)
-        absolute, squared = (values + special.ndtri([0.5, *TAILS])[:, None] * errors).clip(min=0).T
+        """The value, low and high of MAE and RMSE, from the bins of a sample of a batch of `rows`."""
+        shift = self.binning.shares(codes) - self._shares
+        losses = (self.mean_losses + shift @ self.slopes).clip(min=self.mean_losses / 20)
+        variances = (1 / rows + 1 / self._rows + shift @ self._solve(shift)) * self._residual_variances
+        # Losses are heteroscedastic: the standard error grows in step with the expected loss.
+        errors = np.sqrt(variances) * np.maximum(losses / (self.mean_losses + 1e-300), 1)
+        absolute, squared = (losses + special.ndtri([0.5, *TAILS])[:, None] * errors).clip(min=0).T
         return {"mae": absolute, "rmse": np.sqrt(squared)}

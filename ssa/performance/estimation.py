@@ -1,95 +1,95 @@
-"""A batch's estimated performance, by the means that suit the model."""
+"""A batch's estimated performance, by the method that suits the task: CBPE or DLE."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ssa.arrays import Floats
-from ssa.performance import estimates, metrics
-from ssa.performance.estimates import Calibration, Estimate, LossModel
+from ssa.arrays import Floats, Ints
+from ssa.performance import metrics
+from ssa.performance.estimates import Calibration, Estimate, LossModel, confidence_based
 from ssa.policy import POLICY
 from ssa.profiling.binning import Binning
 from ssa.profiling.distribution import Distribution
 from ssa.profiling.labelled import LabelledRows
 from ssa.profiling.profile import Profile
 
+Estimated = tuple[dict[str, Floats], dict[str, Floats]]
+"""Each metric's value, low and high for a batch, and its value on the validation rows."""
+
 
 @dataclass(frozen=True, eq=False)
 class Estimator:
+    """Estimates performance with no outcomes. Its models are fitted on the validation rows on first use."""
+
     distribution: Distribution
     labelled: LabelledRows
 
     def estimate(self, profile: Profile, threshold: float | None) -> list[Estimate]:
-        scored = ~np.isnan(profile.sample.forecasts[:, 0])
-        if not scored.any():
+        """The task's metrics to six digits, or none if the baseline gives nothing to estimate from."""
+        task, validation = self.distribution.task, self.labelled.validation
+        if np.isnan(profile.sample.forecasts[:, 0]).all():
             return []
-        work = {"binary": self._binary, "multiclass": self._multiclass, "regression": self._regression}
-        found, usual = work[self.distribution.task](
-            profile, metrics.decision_threshold(threshold, self.distribution.task, self.labelled.validation)
-        )
+        method = {"binary": self._binary, "multiclass": self._multiclass, "regression": self._regression}
+        batch, usual = method[task](profile, metrics.decision_threshold(threshold, task, validation))
         usual = usual if self.labelled.measured else {}
         return [
-            Estimate(name, *(float(f"{value:.6g}") for value in [*values, usual.get(name, math.nan)]))
-            for name, values in found.items()
+            Estimate(name, *(float(f"{value:.6g}") for value in [*values, usual.get(name, np.nan)]))
+            for name, values in batch.items()
         ]
-
-    def _binary(self, profile: Profile, threshold: float) -> tuple[dict[str, Floats], dict[str, Floats]]:
-        validation, grid = self.labelled.validation, self.distribution.forecasts[0].grid
-        if validation.outcomes is None and not metrics.are_probabilities(validation.forecasts):
-            return {}, {}
-        if profile.rows == len(profile.sample):
-            forecasts = profile.sample.forecasts[:, 0]
-            scores, rows = np.unique(forecasts[~np.isnan(forecasts)], return_counts=True)
-        else:  # every row counts, by its place on the fine grid
-            counts = profile.histograms[-1].dense(grid.size)[:-1]
-            scores, rows = grid.middles[counts > 0], counts[counts > 0]
-        found = estimates.for_events(self.curve, scores, rows, threshold)
-        if validation.outcomes is None:
-            return found, {}
-        known, events, counts_known = self._outcomes_by_score
-        return found, estimates.binary_metrics(events, counts_known, known >= threshold)
-
-    def _multiclass(self, profile: Profile, _: float) -> tuple[dict[str, Floats], dict[str, Floats]]:
-        """The event is that the likeliest class is the right one."""
-        confidence = profile.sample.forecasts.max(1)
-        scores, rows = np.unique(confidence[~np.isnan(confidence)], return_counts=True)
-        found = {"accuracy": estimates.for_events(self.curve, scores, rows, 0)["event_rate"]}
-        return found, {} if self._events is None else {"accuracy": self._events.mean()}
-
-    def _regression(self, profile: Profile, _: float) -> tuple[dict[str, Floats], dict[str, Floats]]:
-        if not (model := self._loss_model):
-            return {}, {}
-        found = model.estimate(model.binning.codes(self.distribution.columns(profile.sample)), profile.rows)
-        return found, {"mae": model.means[0], "rmse": np.sqrt(model.means[1])}
-
-    @cached_property
-    def _events(self) -> Floats | None:
-        validation = self.labelled.validation
-        return (
-            None
-            if validation.outcomes is None
-            else validation.outcomes[np.arange(len(validation)), validation.forecasts.argmax(1)]
-        )
-
-    @cached_property
-    def _outcomes_by_score(self) -> tuple[Floats, Floats, Floats]:
-        scores, groups = np.unique(self.labelled.validation.forecasts[:, 0], return_inverse=True)
-        return scores, np.bincount(groups, self._events).astype(float), np.bincount(groups).astype(float)
 
     @cached_property
     def curve(self) -> Calibration:
-        return Calibration.fit(self.labelled.validation.forecasts.max(1), self._events)
+        """The calibration of the score or, with many classes, of the likeliest one's probability."""
+        return Calibration(self.labelled.validation.forecasts.max(1), self._events)
+
+    def _binary(self, profile: Profile, threshold: float) -> Estimated:
+        if self._events is None and not metrics.are_probabilities(self.labelled.validation.forecasts):
+            return {}, {}
+        if profile.rows == len(profile.sample):
+            scores, rows = _top_scores(profile)
+        else:  # the sample lacks some rows, but the fine grid counts them all
+            grid = self.distribution.forecasts[0].grid
+            counts = profile.histograms[-1].dense(grid.size)[:-1]
+            scores, rows = grid.middles[counts > 0], counts[counts > 0]
+        batch = confidence_based(self.curve, scores, rows, threshold)
+        if self._outcomes_by_score is None:
+            return batch, {}
+        distinct, events, others = self._outcomes_by_score
+        return batch, metrics.binary(events, others, distinct >= threshold)
+
+    def _multiclass(self, profile: Profile, _: float) -> Estimated:
+        """Top-label calibration: the event is that the likeliest class is the right one."""
+        batch = {"accuracy": confidence_based(self.curve, *_top_scores(profile), 0)["event_rate"]}
+        return batch, {} if self._events is None else {"accuracy": self._events.mean()}
+
+    def _regression(self, profile: Profile, _: float) -> Estimated:
+        if not (model := self._loss_model):
+            return {}, {}
+        batch = model.estimate(model.binning.codes(self.distribution.columns(profile.sample)), profile.rows)
+        return batch, {"mae": model.mean_losses[0], "rmse": np.sqrt(model.mean_losses[1])}
+
+    @cached_property
+    def _events(self) -> Floats | None:
+        outcomes, forecasts = self.labelled.validation.outcomes, self.labelled.validation.forecasts
+        return None if outcomes is None else outcomes[np.arange(len(outcomes)), forecasts.argmax(1)]
+
+    @cached_property
+    def _outcomes_by_score(self) -> tuple[Floats, Floats, Floats] | None:
+        scores = self.labelled.validation.forecasts[:, 0]
+        return None if self._events is None else metrics.by_score(scores, self._events, np.ones(len(scores)))
 
     @cached_property
     def _loss_model(self) -> LossModel | None:
-        distribution, validation = self.distribution, self.labelled.validation
-        if validation.outcomes is None:
+        distribution, rows = self.distribution, self.labelled.validation
+        if rows.outcomes is None:
             return None
         binning = Binning([*distribution.inputs[: POLICY.max_related_inputs], distribution.forecasts[0]])
-        return LossModel.fit(
-            binning,
-            binning.codes(distribution.columns(validation)),
-            (validation.forecasts - validation.outcomes)[:, 0],
-        )
+        errors = (rows.forecasts - rows.outcomes)[:, 0]
+        return LossModel(binning, binning.codes(distribution.columns(rows)), errors)
+
+
+def _top_scores(profile: Profile) -> tuple[Floats, Ints]:
+    """The distinct values of the sampled rows' highest forecasts, and their counts."""
+    scores = profile.sample.forecasts.max(1)
+    return np.unique(scores[~np.isnan(scores)], return_counts=True)

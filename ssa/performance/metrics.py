@@ -1,4 +1,7 @@
-"""Weighted performance of forecasts. An outcome may be a probability, where the true one is not known."""
+"""Weighted metrics, vectorised so that all the replicates of a bootstrap take one pass.
+
+They agree with scikit-learn's. An outcome may be a probability, where the true one is not known.
+"""
 
 import numpy as np
 
@@ -6,40 +9,64 @@ from ssa.arrays import Array, Floats
 from ssa.profiling.distribution import Task
 from ssa.profiling.rows import Rows
 
+TAILS = [0.025, 0.975]
+COUNTS = ["true_positives", "false_positives", "false_negatives", "true_negatives"]
 
-def auc_of_groups(events: Array, others: Array) -> Floats:
-    """ROC AUC from the events and non-events at each rising score, over the last axis."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        beaten = others.cumsum(-1) - others / 2
-        return np.asarray((events * beaten).sum(-1) / (events.sum(-1) * others.sum(-1)))
+
+def by_score(scores: Floats, outcomes: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """The distinct scores, rising, and the weight of events and of others at each, over the last axis."""
+    order = np.argsort(scores)
+    scores, outcomes, weights = scores[order], outcomes[order], weights[..., order]
+    starts = np.flatnonzero(np.append(True, scores[1:] != scores[:-1]))
+    events, others = (np.add.reduceat(weights * side, starts, axis=-1) for side in (outcomes, 1 - outcomes))
+    return scores[starts], events, others
 
 
 def auc(scores: Floats, outcomes: Floats, weights: Floats) -> Floats:
-    """For each row of weights."""
-    return auc_of_groups(*by_score(scores, outcomes, weights))
+    """ROC AUC for each row of weights."""
+    return _mann_whitney(*by_score(scores, outcomes, np.atleast_2d(weights))[1:])
 
 
-def by_score(scores: Floats, outcomes: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The weight of events and of non-events at each distinct score, rising, for each row of weights."""
-    order = np.argsort(scores)
-    ordered, weights = scores[order], np.atleast_2d(weights)[:, order]
-    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-    events, others = (
-        np.add.reduceat(weights * own[order], starts, axis=1) for own in (outcomes, 1 - outcomes)
-    )
-    return events, others
+@np.errstate(invalid="ignore", divide="ignore")
+def _mann_whitney(events: Array, others: Array) -> Floats:
+    """The chance that an event outscores another row, with ties as a half, from the weights of `by_score`."""
+    return np.asarray((events * (others.cumsum(-1) - others / 2)).sum(-1) / (events.sum(-1) * others.sum(-1)))
 
 
-def losses(task: Task, forecasts: Floats, outcomes: Floats, sure: float = 1e-4) -> Floats:
-    """Each row's absolute error or log loss. No probability counts as nearer than `sure` to 0 or 1."""
+@np.errstate(invalid="ignore", divide="ignore")
+def confusion(events: Array, others: Array, flagged: Array) -> dict[str, Floats]:
+    """The confusion matrix, precision, recall and F1, from the weights of events and others."""
+    tp, fp, fn, tn = events @ flagged, others @ flagged, events @ ~flagged, others @ ~flagged
+    ratios = {"precision": tp / (tp + fp), "recall": tp / (tp + fn), "f1": 2 * tp / (2 * tp + fp + fn)}
+    return dict(zip(COUNTS, [tp, fp, fn, tn], strict=True)) | ratios
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def binary(events: Array, others: Array, flagged: Array) -> dict[str, Floats]:
+    """`confusion`, with accuracy, the event rate and ROC AUC. The weights are in order of rising score."""
+    values, total = confusion(events, others, flagged), (events + others).sum(-1)
+    accuracy, rate = (values["true_positives"] + values["true_negatives"]) / total, events.sum(-1) / total
+    values |= {"accuracy": accuracy, "trivial_accuracy": np.maximum(rate, 1 - rate), "event_rate": rate}
+    return values | {"roc_auc": _mann_whitney(events, others)}
+
+
+def tails(replicates: Floats) -> Floats:
+    """The ends of the 95% percentile interval of the finite replicates, or NaNs if there are none."""
+    finite = replicates[np.isfinite(replicates)]
+    return np.quantile(finite, TAILS) if len(finite) else np.full(2, np.nan)
+
+
+def losses(task: Task, forecasts: Floats, outcomes: Floats, clip: float = 1e-4) -> Floats:
+    """Each row's absolute error or log loss. No probability counts as nearer than `clip` to 0 or 1."""
     if task == "regression":
         return np.abs(forecasts - outcomes)[:, 0]
     if task == "binary":
         forecasts, outcomes = np.hstack([forecasts, 1 - forecasts]), np.hstack([outcomes, 1 - outcomes])
-    return np.asarray(-(outcomes * np.log(forecasts.clip(sure, 1 - sure))).sum(1))
+    return np.asarray(-(outcomes * np.log(forecasts.clip(clip, 1 - clip))).sum(1))
 
 
 def are_probabilities(forecasts: Floats) -> bool:
+    """Whether every forecast lies between 0 and 1, unlike a score in points."""
     return bool(np.nanmin(forecasts) >= 0 and np.nanmax(forecasts) <= 1)
 
 
