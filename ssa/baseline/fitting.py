@@ -1,169 +1,118 @@
-"""Take a snapshot of a model and its training table."""
+"""Fit a baseline, step by step: read, score, rank the inputs, bin the forecasts, and audit."""
 
 import hashlib
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-import pandas as pd
-
-from ssa.arrays import Floats, Score, columns_of, values_of
-from ssa.baseline import auditing, detecting, known, roles, suite
+from ssa.arrays import columns_of
+from ssa.baseline import auditing, detector_scores, expectations, validation
+from ssa.baseline.forecasting import Forecaster
 from ssa.baseline.snapshot import Metadata, Snapshot
+from ssa.baseline.training import Training, require_rows
 from ssa.config.recipe import Recipe
-from ssa.explain import importance
-from ssa.explain.surrogate import Surrogate
+from ssa.errors import ConfigError
+from ssa.explain.importance import NUDGED_PER_PROBED, Analysis, analyse
 from ssa.models.model import Model
-from ssa.models.outputs import Output, logged_output
-from ssa.models.scoring import BatchScorer, Scorer, raw_output
 from ssa.profiling.bins import FORECAST_BINS, Variable
-from ssa.profiling.distribution import Distribution, forecast_columns
-from ssa.profiling.labelled import LabelledRows
+from ssa.profiling.distribution import Distribution, Slice, forecast_columns, members
 from ssa.profiling.rows import Rows
-from ssa.sources import limits, tables
-from ssa.sources.columns import Column
+from ssa.sources import tables, values
 from ssa.sources.files import Table
 
-SAMPLE_ROWS, SAMPLE_CELLS = 20_000, 2_000_000
+SLICE_ROWS, MOST_SLICES = 30, 100
 log = logging.getLogger(__name__)
 
 
-def fit(training: Table, holdout: Table | None, model: Model | None, recipe: Recipe) -> Snapshot:
+def fit(table: Table, holdout: Table | None, model: Model | None, recipe: Recipe) -> Snapshot:
+    """Take a snapshot of a model and its training table. The same arguments always give the same one."""
     log.info("Reading the training table")
-    with tables.naming(training, "The training table"):
-        table = tables.read_training(training, recipe.reading, recipe.types, recipe.named)
-        known.require_rows(len(table), "rows")
-    detector_set, table, with_scores = detecting.prepare(training, table, holdout, model, recipe)
-    with tables.naming(training, "The training table"):
-        names = roles.model_columns(list(table.columns), recipe, model)
-        limits.require_testable(table[roles.tested(names, recipe)], recipe.types)
+    with tables.naming(table, "The training table"):
+        raw = tables.read_training(table, recipe.reading, recipe.types, recipe.named)
+        require_rows(len(raw), "rows")
+    detector_set, raw, with_scores = detector_scores.add(table, raw, holdout, model, recipe)
+    with tables.naming(table, "The training table"):
+        training = Training(raw, model, recipe)
+    forecaster = Forecaster(training, model)
 
-        def column(name: str) -> Column:
-            return Column.of(name, table[name], recipe.types.get(name))
-
-        columns = [column(name) for name in names]
-        extra = [column(name) for name in recipe.slices if name not in names]
-        logged = column(recipe.forecast) if recipe.forecast else None
-        read = [*columns, *extra, *([logged] if logged else [])]
-        target = column(recipe.target) if recipe.target else None
-        fitted = known.read(table, read, target, recipe)
-        order = np.random.default_rng(0).permutation(len(table))
-        if logged:
-            order = order[fitted.frame[logged.name].notna().to_numpy()[order]]
-            known.require_rows(len(order), "logged forecasts")
-    tested = roles.tested([column.name for column in columns if column.kind != "time"], recipe)
-    inputs = [Variable.fit(name, values_of(fitted.frame[name])) for name in tested]
-    size = min(SAMPLE_ROWS, max(SAMPLE_CELLS // len(names), 2000))
-    picked = order[:size]
-    sample = fitted.frame.take(picked).reset_index(drop=True)
-
-    first = sample[:2000]
-    raw = raw_output(model, columns, first) if model else logged_output(fitted.frame, recipe.forecast)
-    outcomes = table[recipe.target] if recipe.target else None
-    rows = picked[: len(first)] if model else np.arange(len(table))
-    output = Output.infer(raw, model.classes if model else None, outcomes, rows, recipe.positive)
-    classes = output.classes if output.task == "multiclass" else ()
-
-    def forecasts(frame: pd.DataFrame) -> Floats:
-        if logged:
-            return output.forecasts(logged_output(frame, logged.name), logged.name)
-        return lenient(frame)
-
-    score: Score
-    lenient: Score
-    if model:
-        score = scorer = Scorer(model, columns, output)
-        lenient = BatchScorer(scorer, inputs, sample[:1])
-        sample_forecasts, r2 = score(sample), None
-    else:
-        log.info("Fitting a surrogate to the logged forecasts")
-        sample_forecasts = forecasts(sample)
-        score = lenient = surrogate = Surrogate.fit(sample[tested], sample_forecasts)
-        r2 = surrogate.r2
-
-    labelled = None if fitted.outcomes is None else output.encode(fitted.outcomes.take(picked))
-    known.require_rising(output, sample_forecasts, labelled)
-
-    log.info("Measuring the sensitivity of %d inputs", len(inputs))
-    settings = recipe.sensitivity
-    analysis = importance.analyse(
-        score,
-        fitted.frame[names].take(order[: importance.NUDGED_PER_PROBED * settings.probed_rows(len(names))]),
-        inputs,
-        settings,
-        classes=classes,
-        event=output.aim(None)[0],
-        integers={column.name for column in columns if column.integer},
-    )
-    ranking, by_name = analysis.importance, {variable.name: variable for variable in inputs}
+    log.info("Measuring the sensitivity of %d inputs", len(training.inputs))
+    analysis = _analyse(training, forecaster)
 
     log.info("Binning the forecasts")
-    kept = [*names, *(column.name for column in extra)]
-    days = None if fitted.days is None else fitted.days[picked]
-    sampled = Rows(columns_of(sample[kept]), sample_forecasts, days=days)
-    held_out = holdout is not None and settings.forecast_bins == "holdout"
-    with tables.naming(training if holdout is None else holdout, "The hold-out table"):
-        unseen = None if with_scores is None else known.read(with_scores, read, target, recipe)
-        scored = unseen.scored(forecasts, output) if unseen else None
-        binned = scored if scored is not None and held_out else fitted.scored(forecasts, output)
-    half = len(sampled) // 2
-    if scored is not None:
-        validation = known.trial_rows(scored, np.random.default_rng(0).permutation(len(scored)), size)
-    elif logged:
-        validation = known.trial_rows(binned, picked[half:], size)
-    else:
-        validation = known.stand_ins(sampled.take(np.arange(half, len(sampled))), inputs, score)
-        if binned.outcomes is not None:
-            validation = known.taught(
-                validation, tested, sample, binned.outcomes[picked], noise=output.task == "regression"
-            )
+    held_out = holdout is not None and recipe.sensitivity.forecast_bins == "holdout"
+    with tables.naming(table if holdout is None else holdout, "The hold-out table"):
+        unseen = None if with_scores is None else training.read(with_scores)
+        scored = forecaster.scored(unseen or training.table)
+        binned = forecaster.scored(training.table) if unseen and not held_out else scored
+    labelled = validation.split(forecaster, scored, is_holdout=unseen is not None)
+    distribution = _distribution(forecaster, analysis, binned, held_out)
 
-    distribution = Distribution(
-        inputs=tuple(by_name[name] for name in ranking["variable"]),
-        forecasts=_binned(binned.forecasts, classes),
+    log.info("Auditing")
+    findings = auditing.findings(forecaster, unseen, distribution, labelled)
+    metadata = _metadata(forecaster, model, len(scored) if unseen else None)
+    suite = expectations.derive([column.name for column in metadata.batch_columns], training.inputs)
+    return Snapshot(metadata, distribution, labelled, findings, suite, detector_set, **vars(analysis))
+
+
+def _analyse(training: Training, forecaster: Forecaster) -> Analysis:
+    settings, names = training.recipe.sensitivity, [column.name for column in training.columns]
+    rows = training.order[: NUDGED_PER_PROBED * settings.probed_rows(len(names))]
+    frame, (event, _) = training.table.frame[names].take(rows), forecaster.output.aim(None)
+    integers = {column.name for column in training.columns if column.integer}
+    return analyse(forecaster.score, frame, training.inputs, settings, forecaster.classes, event, integers)
+
+
+def _distribution(forecaster: Forecaster, analysis: Analysis, binned: Rows, held_out: bool) -> Distribution:
+    """Training's counts for the inputs, in order of importance, and those of `binned` for the forecast."""
+    training, ranking = forecaster.training, analysis.importance
+    inputs = {variable.name: variable for variable in training.inputs}
+    forecasts = forecast_columns(binned.forecasts, forecaster.classes)
+    whole = Distribution(
+        inputs=tuple(inputs[name] for name in ranking["variable"]),
+        forecasts=tuple(Variable.fit(name, column, bins=FORECAST_BINS) for name, column in forecasts.items()),
         watched=frozenset(ranking["variable"][ranking["watched"]]),
-        task=output.task,
-        classes=classes,
+        task=forecaster.output.task,
+        classes=forecaster.classes,
         held_out=held_out,
-        logged=logged is not None,
+        logged=training.logged is not None,
     )
-    validation = replace(validation, columns={name: validation.columns[name] for name in kept})
-    samples = LabelledRows.of(sampled, half if scored is None else len(sampled), validation)
-    metadata = Metadata(
-        columns=tuple(columns),
-        extra=tuple(extra),
-        logged=logged,
-        output=output,
-        target=target,
+    columns, slices = columns_of(training.table.frame), {}
+    for key in _slices(training):
+        rows, scored_rows = members(columns, key), members(binned.columns, key)
+        if len(scored_rows):
+            counts = [v.grid.count(columns[v.name][rows]) for v in whole.inputs]
+            slices[key] = (*counts, *(v.grid.count(forecasts[v.name][scored_rows]) for v in whole.forecasts))
+    return replace(whole, slices=slices)
+
+
+def _slices(training: Training) -> Iterator[Slice]:
+    for name in training.recipe.slices:
+        counts = training.table.frame[name].value_counts()
+        levels = sorted(map(values.label, counts.index[counts >= SLICE_ROWS]))
+        if not 1 < len(levels) <= MOST_SLICES:
+            raise ConfigError(
+                f"`slices`: {name} has {len(levels)} levels with {SLICE_ROWS} training rows or more, "
+                f"and needs 2 to {MOST_SLICES}."
+            )
+        yield from ((name, level) for level in levels)
+
+
+def _metadata(forecaster: Forecaster, model: Model | None, holdout_rows: int | None) -> Metadata:
+    training, recipe = forecaster.training, forecaster.training.recipe
+    return Metadata(
+        columns=training.columns,
+        extra=training.extra,
+        logged=training.logged,
+        output=forecaster.output,
+        target=training.target,
         time=recipe.time,
         timezone=recipe.timezone,
         threshold=recipe.threshold,
         reading=recipe.reading,
-        sensitivity=settings,
+        sensitivity=recipe.sensitivity,
         model=model.name if model else None,
-        fingerprint=hashlib.sha256(sample_forecasts.astype("<f4").tobytes()).hexdigest()[:16],
-        surrogate_r2=r2,
-        training_rows=len(table),
-        holdout_rows=None if scored is None else len(scored),
+        fingerprint=hashlib.sha256(forecaster.sample.forecasts.astype("<f4").tobytes()).hexdigest()[:16],
+        surrogate_r2=forecaster.surrogate_r2,
+        training_rows=len(training.raw),
+        holdout_rows=holdout_rows,
     )
-    distribution = replace(
-        distribution, slices=known.slices(distribution, recipe.slices, fitted.frame, binned)
-    )
-    log.info("Auditing")
-    findings = auditing.findings(
-        distribution, samples, lenient, recipe, table, (picked, labelled), (fitted, unseen)
-    )
-    return Snapshot(
-        metadata,
-        distribution,
-        samples,
-        **vars(analysis),
-        findings=findings,
-        suite=suite.derive([c.name for c in read], inputs),
-        detector_set=detector_set,
-    )
-
-
-def _binned(forecasts: Floats, classes: tuple[str, ...]) -> tuple[Variable, ...]:
-    columns = forecast_columns(forecasts, classes)
-    return tuple(Variable.fit(name, values, bins=FORECAST_BINS) for name, values in columns.items())

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import ConfigDict, TypeAdapter, with_config
@@ -29,6 +28,8 @@ _TABLES = ["importance", "segments", "interactions", "clusters", "findings"]
 @with_config(ConfigDict(ser_json_inf_nan="constants"))
 @dataclass(frozen=True)
 class _Manifest:
+    """baseline.json. Its keys, like the files' names, belong to the released format."""
+
     format: int
     facts: Metadata
     inputs: dict[str, tuple[Bin, ...]]
@@ -48,6 +49,7 @@ def _manifest() -> TypeAdapter[_Manifest]:
 
 
 def save(snapshot: Snapshot, path: Path) -> None:
+    """Write a new folder. It appears whole or not at all, and never replaces another."""
     if path.exists() and (path.is_file() or any(path.iterdir())):
         raise StoreError(f"{path} already exists, and a baseline is never overwritten. Choose another path.")
     draft = path.absolute().with_name(f".draft-{uuid.uuid4().hex}")
@@ -60,17 +62,18 @@ def save(snapshot: Snapshot, path: Path) -> None:
 
 
 def load(path: Path) -> Snapshot:
+    """Read a folder, verifying its checksums."""
     if not (path / "baseline.json").exists():
         raise StoreError(f"There is no saved baseline at {path}.")
     try:
         return _read(path)
     except (ValueError, KeyError, FileNotFoundError) as error:
-        raise StoreError(
-            f"The baseline at {path} is damaged: {error}. Restore it, or take a new one."
-        ) from None
+        advice = "Restore it, or take a new one."
+        raise StoreError(f"The baseline at {path} is damaged: {error}. {advice}") from None
 
 
 def metadata(path: Path) -> Metadata:
+    """Read the metadata alone, which is far quicker than `load`."""
     return _read_manifest(path).facts
 
 
@@ -90,30 +93,28 @@ def _write(snapshot: Snapshot, path: Path) -> None:
         detector_set.plan if detector_set else None,
         tuple(side_tables),
     )
-    for i, table in enumerate(side_tables.values()):
-        pq.write_table(table, path / f"side-{i}.parquet", write_page_checksum=True)
     (path / "baseline.json").write_bytes(_manifest().dump_json(manifest, indent=1))
     (path / "suite.json").write_text(json.dumps(snapshot.suite, indent=1))
-    grids = [variable.grid for variable in distribution.variables]
+    tables = {f"side-{i}": table for i, table in enumerate(side_tables.values())}
+    tables |= {name: pa.Table.from_pandas(getattr(snapshot, name), preserve_index=False) for name in _TABLES}
+    tables |= {"training": labelled.training.to_arrow(), "trial": labelled.validation.to_arrow()}
+    for name, table in (tables | {"grids": _grids(distribution)}).items():
+        pq.write_table(table, path / f"{name}.parquet", write_page_checksum=True)
+
+
+def _grids(distribution: Distribution) -> pa.Table:
+    """A row for each variable."""
+    grids, slices = [variable.grid for variable in distribution.variables], distribution.slices.values()
+    by_slice = [[histograms[i].dense(grid.size) for histograms in slices] for i, grid in enumerate(grids)]
     columns = {
         "variable": [variable.name for variable in distribution.variables],
         "knots": pa.array([grid.knots if grid.numeric else None for grid in grids], pa.list_(pa.float64())),
         "levels": pa.array([None if grid.numeric else grid.knots for grid in grids], pa.list_(pa.string())),
         "counts": [grid.counts for grid in grids],
-        "slice_counts": pa.array(
-            [
-                [own[i].dense(grid.size) for own in distribution.slices.values()]
-                for i, grid in enumerate(grids)
-            ],
-            pa.list_(pa.list_(pa.int64())),
-        ),
+        "slice_counts": pa.array(by_slice, pa.list_(pa.list_(pa.int64()))),
         "bin_of_cell": [variable.bin_of_cell for variable in distribution.variables],
     }
-    pq.write_table(pa.table(columns), path / "grids.parquet", write_page_checksum=True)
-    for name in _TABLES:
-        getattr(snapshot, name).to_parquet(path / f"{name}.parquet", index=False, write_page_checksum=True)
-    for name, rows in ("training", labelled.training), ("trial", labelled.validation):
-        pq.write_table(rows.to_arrow(), path / f"{name}.parquet", write_page_checksum=True)
+    return pa.table(columns)
 
 
 def _read_manifest(path: Path) -> _Manifest:
@@ -124,8 +125,21 @@ def _read_manifest(path: Path) -> _Manifest:
 
 
 def _read(path: Path) -> Snapshot:
+    def table(name: str) -> pa.Table:
+        return pq.ParquetFile(path / f"{name}.parquet", page_checksum_verification=True).read()
+
     manifest = _read_manifest(path)
-    grids = _table(path / "grids.parquet")
+    distribution = _distribution(manifest, table("grids"))
+    training, validation = (Rows.from_arrow(table(name)) for name in ["training", "trial"])
+    labelled = LabelledRows.of(training, manifest.fitted, validation)
+    side_tables = {name: table(f"side-{i}") for i, name in enumerate(manifest.side_tables)}
+    detector_set = DetectorSet(manifest.plan, side_tables) if manifest.plan else None
+    suite = json.loads((path / "suite.json").read_bytes())
+    frames = {name: table(name).to_pandas() for name in _TABLES}
+    return Snapshot(manifest.facts, distribution, labelled, suite=suite, detector_set=detector_set, **frames)
+
+
+def _distribution(manifest: _Manifest, grids: pa.Table) -> Distribution:
     rows = {name: i for i, name in enumerate(grids["variable"].to_pylist())}
 
     def variable(name: str, bins: tuple[Bin, ...]) -> Variable:
@@ -133,8 +147,8 @@ def _read(path: Path) -> Snapshot:
         points = (levels if knots is None else knots).to_numpy(zero_copy_only=False)
         return Variable(name, Grid(points, counts.to_numpy()), bins, bin_of_cell.to_numpy())
 
-    by_slice = [own.values for own in grids["slice_counts"]]
-    distribution = Distribution(
+    counts = [[Histogram.of(c.values.to_numpy(), {}) for c in row.values] for row in grids["slice_counts"]]
+    return Distribution(
         inputs=tuple(variable(*item) for item in manifest.inputs.items()),
         forecasts=tuple(variable(*item) for item in manifest.forecasts.items()),
         watched=frozenset(manifest.watched),
@@ -142,23 +156,5 @@ def _read(path: Path) -> Snapshot:
         classes=manifest.classes,
         held_out=manifest.held_out,
         logged=manifest.facts.logged is not None,
-        slices={
-            key: tuple(Histogram.of(own[i].values.to_numpy(), {}) for own in by_slice)
-            for i, key in enumerate(manifest.slices)
-        },
+        slices=dict(zip(manifest.slices, zip(*counts, strict=True), strict=True)),
     )
-    frames: dict[str, pd.DataFrame] = {name: _table(path / f"{name}.parquet").to_pandas() for name in _TABLES}
-    side_tables = {name: _table(path / f"side-{i}.parquet") for i, name in enumerate(manifest.side_tables)}
-    training, validation = (Rows.from_arrow(_table(path / f"{n}.parquet")) for n in ["training", "trial"])
-    return Snapshot(
-        labelled=LabelledRows.of(training, manifest.fitted, validation),
-        detector_set=DetectorSet(manifest.plan, side_tables) if manifest.plan else None,
-        metadata=manifest.facts,
-        distribution=distribution,
-        suite=json.loads((path / "suite.json").read_bytes()),
-        **frames,
-    )
-
-
-def _table(path: Path) -> pa.Table:
-    return pq.ParquetFile(path, page_checksum_verification=True).read()

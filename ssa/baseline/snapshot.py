@@ -16,6 +16,8 @@ from ssa.sources.columns import Column
 
 @dataclass(frozen=True)
 class Metadata:
+    """How to read and score a batch, and what the baseline was fitted from. Its fields are saved by name."""
+
     columns: tuple[Column, ...]
     """What the model takes, in its order. Keys and times among them are passed on but not tested."""
     extra: tuple[Column, ...]
@@ -38,20 +40,23 @@ class Metadata:
 
     @property
     def batch_columns(self) -> list[Column]:
+        """Every column that is read from a batch."""
         return [*self.columns, *self.extra, *([self.logged] if self.logged else [])]
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
+    """A fitted baseline. The tables are those that `Baseline` gives under the same names."""
+
     metadata: Metadata
     distribution: Distribution
     labelled: LabelledRows
+    findings: pd.DataFrame
+    suite: dict[str, Any]
+    """A Great Expectations suite, in its JSON form."""
+    detector_set: DetectorSet | None
+    """The detectors, with their side tables as they were."""
     importance: pd.DataFrame
     segments: pd.DataFrame
     interactions: pd.DataFrame
     clusters: pd.DataFrame
-    findings: pd.DataFrame
-    suite: dict[str, Any]
-    """A Great Expectations suite, in its JSON form."""
-    detector_set: DetectorSet | None = None
-    """The detectors, with their side tables as they were."""

@@ -34,7 +34,6 @@ def analyse(
     shuffled: pd.DataFrame,
     inputs: Sequence[Variable],
     settings: Sensitivity,
-    *,
     classes: Sequence[str],
     event: int | None,
     integers: Collection[str],

@@ -24,6 +24,7 @@ class Binning:
 
     @cached_property
     def offsets(self) -> Ints:
+        """The code of each variable's first bin, and then the number of bins."""
         return np.cumsum([0, *(len(variable.bins) for variable in self.variables)])
 
     @cached_property
@@ -33,13 +34,16 @@ class Binning:
 
     @cached_property
     def size(self) -> int:
+        """The number of bins."""
         return int(self.offsets[-1])
 
     def segment(self, code: Any) -> Segment:
+        """The variable and bin that a code stands for."""
         j = int(self.owners[code])
         return self.variables[j], int(code - self.offsets[j])
 
     def span(self, j: int) -> slice:
+        """The codes of variable `j`."""
         return slice(self.offsets[j], self.offsets[j + 1])
 
     def codes(self, columns: Columns) -> Ints:
@@ -56,6 +60,7 @@ class Binning:
         )
 
     def shares(self, codes: Ints, weights: Floats | None = None) -> Floats:
+        """The weighted share of rows in each bin."""
         return _shares(codes, weights, self.size)
 
     def pairs(self, codes: Ints, weights: Floats | None = None, leading: int | None = None) -> Floats:

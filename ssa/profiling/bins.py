@@ -1,7 +1,7 @@
 """Segments and forecast bins: groups of the fine grid's cells."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -40,6 +40,7 @@ class Bin:
 
     @property
     def label(self) -> str:
+        """The name with its span, such as 'High (3 to 5)'."""
         return f"{self.name} ({self.span})" if self.span else self.name
 
 
@@ -51,46 +52,40 @@ class Variable:
     grid: Grid
     bins: tuple[Bin, ...]
     bin_of_cell: Ints
+    _recuts: dict[int, "Variable"] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def fit(cls, name: str, values: Values, *, bins: int = SEGMENTS) -> "Variable":
-        return cls.on(name, Grid.fit(values), bins)
+        """Equal-frequency binning of numbers. Labels get a bin each, and rare ones are pooled."""
+        return _cut(name, Grid.fit(values), bins)
 
     def recut(self, bins: int) -> "Variable":
         """The same numbers in another count of bins."""
         if bins not in self._recuts:
-            self._recuts[bins] = self.on(self.name, self.grid, bins) if self.grid.numeric else self
+            self._recuts[bins] = _cut(self.name, self.grid, bins) if self.grid.numeric else self
         return self._recuts[bins]
 
     def recounted(self, histogram: Histogram) -> "Variable":
         """The same bins, with the counts of just some of the baseline's rows."""
-        return Variable(
-            self.name, Grid(self.grid.knots, histogram.dense(self.grid.size)), self.bins, self.bin_of_cell
-        )
-
-    @cached_property
-    def _recuts(self) -> dict[int, "Variable"]:
-        return {}
-
-    @classmethod
-    def on(cls, name: str, grid: Grid, bins: int) -> "Variable":
-        found, bin_of_cell = _cut_numbers(grid, bins) if grid.numeric else _group_labels(grid)
-        return cls(name, grid, (*found, Bin(MISSING)), np.append(bin_of_cell, len(found)))
+        return replace(self, grid=Grid(self.grid.knots, histogram.dense(self.grid.size)))
 
     @cached_property
     def counts(self) -> Ints:
+        """The baseline's rows in each bin."""
         return self.bin_counts(self.grid.counts)
 
     @cached_property
     def rows(self) -> int:
+        """The baseline's rows, blanks included."""
         return int(self.counts.sum())
 
     @cached_property
     def shares(self) -> Floats:
-        shares: Floats = self.counts / self.rows
-        return shares
+        """The baseline's share of rows in each bin."""
+        return np.asarray(self.counts / self.rows)
 
     def bin_counts(self, cell_counts: Ints) -> Ints:
+        """Add up counts on the fine grid by bin."""
         runs = np.add.reduceat(cell_counts, self._run_starts)
         return np.bincount(self.bin_of_cell[self._run_starts], runs, len(self.bins)).astype(np.int64)
 
@@ -107,9 +102,9 @@ class Variable:
         if isinstance(values, pd.Categorical):
             return self.bin_of_cell.take(self.grid.locate(values))
         passed = (values > self._uppers[:, None]).view(np.uint8)
-        found: Ints = passed.sum(0, np.uint8).astype(np.int64)
-        found[np.isnan(values)] = len(self.bins) - 1
-        return found
+        located: Ints = passed.sum(0, np.uint8).astype(np.int64)
+        located[np.isnan(values)] = len(self.bins) - 1
+        return located
 
     def off_span(self, values: Values, located: Ints) -> Array:
         """Which values their bin's `span` would misstate."""
@@ -151,6 +146,11 @@ def equal_parts(weights: Array, parts: int) -> list[int]:
     return equal_parts(weights[:cut], on_left) + equal_parts(weights[cut:], parts - on_left)
 
 
+def _cut(name: str, grid: Grid, parts: int) -> Variable:
+    bins, bin_of_cell = _cut_numbers(grid, parts) if grid.numeric else _group_labels(grid)
+    return Variable(name, grid, (*bins, Bin(MISSING)), np.append(bin_of_cell, len(bins)))
+
+
 def _cut_numbers(grid: Grid, parts: int) -> tuple[list[Bin], Ints]:
     knots = grid.knots
     if not len(knots):
@@ -185,7 +185,7 @@ def _span(lower: float | None, upper: float | None, whole: bool, digits: int) ->
 def _group_labels(grid: Grid) -> tuple[list[Bin], Ints]:
     levels, counts = grid.knots, grid.counts[1:-1:2]
     rows = grid.counts.sum()
-    # Among many levels, some look common by luck alone, and would then seem to shrink in every batch.
+    # Among many levels, some look common by sampling alone, and would then seem to shrink in every batch.
     common = counts >= max(COMMON_SHARE * rows, 20 if len(levels) > FEW_LEVELS else 0)
     if np.count_nonzero(~common) == 1:
         common[:] = True

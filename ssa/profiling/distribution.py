@@ -38,6 +38,7 @@ class Distribution:
 
     @property
     def variables(self) -> tuple[Variable, ...]:
+        """The inputs, and then the forecast's variables."""
         return self.inputs + self.forecasts
 
     def columns(self, rows: Rows) -> dict[str, Values]:

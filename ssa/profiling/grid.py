@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ssa.arrays import Array, Floats, Ints, Values, compact
+from ssa.profiling.rows import trimmed
 
 MAX_KNOTS = 4096
 NOVEL_KEPT = 50
@@ -32,12 +33,14 @@ class Histogram:
 
     @classmethod
     def of(cls, dense: Array, novel: Mapping[Any, int]) -> "Histogram":
+        """From a count for every cell."""
         cells = (dense > 0).nonzero()[0]
         kept = {value: novel[value] for value in _ends(sorted(novel))}
         return cls(cells.astype(np.int32), dense.take(cells).astype(np.int64, copy=False), kept)
 
     @classmethod
     def total(cls, parts: Sequence["Histogram"]) -> "Histogram":
+        """The sum of several histograms on one grid."""
         novel: Counter[Any] = Counter()
         for part in parts:
             novel.update(part.novel)
@@ -45,6 +48,7 @@ class Histogram:
         return cls.of(np.bincount(cells, np.concatenate([part.counts for part in parts])), novel)
 
     def dense(self, size: int) -> Ints:
+        """A count for each of a grid's `size` cells."""
         counts = np.zeros(size, np.int64)
         counts[self.cells.astype(np.intp)] = self.counts
         return counts
@@ -52,12 +56,15 @@ class Histogram:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
+    """A quantile sketch with fixed knots. It is exact for up to `MAX_KNOTS` distinct numbers."""
+
     knots: Array
     counts: Ints
     """The baseline's rows in each cell."""
 
     @classmethod
     def fit(cls, values: Values) -> "Grid":
+        """Put a knot at every distinct value or, with too many numbers, at evenly spaced quantiles."""
         if isinstance(values, pd.Categorical):
             knots = compact(values).categories.sort_values().to_numpy(object)
         else:
@@ -70,10 +77,12 @@ class Grid:
 
     @property
     def size(self) -> int:
+        """The number of cells."""
         return len(self.counts)
 
     @property
     def numeric(self) -> bool:
+        """Whether the knots are numbers, and not labels."""
         return self.knots.dtype != object
 
     @cached_property
@@ -84,6 +93,7 @@ class Grid:
 
     @property
     def median(self) -> float:
+        """The baseline's median, to the nearest knot."""
         return float(self.knots[np.searchsorted(self.cumulative, 0.5) // 2])
 
     @cached_property
@@ -100,14 +110,14 @@ class Grid:
 
     @cached_property
     def singletons(self) -> int:
-        """Training rows that would be novel had they been left out: what a healthy batch shows, too."""
+        """Training rows that would be novel had they been left out, as in the Good-Turing estimate."""
         once = self.counts[1:-1:2] == 1
         return int(once[:1].sum() + once[-1:].sum() if self.numeric else once.sum())
 
     def locate(self, values: Values) -> Ints:
         """The cell of each value."""
         if isinstance(values, pd.Categorical):
-            labels = _few(values)
+            labels: pd.Categorical[str] = trimmed(values)
             return self._locate_labels(labels.categories.tolist()).take(labels.codes)
         cells = np.searchsorted(self.knots, values, "left") + np.searchsorted(self.knots, values, "right")
         return np.where(np.isnan(values), self.size - 1, cells)
@@ -120,8 +130,9 @@ class Grid:
         return np.where(np.isnan(values), not self.counts[-1], (values < low) | (values > high))
 
     def count(self, values: Values) -> Histogram:
+        """The histogram of some values. Numbers are sorted once, which is quicker than locating each."""
         if isinstance(values, pd.Categorical):
-            return self._count_labels(_few(values))
+            return self._count_labels(trimmed(values))
         ordered = np.sort(values)
         ordered = ordered[: ordered.searchsorted(np.inf, "right")]
         below = ordered.searchsorted(self.knots)
@@ -151,10 +162,6 @@ class Grid:
     @cached_property
     def _cell_of(self) -> dict[str, int]:
         return dict(zip(self.knots.tolist(), range(1, self.size - 1, 2), strict=True))
-
-
-def _few(labels: "pd.Categorical[str]") -> "pd.Categorical[str]":
-    return compact(labels) if len(labels.categories) > len(labels) else labels
 
 
 def _distinct(ordered: Array) -> Array:

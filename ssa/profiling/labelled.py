@@ -21,6 +21,7 @@ class LabelledRows:
 
     @classmethod
     def of(cls, training: Rows, fitting_rows: int, validation: Rows) -> "LabelledRows":
+        """Work out `measured`: only a real hold-out leaves all of training to be fitted on."""
         measured = validation.outcomes is not None and fitting_rows == len(training)
         return cls(training, fitting_rows, validation, measured)
 

@@ -20,7 +20,7 @@ THREADED_FROM = 30_000  # rows; below this, starting threads costs more than it 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """Profiles add, so chunks, days and months agree."""
+    """A mergeable summary of some rows: a day's profile is the sum of its chunks', and so on up."""
 
     rows: int
     histograms: tuple[Histogram, ...]
@@ -43,7 +43,7 @@ class Profile:
         positions: Ints,
         days: frozenset[date],
     ) -> "Profile":
-        """`positions` are the rows' places in their file."""
+        """Profile some scored rows, and each slice of them. `positions` are their places in their file."""
         columns = columns_of(frame)
         inputs = {variable.name: columns[variable.name] for variable in distribution.inputs}
         rows = Rows(inputs, forecasts, keys=sampling.random_keys(positions, forecasts))
@@ -52,18 +52,18 @@ class Profile:
             return cls(len(part), _histograms(distribution, part), sampling.sample(part), days)
 
         parts = {key: members(columns, key) for key in distribution.slices}
-        slices = {key: profile(rows.take(own)) for key, own in parts.items() if len(own)}
+        slices = {key: profile(rows.take(at)) for key, at in parts.items() if len(at)}
         return replace(profile(rows), slices=slices)
 
     @property
     def digest(self) -> str:
-        arrays = (
-            array.tobytes() for histogram in self.histograms for array in (histogram.cells, histogram.counts)
-        )
-        return hashlib.sha256(b"".join(arrays)).hexdigest()[:16]
+        """A hash of the counts, which does not depend on the order of the rows."""
+        counts = b"".join(h.cells.tobytes() + h.counts.tobytes() for h in self.histograms)
+        return hashlib.sha256(counts).hexdigest()[:16]
 
     @classmethod
     def total(cls, parts: Sequence["Profile"]) -> "Profile":
+        """The profile of all the parts' rows together."""
         if len(parts) == 1:
             return parts[0]
         failed: Counter[tuple[str, str]] = Counter()
@@ -72,8 +72,8 @@ class Profile:
         for part in parts:
             failed.update(part.failed)
             reasons.update(part.reasons)
-            for key, own in part.slices.items():
-                slices[key].append(own)
+            for key, profile in part.slices.items():
+                slices[key].append(profile)
         return cls(
             sum(part.rows for part in parts),
             tuple(map(Histogram.total, zip(*(part.histograms for part in parts), strict=True))),
@@ -81,7 +81,7 @@ class Profile:
             frozenset().union(*(part.days for part in parts)),
             failed,
             reasons,
-            {key: cls.total(own) for key, own in slices.items()},
+            {key: cls.total(profiles) for key, profiles in slices.items()},
         )
 
 

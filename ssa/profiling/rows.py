@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ _ARRAYS = ["forecasts", "outcomes", "days", "keys"]
 
 @dataclass(frozen=True, eq=False)
 class Rows:
+    """Records as bare arrays, with their forecasts as (records, outputs)."""
+
     columns: Columns
     forecasts: Floats
     outcomes: Floats | None = None
@@ -29,42 +31,41 @@ class Rows:
 
     @cached_property
     def frame(self) -> pd.DataFrame:
+        """The columns as a DataFrame, without a copy."""
         return pd.DataFrame(dict(self.columns), copy=False)
 
     def take(self, rows: Ints) -> "Rows":
-        arrays = (self.outcomes, self.days, self.keys)
+        """The records at these positions."""
+        arrays = (None if array is None else array[rows] for array in (self.outcomes, self.days, self.keys))
         columns = {name: values[rows] for name, values in self.columns.items()}
-        return Rows(
-            columns, self.forecasts[rows], *(None if array is None else array[rows] for array in arrays)
-        )
+        return Rows(columns, self.forecasts[rows], *arrays)
 
     def slim(self) -> "Rows":
-        return replace(self, columns={**self.columns, **_compacted(self.columns)})
+        """Without the many labels of the chunk that these few rows came from."""
+        return replace(self, columns={name: trimmed(values) for name, values in self.columns.items()})
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+        """Several batches' samples, one after another."""
         keys = np.concatenate([part.keys for part in parts if part.keys is not None])
         forecasts = np.concatenate([part.forecasts for part in parts])
         return cls(_joined([part.columns for part in parts]), forecasts, keys=keys)
 
     def to_arrow(self) -> pa.Table:
         """The frame's columns, then the arrays in columns whose names are in brackets."""
-        columns = {
-            name: pa.array(
-                compact(values) if isinstance(values, pd.Categorical) else values, from_pandas=True
-            )
-            for name, values in self.columns.items()
-        }
+        compacted = {n: compact(v) if isinstance(v, pd.Categorical) else v for n, v in self.columns.items()}
+        columns = {name: pa.array(values, from_pandas=True) for name, values in compacted.items()}
         for name in _ARRAYS:
             if (array := getattr(self, name)) is not None:
-                flat = pa.array(array.ravel())
-                columns[f"({name})"] = (
-                    flat if array.ndim == 1 else pa.FixedSizeListArray.from_arrays(flat, array.shape[1])
-                )
+                column = pa.array(array.ravel())
+                if array.ndim > 1:
+                    column = pa.FixedSizeListArray.from_arrays(column, array.shape[1])
+                columns[f"({name})"] = column
         return pa.table(columns)
 
     @classmethod
     def from_arrow(cls, table: pa.Table) -> "Rows":
+        """The inverse of `to_arrow`."""
         arrays = {}
         for name in _ARRAYS:
             if f"({name})" in table.column_names:
@@ -77,19 +78,21 @@ class Rows:
 
 def slim(frame: pd.DataFrame) -> pd.DataFrame:
     """A few rows, without the many labels of the chunk that they came from."""
-    crowded = _compacted(columns_of(frame))
+    crowded = {name: compact(values) for name, values in columns_of(frame).items() if _is_crowded(values)}
     return frame.assign(**crowded) if crowded else frame
 
 
-def _compacted(columns: Columns) -> dict[str, Values]:
-    return {
-        name: compact(values)
-        for name, values in columns.items()
-        if isinstance(values, pd.Categorical) and len(values.categories) > len(values)
-    }
+def trimmed(values: Any) -> Any:
+    """A column without its unused labels, if it has more labels than rows."""
+    return compact(values) if _is_crowded(values) else values
+
+
+def _is_crowded(values: Values) -> TypeGuard["pd.Categorical[str]"]:
+    return isinstance(values, pd.Categorical) and len(values.categories) > len(values)
 
 
 def concatenate(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Frames one after another, with the union of each column's labels."""
     return frames[0] if len(frames) == 1 else pd.DataFrame(_joined(list(map(columns_of, frames))), copy=False)
 
 

@@ -1,4 +1,4 @@
-"""A batch's sample: the rows with the lowest random keys, so that samples merge into a sample."""
+"""Bottom-k sampling: a sample is the rows with the lowest random keys, so samples merge into a sample."""
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ LONG_TEXT, TEXT_BUDGET = 256, 4_000_000  # characters
 
 
 def random_keys(positions: Ints, forecasts: Floats) -> Array:
-    """Scrambled from each row's place in its file and its forecast, so that chunking has no say."""
+    """A hash of each row's place in its file and its forecast, so the keys do not depend on chunking."""
     keys = positions.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     keys += np.nan_to_num(forecasts[:, 0]).view(np.uint64)
     for _ in range(2):
@@ -21,6 +21,7 @@ def random_keys(positions: Ints, forecasts: Floats) -> Array:
 
 
 def sample(rows: Rows) -> Rows:
+    """The rows with the lowest keys, in their order. A wide table keeps fewer."""
     assert rows.keys is not None
     count = min(MOST_ROWS, max(MOST_CELLS // len(rows.columns), FEWEST_ROWS))
     kept = rows if len(rows) <= count else rows.take(np.sort(np.argpartition(rows.keys, count)[:count]))

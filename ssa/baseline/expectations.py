@@ -10,6 +10,7 @@ MAX_LISTED_LEVELS = 1000
 
 
 def derive(columns: Sequence[str], inputs: Sequence[Variable]) -> dict[str, Any]:
+    """Every column exists. An input keeps to training's range or levels, and has blanks only if it had."""
     checks = [_check("expect_column_to_exist", column) for column in columns]
     checks += [check for variable in inputs for check in _value_checks(variable)]
     return {"name": "training", "expectations": checks}
