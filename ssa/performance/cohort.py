@@ -139,7 +139,9 @@ class Cohort:
             "log_loss": self._log_loss(weights),
         }
         for i, (name, events) in enumerate(zip(self.classes, self.outcomes.T, strict=True)):
-            of_class = metrics.confusion(weights * events, weights * (1 - events), predicted == i)
+            flagged, others = predicted == i, 1 - events
+            cells = events * flagged, others * flagged, events * ~flagged, others * ~flagged
+            of_class = metrics.confusion(*(weights @ cell for cell in cells))
             of_class["roc_auc"] = metrics.auc(self.forecasts[:, i], events, weights)
             values |= {f"{metric}: {name}": value for metric, value in of_class.items()}
         return values

@@ -34,18 +34,18 @@ def _mann_whitney(events: Array, others: Array) -> Floats:
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def confusion(events: Array, others: Array, flagged: Array) -> dict[str, Floats]:
-    """The confusion matrix, precision, recall and F1, from the weights of events and others."""
-    tp, fp, fn, tn = events @ flagged, others @ flagged, events @ ~flagged, others @ ~flagged
+def confusion(tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> dict[str, Floats]:
+    """A confusion matrix by name, with its precision, recall and F1."""
     ratios = {"precision": tp / (tp + fp), "recall": tp / (tp + fn), "f1": 2 * tp / (2 * tp + fp + fn)}
     return dict(zip(COUNTS, [tp, fp, fn, tn], strict=True)) | ratios
 
 
 @np.errstate(invalid="ignore", divide="ignore")
 def binary(events: Array, others: Array, flagged: Array) -> dict[str, Floats]:
-    """`confusion`, with accuracy, the event rate and ROC AUC. The weights are in order of rising score."""
-    values, total = confusion(events, others, flagged), (events + others).sum(-1)
-    accuracy, rate = (values["true_positives"] + values["true_negatives"]) / total, events.sum(-1) / total
+    """`confusion`, accuracy, the event rate and ROC AUC, from the weights of `by_score`."""
+    tp, fp, fn, tn = events @ flagged, others @ flagged, events @ ~flagged, others @ ~flagged
+    values, total = confusion(tp, fp, fn, tn), tp + fp + fn + tn
+    accuracy, rate = (tp + tn) / total, (tp + fn) / total
     values |= {"accuracy": accuracy, "trivial_accuracy": np.maximum(rate, 1 - rate), "event_rate": rate}
     return values | {"roc_auc": _mann_whitney(events, others)}
 

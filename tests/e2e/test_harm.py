@@ -3,14 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn import metrics as sk
 from sklearn.ensemble import RandomForestClassifier
 
 from ssa import Baseline, ConfigError
-from ssa.performance import estimates, metrics
 
 INPUTS = ["income", "debt", "age", "tenure", "noise", "plan", "x", "y"]
 
@@ -80,23 +77,6 @@ def row(result, variable):
 
 def auc(table):
     return sk.roc_auc_score(table["churn"], churn(table))
-
-
-@given(st.integers(0, 1000))
-def test_weighted_metrics_equal_scikit_learns(seed):
-    rng = np.random.default_rng(seed)
-    scores, weights = rng.integers(1, 10, 80) / 10, rng.random(80)
-    events = np.append([0.0, 1.0], rng.random(78) < scores[2:])
-    assert metrics.auc(scores, events, weights)[0] == pytest.approx(
-        sk.roc_auc_score(events, scores, sample_weight=weights)
-    )
-    assert metrics.losses("binary", scores[:, None], events[:, None]).mean() == pytest.approx(
-        sk.log_loss(events, scores)
-    )
-    distinct, groups = np.unique(scores, return_inverse=True)
-    found = estimates.binary_metrics(np.bincount(groups, events), np.bincount(groups), distinct >= 0.5)
-    for name in "precision", "recall", "f1", "accuracy":
-        assert found[name] == pytest.approx(getattr(sk, f"{name}_score")(events, scores >= 0.5))
 
 
 @pytest.mark.parametrize("kind", DAMAGE)

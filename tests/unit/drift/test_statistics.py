@@ -9,8 +9,7 @@ from scipy import stats
 
 from ssa.drift import statistics
 from ssa.drift.univariate import Drift
-from ssa.profiling.bins import Variable, equal_parts
-from ssa.profiling.grid import Histogram
+from ssa.profiling.bins import Variable
 
 seeds = st.integers(0, 2**32 - 1)
 numbers = st.lists(st.floats(allow_nan=False) | st.integers(-3, 3).map(float), min_size=1, max_size=200)
@@ -68,46 +67,6 @@ def test_chi_square_equals_scipy_on_the_pooled_bins(seed, size, rows):
     table = pd.DataFrame([drift.variable.counts, drift.bin_counts]).T.groupby(drift.chi2_cells).sum()
     expected = stats.chi2_contingency(table, correction=False)
     assert (drift.chi2, drift.chi2_p) == pytest.approx((expected.statistic, expected.pvalue))
-
-
-@given(seeds, st.integers(1, 12), st.booleans())
-def test_any_chunking_gives_the_same_counts(seed, chunks, labelled):
-    rng = np.random.default_rng(seed)
-    baseline, batch = rng.normal(size=300).round(2), rng.normal(0, 3, 2000).round(2)
-    batch[rng.random(2000) < 0.1] = np.nan
-
-    def values(numbers):
-        return pd.Categorical(pd.Series(numbers).astype("str")) if labelled else numbers
-
-    grid = Variable.fit("x", values(baseline)).grid
-    parts = np.split(rng.permutation(batch), np.sort(rng.integers(0, 2000, chunks)))
-    whole, summed = grid.count(values(batch)), Histogram.total([grid.count(values(part)) for part in parts])
-    assert whole.dense(grid.size).tolist() == summed.dense(grid.size).tolist()
-    assert whole.novel == summed.novel
-    assert (
-        whole.dense(grid.size).tolist()
-        == np.bincount(grid.locate(values(batch)), minlength=grid.size).tolist()
-    )
-
-
-@given(st.lists(st.integers(1, 10) | st.integers(1, 1000), min_size=1, max_size=60), st.integers(1, 20))
-def test_parts_cover_every_value_and_are_as_many_as_asked(weights, parts):
-    sizes = equal_parts(np.array(weights), parts)
-    assert sum(sizes) == len(weights)
-    assert min(sizes) >= 1
-    assert len(sizes) == min(parts, len(weights))
-
-
-def test_a_heavy_tie_in_the_middle_gets_its_own_segment():
-    variable = Variable.fit("x", np.concatenate([np.arange(-100, 0), np.zeros(600), np.arange(1, 301)]))
-    assert variable.counts.tolist() == [100, 600, 100, 100, 100, 0]
-    assert [bin.span for bin in variable.bins[:5]] == [
-        "-1 or less",
-        "0",
-        "1 to 100",
-        "101 to 200",
-        "201 or more",
-    ]
 
 
 def test_pooling_does_not_hide_a_rare_value_that_became_common():

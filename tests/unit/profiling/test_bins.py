@@ -1,0 +1,27 @@
+"""Segments."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ssa.profiling.bins import Variable, equal_parts
+
+
+@given(st.lists(st.integers(1, 10) | st.integers(1, 1000), min_size=1, max_size=60), st.integers(1, 20))
+def test_parts_cover_every_value_and_are_as_many_as_asked(weights, parts):
+    sizes = equal_parts(np.array(weights), parts)
+    assert sum(sizes) == len(weights)
+    assert min(sizes) >= 1
+    assert len(sizes) == min(parts, len(weights))
+
+
+def test_a_heavy_tie_in_the_middle_gets_its_own_segment():
+    variable = Variable.fit("x", np.concatenate([np.arange(-100, 0), np.zeros(600), np.arange(1, 301)]))
+    assert variable.counts.tolist() == [100, 600, 100, 100, 100, 0]
+    assert [bin.span for bin in variable.bins[:5]] == [
+        "-1 or less",
+        "0",
+        "1 to 100",
+        "101 to 200",
+        "201 or more",
+    ]
