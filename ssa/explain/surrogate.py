@@ -51,6 +51,7 @@ class Surrogate:
         return replace(surrogate, r2=r2)
 
     def __call__(self, frame: pd.DataFrame) -> Floats:
+        """Its forecasts, as (records, outputs)."""
         inputs = _encode(frame, self.levels)
         return np.column_stack([trees.predict(inputs) for trees in self.trees]).clip(*self.limits)
 
