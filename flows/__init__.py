@@ -1,5 +1,3 @@
 """This site's deployable flows. They compose what `ssa` ships with the tasks in tasks/."""
 
-from ssa import telemetry
-
-telemetry.switch_off()
+import ssa.flows  # noqa: F401  (before Prefect, so that its usage reporting is off)

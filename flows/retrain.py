@@ -7,15 +7,15 @@ import sys
 
 from prefect import flow
 
-from ssa.config import Config
-from ssa.pipeline.evaluating.challenge import challenge
+import ssa
 from tasks.retrain import retrain
 
 
 @flow(name="retrain", log_prints=True)
 def retrain_and_challenge(config: str) -> None:
+    """Log which model wins. Promoting the new one is left to a person."""
     model, training = retrain(config)
-    print(challenge(Config.load(config), model, training=training).summary)
+    print(ssa.Monitor(config).challenge(model, training=training).summary)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from ssa.errors import ConfigError, DataError, ModelError, SsaError, StoreError
 if TYPE_CHECKING:
     from ssa.baseline import Baseline, Comparison
     from ssa.detectors.api import detect
+    from ssa.monitor import Monitor
 
 __all__ = [
     "Baseline",
@@ -15,14 +16,16 @@ __all__ = [
     "ConfigError",
     "DataError",
     "ModelError",
+    "Monitor",
     "SsaError",
     "StoreError",
     "detect",
 ]
+_MODULES = {"Baseline": "baseline", "Comparison": "baseline", "Monitor": "monitor", "detect": "detectors.api"}
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on use, so that `ssa --help` does not wait for pandas.
-    if name in __all__:
-        return getattr(import_module("ssa.detectors.api" if name == "detect" else "ssa.baseline"), name)
+    if name in _MODULES:
+        return getattr(import_module(f"ssa.{_MODULES[name]}"), name)
     raise AttributeError(f"module 'ssa' has no attribute {name!r}")

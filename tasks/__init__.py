@@ -1,5 +1,3 @@
 """The site tasks that you replace with your own."""
 
-from ssa import telemetry
-
-telemetry.switch_off()
+import ssa.flows  # noqa: F401  (before Prefect, so that its usage reporting is off)

@@ -8,21 +8,19 @@ import pandas as pd
 import sqlalchemy
 from prefect import task
 
-from ssa.tasks.running import RETRY_DELAYS
-
 ADDRESS = "SSA_DATABASE_URL"
 """The environment variable that holds a SQLAlchemy URL. Prefect would store a parameter, password and all."""
 
 
-@task(retries=len(RETRY_DELAYS), retry_delay_seconds=RETRY_DELAYS)
+@task(retries=3, retry_delay_seconds=[1, 5, 20])
 def fetch_day(table: str, time: str, day: date, folder: Path) -> int:
     """Write the day's rows to a Parquet file, and return their number. A day with none leaves no file."""
     *schema, name = table.split(".")
-    moment = sqlalchemy.column(time, sqlalchemy.Date)
+    column = sqlalchemy.column(time, sqlalchemy.Date)
     query = (
         sqlalchemy.select(sqlalchemy.text("*"))
         .select_from(sqlalchemy.table(name, schema=".".join(schema) or None))
-        .where(moment >= day, moment < day + timedelta(1))
+        .where(column >= day, column < day + timedelta(1))
     )
     engine = sqlalchemy.create_engine(os.environ[ADDRESS], poolclass=sqlalchemy.NullPool)
     rows = pd.read_sql(query, engine, dtype_backend="pyarrow")

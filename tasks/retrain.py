@@ -6,17 +6,17 @@ import joblib
 from prefect import task
 from sklearn.base import clone
 
-from ssa.config import Config
-from ssa.pipeline.evaluating.challenge import labelled_table
+import ssa
 
 
 @task
 def retrain(config: str) -> tuple[str, str]:
     """Fit on the earlier two thirds of the labelled records. Returns the new model's file and its table's."""
-    settings = Config.load(config)
+    monitor = ssa.Monitor(config)
+    settings = monitor.config
     if not (settings.model and settings.id):
         raise ValueError("This example needs `model` and `id` in the config.")
-    table = labelled_table(settings)
+    table = monitor.labelled()
     training = table.sort_values(settings.time or settings.id, kind="stable")[: len(table) * 2 // 3]
     champion = joblib.load(settings.path(settings.model[0].model))
     challenger = clone(champion).fit(training[champion.feature_names_in_], training[settings.target])

@@ -2,8 +2,9 @@
 
 import copy
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ssa.arrays import Floats
+from ssa.arrays import Floats, Ints
 from ssa.baseline import comparison, fitting, folder
 from ssa.baseline.explaining import Explainer
 from ssa.baseline.snapshot import Snapshot
 from ssa.config.explain import ReasonSettings
-from ssa.config.recipe import Recipe
+from ssa.config.recipe import Reading, Recipe
 from ssa.config.thresholds import Thresholds
 from ssa.config.validation import parse
 from ssa.decision.verdict import Judge
@@ -47,14 +48,20 @@ class Comparison(comparison.Comparison):
 
         drift = sorted(self.drift.to_dict("records"), key=lambda row: row["status"] == "ok")
         estimates = self.estimates.to_dict("records")
-        return notebook.render(
-            "comparison.html",
-            status=self.status,
-            rows=self.rows,
-            summary=self.summary,
-            drift=drift,
-            estimates=estimates,
-        )
+        return notebook.render("comparison.html", **vars(self) | {"drift": drift, "estimates": estimates})
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredChunk:
+    """Rows of a chunk: the baseline's columns, their forecasts, and their positions in the table."""
+
+    chunk: tables.Chunk
+    frame: pd.DataFrame
+    forecasts: Floats
+    positions: Ints
+
+    def take(self, rows: Ints) -> "ScoredChunk":
+        return ScoredChunk(self.chunk, self.frame.take(rows), self.forecasts[rows], self.positions[rows])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -157,20 +164,33 @@ class Baseline:
         metadata, reference = self.snapshot.metadata, self.snapshot.reference
         thresholds = parse(Thresholds, dict(alerts or {}), "alerts")
         thresholds.check_names([variable.name for variable in reference.variables])
-        time, profiles = IfPresent(metadata.time) if metadata.time else None, []
-        scored = self._with_scores(batch, "The batch", metadata.batch_columns, earlier)
+        table = self._with_scores(batch, "The batch", metadata.batch_columns, earlier)
+        time = IfPresent(metadata.time) if metadata.time else None
         with tables.naming(batch, "The batch"):
-            for chunk in tables.read_chunks(
-                scored, metadata.batch_columns, metadata.reading, time=time, zone=metadata.timezone
-            ):
-                positions = chunk.start + np.arange(len(chunk.frame))
-                profiles.append(
-                    Profile.of(reference, chunk.frame, self.forecasts(chunk.frame), positions, chunk.dates)
-                )
+            chunks = self.read(
+                table, metadata.batch_columns, metadata.reading, time=time, zone=metadata.timezone
+            )
+            profiles = [self.profile(scored, scored.chunk.dates) for scored in chunks]
         verdict = self.judge.judge(Profile.total(profiles), thresholds, metadata.threshold)
         return Comparison(
             verdict.status, verdict.rows, verdicts.summary(verdict, metadata.threshold), verdict
         )
+
+    def read(
+        self, table: Table, columns: Sequence[Column], reading: Reading, **roles: Any
+    ) -> Iterator[ScoredChunk]:
+        """Read and score a batch a chunk at a time, for `compare` and for a monitor's runs alike.
+
+        `columns` are the baseline's and any others. `roles` are `key`, `time` and `zone` of `read_chunks`.
+        """
+        names = [column.name for column in self.snapshot.metadata.batch_columns]
+        for chunk in tables.read_chunks(table, columns, reading, **roles):
+            frame = chunk.frame if len(columns) == len(names) else chunk.frame[names]
+            yield ScoredChunk(chunk, frame, self.forecasts(frame), chunk.start + np.arange(len(frame)))
+
+    def profile(self, scored: ScoredChunk, days: frozenset[date]) -> Profile:
+        """Count scored rows into the baseline's bins, and sample them."""
+        return Profile.of(self.snapshot.reference, scored.frame, scored.forecasts, scored.positions, days)
 
     @cached_property
     def judge(self) -> Judge:
@@ -199,28 +219,23 @@ class Baseline:
 
     def nudges(self, records: Table, *, for_class: Any = None, earlier: Table | None = None) -> pd.DataFrame:
         """A row for each record and input, with its segment, nudge and effect, ready to pivot."""
-        return self._for_each_chunk(
-            records, self.explainer(ReasonSettings(for_class=for_class)).nudges, earlier
-        )
+        explainer = self.explainer(ReasonSettings(for_class=for_class))
+        return self._for_each_chunk(records, explainer.nudges, earlier)
 
     def compare_ranking(self, earlier: "Baseline") -> pd.DataFrame:
         """What moved between an earlier baseline's ranking and this one's."""
         return compare_rankings(earlier.snapshot.importance, self.snapshot.importance)
 
     def explainer(self, settings: ReasonSettings) -> Explainer:
+        """An explainer that calls the model, or for logged forecasts a surrogate."""
         logged_only = self.snapshot.metadata.model is None
         return Explainer(self.snapshot, settings, lambda: self._surrogate if logged_only else self._scorer)
 
     @cached_property
     def input_detectors(self) -> DetectorSet | None:
         """The detectors whose scores are read as columns, and those that they rest on."""
-        detector_set, names = (
-            self.snapshot.detector_set,
-            {column.name for column in self.snapshot.metadata.batch_columns},
-        )
-        return (
-            detector_set.only(names) if detector_set and names & detector_set.plan.detectors.keys() else None
-        )
+        detectors, names = self.snapshot.detector_set, {c.name for c in self.snapshot.metadata.batch_columns}
+        return detectors.only(names) if detectors and names & detectors.plan.detectors.keys() else None
 
     def _with_scores(
         self, table: Table, role: str, columns: Sequence[Column], earlier: Table | None
@@ -228,17 +243,12 @@ class Baseline:
         """A table, with those of its columns that are detectors worked out."""
         if not (detector_set := self.input_detectors):
             return table
+        plan = detector_set.plan
         with tables.naming(table if earlier is None else earlier, "The earlier events"):
-            before = (
-                []
-                if earlier is None
-                else [events.read(detector_set.plan, events.load(detector_set.plan, earlier))]
-            )
+            before = [] if earlier is None else [events.read(plan, events.load(plan, earlier))]
         with tables.naming(table, role):
-            loaded = events.load(detector_set.plan, table, [column.name for column in columns])
-            return detector_set.add_scores(
-                loaded, events.joined([events.read(detector_set.plan, loaded), *before])
-            )
+            loaded = events.load(plan, table, [column.name for column in columns])
+            return detector_set.add_scores(loaded, events.joined([events.read(plan, loaded), *before]))
 
     def _for_each_chunk(
         self, records: Table, work: Callable[[pd.DataFrame], pd.DataFrame], earlier: Table | None
@@ -247,10 +257,8 @@ class Baseline:
         scored = self._with_scores(records, "The records", metadata.columns, earlier)
         with tables.naming(records, "The records"):
             chunks = tables.read_chunks(scored, metadata.columns, metadata.reading)
-            found = [(work(chunk.frame), chunk.start) for chunk in chunks]
-        return pd.concat(
-            [table.assign(row=table["row"] + start) for table, start in found], ignore_index=True
-        )
+            parts = [(work(chunk.frame), chunk.start) for chunk in chunks]
+        return pd.concat([part.assign(row=part["row"] + start) for part, start in parts], ignore_index=True)
 
     @cached_property
     def _surrogate(self) -> Surrogate:
@@ -279,21 +287,18 @@ class Baseline:
         """Compare behaviour, not bytes: that covers functions too, and lets a model be saved again."""
         if self.snapshot.metadata.model is None:
             raise ModelError("This baseline was taken from logged forecasts. Take a new one with the model.")
-        mend = "Restore the earlier model, or take a new baseline with `ssa baseline` or `Baseline.fit`."
+        changed = f"Model {model.name} has changed since its baseline was taken"
+        remedy = "Restore the earlier model, or take a new baseline with `ssa baseline` or `Baseline.fit`."
         training = self.snapshot.reference.training
         expected = training.forecasts[:VERIFIED_ROWS]
         try:
-            found = self._scorer.score(training.frame[:VERIFIED_ROWS])
+            forecasts = self._scorer.score(training.frame[:VERIFIED_ROWS])
         except ModelError as error:
-            raise ModelError(
-                f"Model {model.name} has changed since its baseline was taken. {mend} {error}"
-            ) from None
-        same = np.isclose(found, expected, rtol=1e-5, atol=1e-6 * np.abs(expected).max()).all(1)
+            raise ModelError(f"{changed}. {remedy} {error}", public=f"{changed}. {remedy}") from None
+        same = np.isclose(forecasts, expected, rtol=1e-5, atol=1e-6 * np.abs(expected).max()).all(1)
         if not same.all():
-            raise ModelError(
-                f"Model {model.name} has changed since its baseline was taken: it gives other forecasts "
-                f"for {np.count_nonzero(~same):,} of {len(found):,} training rows. {mend}"
-            )
+            rows = f"{np.count_nonzero(~same):,} of {len(forecasts):,} training rows"
+            raise ModelError(f"{changed}: it gives other forecasts for {rows}. {remedy}")
 
     def _repr_html_(self) -> str:
         from ssa.markup import notebook

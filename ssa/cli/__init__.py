@@ -5,7 +5,7 @@ import gc
 
 import click
 
-from ssa.cli import detecting, evaluating, explaining, inspecting, reporting, running, serving, starting
+from ssa.cli import exporting, inspecting, running, starting
 from ssa.cli.shared import Commands
 
 
@@ -39,14 +39,14 @@ for command in [
     starting.init,
     running.baseline,
     running.run,
-    evaluating.evaluate,
-    evaluating.challenge,
-    explaining.explain,
-    explaining.ranking,
-    detecting.detect,
+    running.evaluate,
+    running.challenge,
+    exporting.explain,
+    inspecting.ranking,
+    exporting.detect,
     inspecting.alerts,
-    reporting.report,
+    inspecting.report,
     inspecting.sql,
-    serving.serve,
+    running.serve,
 ]:
     main.add_command(command)

@@ -1,25 +1,21 @@
 """Results for a person at a terminal."""
 
+from __future__ import annotations
+
 import re
 import sys
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
 from ssa.formatting import counted, number, percent
 
 if TYPE_CHECKING:
-    from ssa.pipeline.baselining.workflow import BaselineReport
-    from ssa.pipeline.evaluating.challenge import ChallengeReport
-    from ssa.pipeline.evaluating.workflow import EvaluationReport
-    from ssa.pipeline.monitoring.workflow import RunReport
+    import pandas as pd
+    import pyarrow as pa
 
-Row = dict[str, Any]
+    from ssa.pipeline import reports
+
 MOST_LINES = 20
 _COLOURS = {
     "ok": "green",
@@ -31,183 +27,178 @@ _COLOURS = {
 
 
 def say(message: str = "", style: str = "") -> None:
+    """Print a line as it is, with no markup."""
+    from rich.console import Console
+    from rich.text import Text
+
     Console().print(Text(_printable(message), style), soft_wrap=True)
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[Any]], *, wrap: bool = True) -> None:
     """The last column wraps. Without `wrap`, output to a file keeps each row on one line."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in columns:
         shown.add_column(Text(_printable(name)), overflow="fold", no_wrap=wrap and name != columns[-1])
     for row in rows:
-        shown.add_row(*map(_cell, row))
+        shown.add_row(*(Text(_printable(text), _COLOURS.get(text, "")) for text in map(_cell, row)))
     Console(width=None if sys.stdout.isatty() else 120 if wrap else 100_000).print(shown)
 
 
-def baseline(report: "BaselineReport") -> None:
-    facts, ranking = report.facts, report.importance
+def rows_of(frame: pd.DataFrame | pa.Table) -> list[dict[str, Any]]:
+    """A table's rows as plain Python values, with None for every kind of blank."""
+    import pyarrow as pa
+
+    arrow = frame if isinstance(frame, pa.Table) else pa.Table.from_pandas(frame, preserve_index=False)
+    return list(arrow.to_pylist())
+
+
+def query(result: pa.Table) -> None:
+    table(result.column_names, zip(*(c.to_pylist() for c in result.columns), strict=True), wrap=False)
+
+
+def baseline(report: reports.BaselineReport) -> None:
+    facts, ranking = report.facts, rows_of(report.importance)
     holdout = f", {facts['holdout_rows']:,} held out" if facts["holdout_rows"] else ""
     sizes = f"{facts['training_rows']:,} training rows{holdout}"
     say(f"Baseline {report.baseline} of {report.monitor}", "bold")
     say(f"A {facts['task']} model with {counted(len(ranking), 'input')}: {sizes}.\n")
-    top = ranking[0]["importance"] or 1
-    table(
-        ["Rank", "Input", "Importance", "Watched", ""],
-        (
-            [
-                r["rank"],
-                r["variable"],
-                number(r["importance"]),
-                "yes" * r["watched"],
-                "#" * round(24 * r["importance"] / top),
-            ]
-            for r in ranking[:MOST_LINES]
-        ),
-    )
+
+    def line(row: dict[str, Any]) -> list[Any]:
+        bar = "#" * round(24 * row["importance"] / (ranking[0]["importance"] or 1))
+        return [row["rank"], row["variable"], number(row["importance"]), "yes" * row["watched"], bar]
+
+    table(["Rank", "Input", "Importance", "Watched", ""], map(line, ranking[:MOST_LINES]))
     if len(ranking) > MOST_LINES:
         say(f"... and {len(ranking) - MOST_LINES} more, in the `importance` table.")
-    if report.interaction:
-        pair = report.interaction
+    if pair := report.interaction:
         say(f"\nThe strongest interaction is of {pair['variable']} with {pair['other']}.")
     say()
-    table(
-        ["Records", "Forecast", "Treated alike"],
-        ([percent(row["share"]), number(row["forecast"], 3), row["description"]] for row in report.clusters),
+    lines = (
+        [percent(r["share"]), number(r["forecast"], 3), r["description"]] for r in rows_of(report.clusters)
     )
+    table(["Records", "Forecast", "Treated alike"], lines)
     for note in report.notes:
         say(f"\n{note}")
 
 
-def ranking(before: int, after: int, rows: Sequence[Row]) -> None:
-    def moved(row: Row) -> str:
-        if row["moved"] is None:
-            return "dropped" if row["rank"] is None else "new"
-        return f"{'up' if row['moved'] > 0 else 'down'} {abs(row['moved'])}" if row["moved"] else ""
+def ranking(report: reports.RankingReport) -> None:
+    def line(row: dict[str, Any]) -> list[Any]:
+        if (places := row["moved"]) is None:
+            moved = "dropped" if row["rank"] is None else "new"
+        else:
+            moved = f"{'up' if places > 0 else 'down'} {abs(places)}" if places else ""
+        watched = ["", "no longer", "now", "yes"][2 * row["watched"] + row["watched_before"]]
+        return [row["rank"], row["variable"], moved, row["importance"], row["importance_before"], watched]
 
-    def watched(row: Row) -> str:
-        return ["", "no longer", "now", "yes"][2 * bool(row["watched"]) + bool(row["watched_before"])]
-
-    say(f"Baseline {after} against baseline {before}", "bold")
-    table(
-        ["Rank", "Input", "Moved", "Importance", "Was", "Watched"],
-        (
-            [r["rank"], r["variable"], moved(r), r["importance"], r["importance_before"], watched(r)]
-            for r in rows
-        ),
-    )
+    say(f"Baseline {report.after} against baseline {report.before}", "bold")
+    table(["Rank", "Input", "Moved", "Importance", "Was", "Watched"], map(line, rows_of(report.ranking)))
 
 
-def reasons(title: str, rows: Sequence[Row]) -> None:
-    say(title, "bold")
-    table(
-        ["Record", "Forecast", "Effect", "Reason"],
-        ([r["id"], f"{r['forecast']:.3g}", f"{r['effect']:+.3g}", r["reason"]] for r in rows),
-    )
+def reasons(rows: pa.Table) -> None:
+    lines = ([r["id"], f"{r['forecast']:.3g}", f"{r['effect']:+.3g}", r["reason"]] for r in rows_of(rows))
+    table(["Record", "Forecast", "Effect", "Reason"], lines)
 
 
-def evaluation(report: "EvaluationReport") -> None:
-    for entry in report.files:
-        if entry["message"]:
-            say(f"{entry['file']} was rejected: {entry['message']}.", "bold red")
-    counts = report.matching
-    if counts is None:
+def export(report: reports.ExportReport, noun: str) -> None:
+    say(f"Wrote {counted(report.rows, noun)} for {counted(report.records, 'record')} to {report.output}.")
+    if report.without_reasons:
+        say(f"{report.without_reasons:,} have none: nothing pushes them that way, or they cannot be scored.")
+
+
+def detection(result: dict[str, Any]) -> None:
+    say(f"Wrote {counted(result['rows'], 'row')} to {result['output']}.")
+    table(["Detector", "Hits"], [[name, f"{count:,}"] for name, count in result["hits"].items()])
+
+
+def evaluation(report: reports.EvaluationReport) -> None:
+    for file in report.files:
+        if file.message:
+            say(f"{file.file} was rejected: {file.message}.", "bold red")
+    if (counts := report.matching) is None:
         say("No scored records are kept. `ssa run` keeps those with an id or an outcome, for `retention`.")
-    elif counts["outcomes"]:
-        say(f"{counts['matched']:,} of {counted(counts['outcomes'], 'outcome')} found their record.")
-        examples = ", ".join(map(str, counts["unmatched_examples"]))
-        notes = {
-            "unmatched": f"have no scored record, such as {examples}",
-            "ambiguous": "are unused: their id has several records, and nothing says which is meant",
-            "repeated": "were given more than once; the latest counts",
-        }
-        for name, note in notes.items():
-            if counts[name]:
-                say(f"{counts[name]:,} {note}.")
-    _outcome(report)
+    elif counts.outcomes:
+        say(f"{counts.matched:,} of {counted(counts.outcomes, 'outcome')} found their record.")
+        for count, note in [
+            (counts.unmatched, f"have no scored record, such as {', '.join(counts.unmatched_examples)}"),
+            (counts.ambiguous, "are unused: their id has several records, and nothing says which is meant"),
+            (counts.repeated, "were given more than once; the latest counts"),
+        ]:
+            if count:
+                say(f"{count:,} {note}.")
+    _batches_and_alerts(report)
 
 
-def challenge(report: "ChallengeReport") -> None:
-    columns = ["champion", "challenger", "difference", "low", "high"]
-    table(
-        ["Metric", *map(str.capitalize, columns)],
-        ([r["metric"], *(number(r[c], 3) for c in columns)] for r in report.metrics),
-    )
+def challenge(report: reports.ChallengeReport) -> None:
+    lines = ([name, *(number(x, 3) for x in values)] for name, *values in report.metrics.to_numpy())
+    table([name.capitalize() for name in report.metrics.columns], lines)
     say(f"\n{report.summary}")
 
 
-def run(report: "RunReport") -> None:
-    for entry in report.files:
-        if entry["message"] and entry["state"] != "rejected":
-            say(f"{entry['file']} {entry['message']}.")
-    _outcome(report)
+def run(report: reports.RunReport) -> None:
+    for file in report.files:
+        if file.message and file.state != "rejected":
+            say(f"{file.file} {file.message}.")
+    _batches_and_alerts(report)
 
 
-def _outcome(report: "RunReport | EvaluationReport") -> None:
-    if report.batches:
-        batches(report.batches)
-    else:
-        say("Nothing new to judge.")
+def _batches_and_alerts(report: reports.RunReport | reports.EvaluationReport) -> None:
+    batches(report.batches)
     say()
-    still_open = [alert for alert in report.alerts if alert["state"] != "resolved"]
-    alerts(still_open)
+    alerts(still_open := [alert for alert in report.alerts if alert.state != "resolved"])
     if resolved := len(report.alerts) - len(still_open):
         say(f"{counted(resolved, 'alert')} resolved; `ssa alerts --all` lists every one.")
 
 
-def batches(rows: Sequence[Row]) -> None:
-    """Days in a row with one status, about the same variables, take one line."""
-    rows = sorted(rows, key=lambda row: row["cadence"] == "monthly")
-    last_day = max((i for i, row in enumerate(rows) if row["cadence"] == "daily"), default=0)
-    rows = [row for i, row in enumerate(rows) if i >= last_day or "will be pooled" not in row["summary"]]
-    lines = []
-    for _, group in groupby(
-        rows, lambda row: _likeness(row) if len(rows) > 7 else (row["batch"], row["baseline"])
-    ):
+def batches(judged: Sequence[reports.BatchResult | reports.BatchEvaluation]) -> None:
+    """In a long list, days in a row with one status, about the same variables, take one line."""
+    if not judged:
+        say("Nothing new to judge.")
+        return
+    rows = sorted(judged, key=lambda row: row.cadence == "monthly")
+    last_day = max((i for i, row in enumerate(rows) if row.cadence == "daily"), default=0)
+    rows, lines = (
+        [row for i, row in enumerate(rows) if i >= last_day or not getattr(row, "pooled", False)],
+        [],
+    )
+    for _, group in groupby(rows, _likeness if len(rows) > 7 else id):
         first, *rest = group
         last = rest[-1] if rest else first
-        span, opening = (f"\nto {last['batch']}", "The last of these: ") if rest else ("", "")
-        lines.append([first["batch"] + span, last["status"], opening + last["summary"]])
+        span, opening = (f"\nto {last.batch}", "The last of these: ") if rest else ("", "")
+        lines.append([first.batch + span, last.status, opening + last.summary])
     if len(lines) > MOST_LINES:
         say(f"The latest of {counted(len(rows), 'batch')}; the `reports` table has them all.")
     table(["Batch", "Status", "Summary"], lines[-MOST_LINES:])
 
 
-def _likeness(row: Row) -> tuple[Any, ...]:
-    if row["cadence"] == "monthly" or row["status"] == "rejected":
-        return row["batch"], row["baseline"]
-    if row["status"] == "ok":
-        return row["cadence"], "ok", "shifted" in row["summary"]
-    return row["cadence"], row["status"], set(re.findall(r"(\S+):", row["summary"]))
+def _likeness(row: reports.BatchResult | reports.BatchEvaluation) -> object:
+    if row.cadence == "monthly" or row.status == "rejected":
+        return id(row)
+    changed = getattr(row, "changed", ())
+    return row.cadence, row.status, bool(changed) if row.status == "ok" else changed
 
 
-def alerts(rows: Sequence[Row]) -> None:
-    if not rows:
+def alerts(rows: Sequence[reports.Alert]) -> None:
+    def line(alert: reports.Alert) -> list[Any]:
+        name = alert.id if alert.cause_id == alert.id else f"{alert.id} (with {alert.cause_id})"
+        return [name, alert.state, alert.severity, alert.kind, alert.first_batch, alert.message]
+
+    if rows:
+        table(["Alert", "State", "Severity", "Kind", "Since", "Message"], map(line, rows))
+    else:
         say("No open alerts.")
-        return
-
-    def name(row: Row) -> str:
-        return str(row["id"]) if row["cause_id"] == row["id"] else f"{row['id']} (with {row['cause_id']})"
-
-    table(
-        ["Alert", "State", "Severity", "Kind", "Since", "Message"],
-        (
-            [name(row), *(row[key] for key in ["state", "severity", "kind", "first_batch", "message"])]
-            for row in rows
-        ),
-    )
 
 
-def _cell(value: Any) -> Text:
-    text = (
-        ""
-        if value is None
-        else f"{value:.6g}"
-        if isinstance(value, float) and abs(value) < 1e5
-        else str(value)
-    )
-    return Text(_printable(text), _COLOURS.get(text, ""))
+def _cell(value: Any) -> str:
+    if isinstance(value, float) and abs(value) < 1e5:
+        return f"{value:.6g}"
+    return "" if value is None else str(value)
 
 
 def _printable(text: str) -> str:
     """Control characters in users' data must not steer the terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import click
 
-from ssa.cli.shared import config_argument, json_option, print_json
+import ssa
+from ssa.cli import display
+from ssa.cli.shared import config_argument, json_option, output
 
 
 @click.command()
@@ -16,63 +18,63 @@ from ssa.cli.shared import config_argument, json_option, print_json
 @click.option("--resolve", type=int, metavar="ID", help="Resolve an alert. A new batch may open another.")
 @click.option("--why", help="The reason, kept in the history.")
 @json_option
-def alerts(
-    config: Path, everything: bool, ack: int | None, resolve: int | None, why: str | None, as_json: bool
-) -> None:
+def alerts(config: Path, everything: bool, ack: int | None, resolve: int | None, why: str | None) -> None:
     """List open alerts, or acknowledge or resolve one.
 
     \b
     Example:
       ssa alerts monitor.yaml --ack 3 --why "The bureau feed is being mended"
     """
-    from ssa.cli import display
-    from ssa.config import Config
-    from ssa.report import dashboard
-    from ssa.store import alerts, published
-    from ssa.store.database import Store
-
     if ack is not None and resolve is not None:
         raise click.UsageError("Give --ack or --resolve, not both.")
-    settings = Config.load(config)
-    folder, chosen = settings.path(settings.store), resolve if ack is None else ack
+    monitor, chosen = ssa.Monitor(config), resolve if ack is None else ack
     if chosen is not None:
-        with Store.open(folder, settings.name) as store:
-            alerts.act(store, chosen, "resolved" if ack is None else "acknowledged", why)
-        dashboard.write(folder)
-    values = {"monitor": settings.name, "everything": everything or chosen is not None}
-    rows = [
-        row
-        for row in published.query(folder, alerts.LISTING, values).to_pylist()
-        if chosen in {None, row["id"]}
-    ]
-    if as_json:
-        print_json(rows)
-    else:
-        display.alerts(rows)
+        (monitor.resolve if ack is None else monitor.acknowledge)(chosen, why)
+    listed = monitor.list_alerts(all=everything or chosen is not None)
+    output([alert for alert in listed if chosen in {None, alert.id}], display.alerts)
 
 
 @click.command()
 @config_argument
 @click.argument("query")
 @json_option
-def sql(config: Path, query: str, as_json: bool) -> None:
+def sql(config: Path, query: str) -> None:
     """Query the published database, read-only.
 
     \b
     Example:
       ssa sql monitor.yaml "SELECT batch, status FROM batches ORDER BY day"
     """
-    from ssa.cli import display
-    from ssa.config import Config
-    from ssa.store import published
+    output(ssa.Monitor(config).arrow(query), display.query)
 
-    settings = Config.load(config)
-    result = published.query(settings.path(settings.store), query)
-    if as_json:
-        print_json(result.to_pylist())
-    else:
-        display.table(
-            result.column_names,
-            zip(*(column.to_pylist() for column in result.columns), strict=True),
-            wrap=False,
-        )
+
+@click.command()
+@config_argument
+@click.argument("before", type=int, required=False)
+@click.argument("after", type=int, required=False)
+@json_option
+def ranking(config: Path, before: int | None, after: int | None) -> None:
+    """Show what moved between two baselines' rankings.
+
+    BEFORE and AFTER are versions. The default is the last two.
+
+    \b
+    Example:
+      ssa ranking monitor.yaml 1 2
+    """
+    output(ssa.Monitor(config).ranking(before, after), display.ranking)
+
+
+@click.command()
+@config_argument
+@json_option
+def report(config: Path) -> None:
+    """Rebuild the dashboard, and print where it is.
+
+    Every run keeps it up to date. This draws all its pages afresh, for every monitor in the store.
+
+    \b
+    Example:
+      ssa report monitor.yaml
+    """
+    output({"dashboard": ssa.Monitor(config).report()}, lambda result: click.echo(result["dashboard"]))

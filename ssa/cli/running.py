@@ -1,19 +1,27 @@
 """The commands that do the work: through Prefect if an API is configured, and directly if not."""
 
 import shlex
-from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import click
 
-from ssa.cli.shared import FAILING, config_argument, json_option, print_json, progress, through_prefect
+import ssa
+from ssa import flows
+from ssa.cli import display
+from ssa.cli.shared import config_argument, json_option, output, progress, through_prefect
+
+_SEVERITY = click.Choice(["warning", "critical"])
+_FAILING = {None: set(), "warning": {"warning", "critical"}, "critical": {"critical"}}
+_files_argument = click.argument("files", nargs=-1, type=click.Path())
 
 
 @click.command()
 @config_argument
 @click.option("--why", help="The reason, kept in the history.")
 @json_option
-def baseline(config: Path, why: str | None, as_json: bool) -> None:
+def baseline(config: Path, why: str | None) -> None:
     """Take a new baseline and make it current.
 
     Earlier versions and their results stay. Alerts that were open against the old one are resolved.
@@ -22,43 +30,22 @@ def baseline(config: Path, why: str | None, as_json: bool) -> None:
     Example:
       ssa baseline monitor.yaml --why "Retrained on 2026"
     """
-    from ssa import flows
-    from ssa.cli import display
-    from ssa.config import Config
-
-    settings = Config.load(config)
+    monitor = ssa.Monitor(config)
     with progress():
-        from ssa.pipeline.baselining.workflow import take_baseline
-
-        report = flows.baseline(str(config), why) if through_prefect() else take_baseline(settings, why)
-    if as_json:
-        print_json(asdict(report))
-    else:
-        display.baseline(report)
-        display.say(f"\nNext: ssa run {shlex.quote(str(config))}")
+        report = flows.baseline(str(config), why) if through_prefect() else monitor.baseline(why)
+    output(report, display.baseline, f"\nNext: ssa run {shlex.quote(str(config))}")
 
 
 @click.command()
 @config_argument
-@click.argument("files", nargs=-1, type=click.Path())
+@_files_argument
 @click.option(
     "--cadence", type=click.Choice(["daily", "monthly"]), help="With monthly, judge the months too."
 )
-@click.option(
-    "--fail-on",
-    type=click.Choice(["warning", "critical"]),
-    help="Exit with 3 if a batch judged now is this bad.",
-)
+@click.option("--fail-on", type=_SEVERITY, help="Exit with 3 if a batch judged now is this bad.")
 @click.option("--why", help="The reason for thresholds that you changed, kept in the history.")
 @json_option
-def run(
-    config: Path,
-    files: tuple[str, ...],
-    cadence: str | None,
-    fail_on: str | None,
-    why: str | None,
-    as_json: bool,
-) -> None:
+def run(config: Path, files: tuple[str, ...], cadence: Any, fail_on: str | None, why: str | None) -> None:
     """Validate, score and test new batches.
 
     Takes every file that is new or has changed, or just the FILES named. Running again changes nothing.
@@ -67,24 +54,77 @@ def run(
     Example:
       ssa run monitor.yaml --fail-on critical
     """
-    from ssa import flows
-    from ssa.cli import display
-    from ssa.config import Config
-
-    settings, monthly = Config.load(config), cadence == "monthly"
+    monitor, monthly = ssa.Monitor(config), cadence == "monthly"
     with progress():
-        from ssa.pipeline.monitoring.workflow import has_work, monitor
-        from ssa.tasks import cluster
+        from ssa.pipeline.monitoring.workflow import has_work
 
-        if through_prefect(lambda: monthly or has_work(settings, files)):
+        if through_prefect(lambda: monthly or has_work(monitor.config, files)):
             report = (flows.monthly_review if monthly else flows.daily_drift)(str(config), list(files), why)
         else:
-            with cluster.workers(settings) as spread:
-                report = monitor(settings, files, monthly=monthly, why=why, spread=spread)
-    if as_json:
-        print_json(asdict(report))
-    else:
-        display.run(report)
-        display.say(f"\nThe dashboard: {settings.path(settings.store) / 'dashboard/index.html'}")
-    statuses = {batch["status"] for batch in report.batches}
-    click.get_current_context().exit(1 if "rejected" in statuses else 3 if statuses & FAILING[fail_on] else 0)
+            report = monitor.run(*files, cadence=cadence, why=why)
+    output(report, display.run, f"\nThe dashboard: {monitor.config.store_folder / 'dashboard/index.html'}")
+    _exit({batch.status for batch in report.batches}, fail_on)
+
+
+@click.command()
+@config_argument
+@_files_argument
+@click.option("--fail-on", type=_SEVERITY, help="Exit with 3 if performance has fallen.")
+@json_option
+def evaluate(config: Path, files: tuple[str, ...], fail_on: str | None) -> None:
+    """Join outcomes to stored forecasts, and measure performance and ROI.
+
+    Takes every file of `labels` that is new or has changed, or just the FILES named.
+
+    \b
+    Example:
+      ssa evaluate monitor.yaml
+    """
+    monitor = ssa.Monitor(config)
+    with progress():
+        report = flows.evaluate(str(config), list(files)) if through_prefect() else monitor.evaluate(*files)
+    has_labels = monitor.config.labels or files or any(batch.labelled for batch in report.batches)
+    hint = "\nIf outcomes come in files of their own, set `labels` in the config."
+    output(report, display.evaluation, None if has_labels else hint)
+    _exit({batch.status for batch in report.batches} | {file.state for file in report.files}, fail_on)
+
+
+@click.command()
+@config_argument
+@click.argument("model")
+@click.option("--training", type=click.Path(exists=True), help="Its training table, whose ids are left out.")
+@click.option("--since", type=click.DateTime(["%Y-%m-%d"]), help="The first day that it was not trained on.")
+@json_option
+def challenge(config: Path, model: str, training: str | None, since: datetime | None) -> None:
+    """Compare a candidate MODEL with the current one, on records whose outcomes are known.
+
+    \b
+    Example:
+      ssa challenge monitor.yaml retrained.joblib --training recent.csv
+    """
+    monitor = ssa.Monitor(config)
+    with progress():
+        report = monitor.challenge(model, training=training, since=since.date() if since else None)
+    output(report, display.challenge)
+
+
+@click.command()
+@click.argument("configs", metavar="CONFIG...", nargs=-1, required=True, type=click.Path(path_type=Path))
+def serve(configs: tuple[Path, ...]) -> None:
+    """Run monitors on their schedules, until stopped.
+
+    Each catches up at the start. With no Prefect API configured, a private one runs on loopback.
+
+    \b
+    Example:
+      ssa serve loans.yaml cards.yaml
+    """
+    from ssa.flows import serving
+
+    serving.serve(list(configs))
+
+
+def _exit(statuses: set[str], fail_on: str | None) -> None:
+    click.get_current_context().exit(
+        1 if "rejected" in statuses else 3 if statuses & _FAILING[fail_on] else 0
+    )

@@ -7,18 +7,26 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import fields, is_dataclass
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
+from ssa.cli import display
 from ssa.errors import ConfigError, SsaError
 
-FAILING = {None: set(), "warning": {"warning", "critical"}, "critical": {"critical"}}
+T = TypeVar("T")
 config_argument = click.argument("config", type=click.Path(path_type=Path))
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+json_option = click.option(
+    "--json",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, _, chosen: context.meta.update(json=chosen),
+    help="Print the result as JSON.",
+)
 
 
 class Commands(click.Group):
@@ -40,6 +48,7 @@ class Commands(click.Group):
 
 
 def through_prefect(worth_it: Callable[[], bool] = lambda: True) -> bool:
+    """Whether to run as a flow: an API is configured, and the work is worth importing Prefect for."""
     from ssa.flows import server
 
     if configured := server.may_be_configured() and worth_it() and bool(server.configured_api()):
@@ -77,11 +86,21 @@ def progress() -> Iterator[None]:
         logger.propagate = before[1]
 
 
-def print_json(result: Any) -> None:
-    click.echo(json.dumps(_plain(result), indent=2))
+def output(result: T, show: Callable[[T], None], hint: str | None = None) -> None:
+    """Print a command's result: as JSON if `--json` was given, and otherwise with `show` and a last hint."""
+    if click.get_current_context().meta["json"]:
+        click.echo(json.dumps(_plain(result), indent=2))
+        return
+    show(result)
+    if hint:
+        display.say(hint)
 
 
 def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value) if field.repr}
+    if hasattr(value, "__arrow_c_stream__"):
+        return _plain(display.rows_of(value))
     if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -5,13 +5,15 @@ import os
 import re
 import shlex
 from contextlib import nullcontext
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ssa.cli.shared import json_option, print_json, progress, through_prefect
+import ssa
+from ssa import flows
+from ssa.cli import display
+from ssa.cli.shared import json_option, output, progress, through_prefect
 from ssa.errors import ConfigError
 
 log = logging.getLogger(__name__)
@@ -20,7 +22,7 @@ log = logging.getLogger(__name__)
 @click.command()
 @click.argument("folder", metavar="[DIR]", default="ssa-demo", type=click.Path(path_type=Path))
 @json_option
-def demo(folder: Path, as_json: bool) -> None:
+def demo(folder: Path) -> None:
     """Monitor a generated loan book through Prefect.
 
     Leaves a working project in DIR (default: ssa-demo). With no Prefect API configured, a temporary
@@ -30,55 +32,49 @@ def demo(folder: Path, as_json: bool) -> None:
     Example:
       ssa demo
     """
-    from ssa import flows
-    from ssa.cli import display
-    from ssa.config import Config
     from ssa.flows import server
 
     with progress():
         log.info("Generating loans and training a model")
-        from ssa.demo import loans, project
-        from ssa.pipeline.evaluating.challenge import challenge
-        from ssa.store import published
+        from ssa.demo import project
 
         configured = through_prefect()
         config = str(project.create(folder))
         log.info("Connecting to Prefect" if configured else "Starting a temporary Prefect server")
         with nullcontext() if configured else server.temporary_server():
-            baseline = flows.baseline(config, "The demo's first baseline")
-            days, months = flows.daily_drift(config), flows.monthly_review(config)
-            outcomes = flows.evaluate(config)
+            story = {"config": config, "baseline": flows.baseline(config, "The demo's first baseline")}
+            story |= {"daily": flows.daily_drift(config), "monthly": flows.monthly_review(config)}
+            story["evaluation"] = flows.evaluate(config)
             log.info("Retraining")
-            model, training = map(str, project.retrain(Path(config)))
-            contest = challenge(Config.load(config), model, training=training, since=project.LAST_WEEK)
+            model, training = project.retrain(Path(config))
+            story["challenge"] = ssa.Monitor(config).challenge(
+                model, training=training, since=project.LAST_WEEK
+            )
             project.promote(Path(config))
-            refreshed = flows.baseline(config, "The challenger won")
-    if as_json:
-        steps = {"baseline": baseline, "daily": days, "monthly": months, "evaluation": outcomes}
-        steps |= {"challenge": contest, "refreshed": refreshed}
-        print_json({"config": config, **{name: asdict(report) for name, report in steps.items()}})  # type: ignore[call-overload]
-        return
+            story["refreshed"] = flows.baseline(config, "The challenger won")
+    output(story, _show_demo, f"\nThe dashboard: {folder / 'ssa-data/dashboard/index.html'}")
+
+
+def _show_demo(story: dict[str, Any]) -> None:
+    from ssa.demo import loans, project
+
+    monitor, quoted = ssa.Monitor(story["config"]), shlex.quote(story["config"])
     display.say("Three months of generated home-equity loans. None of the applicants exist.", "bold")
     display.say("".join(f"  {when:>6}  {what}\n" for when, what in loans.STORY))
-    display.baseline(baseline)
+    display.baseline(story["baseline"])
     display.say("\nDrift, before any outcome is known", "bold")
-    display.batches(days.batches)
-    display.say()
-    display.reasons(
-        "Why the last day's highest forecasts are so high",
-        published.query(folder / "ssa-data", project.HIGHEST).to_pylist(),
-    )
+    display.batches(story["daily"].batches)
+    display.say("\nWhy the last day's highest forecasts are so high", "bold")
+    display.reasons(monitor.arrow(project.HIGHEST))
     display.say("\nThe outcomes", "bold")
-    display.batches([batch for batch in outcomes.batches if batch["cadence"] == "monthly"])
+    display.batches([batch for batch in story["evaluation"].batches if batch.cadence == "monthly"])
     display.say("\nThe retrained model against the old", "bold")
-    display.challenge(contest)
-    display.say(f"\nThe alerts, after baseline {refreshed.baseline}", "bold")
-    display.alerts(published.query(folder / "ssa-data", "FROM alerts ORDER BY id").to_pylist())
-    quoted = shlex.quote(config)
+    display.challenge(story["challenge"])
+    display.say(f"\nThe alerts, after baseline {story['refreshed'].baseline}", "bold")
+    display.alerts(monitor.list_alerts(all=True))
     display.say(
         f'\nTry:\n  ssa alerts {quoted} --all\n  ssa sql {quoted} "SELECT batch, summary FROM reports"'
     )
-    display.say(f"\nThe dashboard: {folder / 'ssa-data/dashboard/index.html'}")
 
 
 @click.command()
@@ -96,15 +92,7 @@ def demo(folder: Path, as_json: bool) -> None:
 @click.option("--name", help="The monitor's name.  [default: the folder's]")
 @click.option("-o", "--output", default="monitor.yaml", show_default=True, type=click.Path(path_type=Path))
 @json_option
-def init(
-    training: str,
-    holdout: str | None,
-    batches: str | None,
-    name: str | None,
-    output: Path,
-    as_json: bool,
-    **given: Any,
-) -> None:
+def init(training: str, holdout: str | None, batches: str | None, name: str | None, **given: Any) -> None:
     """Write a commented config from your own files.
 
     Proposes the types, id, time, cadence and decision threshold from the TRAINING table.
@@ -113,14 +101,12 @@ def init(
     Example:
       ssa init train.csv --model model.joblib --target BAD --holdout holdout.csv
     """
-    from ssa.cli import display
+    if (path := given.pop("output")).exists():
+        raise ConfigError(f"{path} already exists. Remove it, or choose another name with -o.")
+    folder = path.absolute().parent
 
-    if output.exists():
-        raise ConfigError(f"{output} already exists. Remove it, or choose another name with -o.")
-    folder = output.absolute().parent
-
-    def from_config(path: str | None) -> str | None:
-        return path and Path(os.path.relpath(path, folder)).as_posix()
+    def from_config(file: str | None) -> str | None:
+        return file and Path(os.path.relpath(file, folder)).as_posix()
 
     with progress():
         from ssa.models.loading import is_reference
@@ -141,13 +127,16 @@ def init(
             *proposal.propose(training, given, holdout=holdout),
         ]
     folder.mkdir(parents=True, exist_ok=True)
-    output.write_text(proposal.render(settings), encoding="utf-8")
+    path.write_text(proposal.render(settings), encoding="utf-8")
     inferred = [setting for setting in settings if setting.inferred]
-    if as_json:
-        print_json({"config": str(output), "inferred": {setting.key: setting.value for setting in inferred}})
-        return
-    display.say(f"Wrote {output}. Check what was inferred:\n", "bold")
-    display.table(["Key", "Proposal"], ([setting.key, proposal.describe(setting)] for setting in inferred))
     ready = any(setting.value for setting in settings if setting.key in {"model", "forecast"})
     first = "" if ready else "set `model` or `forecast` in it, then "
-    display.say(f"\nNext: {first}ssa baseline {shlex.quote(str(output))}")
+
+    def show(_: object) -> None:
+        display.say(f"Wrote {path}. Check what was inferred:\n", "bold")
+        display.table(
+            ["Key", "Proposal"], ([setting.key, proposal.describe(setting)] for setting in inferred)
+        )
+
+    result = {"config": path, "inferred": {setting.key: setting.value for setting in inferred}}
+    output(result, show, f"\nNext: {first}ssa baseline {shlex.quote(str(path))}")

@@ -1,6 +1,6 @@
-"""A monitor's YAML file."""
+"""A monitor's settings: its YAML file, or the keywords of `ssa.Monitor`."""
 
-import re
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_
 from ssa.config.explain import ReasonSettings
 from ssa.config.recipe import Recipe, Zone
 from ssa.config.thresholds import Thresholds
-from ssa.config.validation import Settings, as_list, parse, read_yaml
+from ssa.config.validation import Settings, as_list, as_location, parse, read_yaml
 from ssa.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -29,30 +29,31 @@ def _cluster(given: int | str | None) -> int | str | None:
     return given
 
 
-def _on_disk(name: str) -> str:
-    if "://" in name:
+def _on_disk(name: Any) -> Any:
+    if "://" in str(name):
         raise ValueError("it must be a folder on a disk, and not a URL")
-    return name
-
-
-def without_secrets(name: str) -> str:
-    if re.search(r"://[^/]*:[^/]*@|://.*\?.*=", name):
-        raise ConfigError("A URL is stored and shown, so keep its credentials in the environment.")
-    return name
+    return str(name) if isinstance(name, Path) else name
 
 
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-Location = Annotated[str, AfterValidator(without_secrets)]
+Location = Annotated[Any, AfterValidator(as_location)]
+"""A path or a URL, as a string. From Python, also a table."""
 Locations = Annotated[tuple[Location, ...], BeforeValidator(as_list)]
 
 
 def _as_member(given: Any) -> Any:
-    return {"model": given} if isinstance(given, str) else given
+    if isinstance(given, tuple) and len(given) == 2:
+        return {"model": given[0], "weight": given[1]}
+    return given if isinstance(given, Member | dict | list | int | float) else {"model": given}
 
 
 class Member(Settings):
-    model: str
+    model: Any
+    """A file or a "module:callable". From Python, also the model itself."""
     weight: Annotated[float, Field(gt=0)] = 1
+
+
+Members = Annotated[tuple[Annotated[Member, BeforeValidator(_as_member)], ...], BeforeValidator(as_list)]
 
 
 class Expectation(Settings):
@@ -113,7 +114,7 @@ class Schedule(Settings):
     settle: float = Field(default=60, ge=0)
     """Seconds for which a file must not have changed."""
     overdue: Annotated[float, Field(gt=0)] | Literal[False] | None = None
-    """Hours with no new rows before an alert. None follows the feed's own rhythm."""
+    """Hours with no new rows before an alert. None learns it from the feed's delivery cadence."""
 
 
 class StoredReasons(ReasonSettings):
@@ -124,14 +125,7 @@ class StoredReasons(ReasonSettings):
 class Config(Recipe):
     name: Annotated[str, Field(pattern=r"^\w[\w .-]*$", max_length=100)]
     training: Location
-    model: (
-        Annotated[
-            tuple[Annotated[Member, BeforeValidator(_as_member)], ...],
-            BeforeValidator(as_list),
-            Field(min_length=1),
-        ]
-        | None
-    ) = None
+    model: Annotated[Members, Field(min_length=1)] | None = None
     holdout: Location | None = None
     batches: Locations = ()
     labels: Locations = ()
@@ -147,8 +141,8 @@ class Config(Recipe):
     retention: int | None = Field(default=None, ge=1)
     """Days for which row-level data is kept."""
     dask: Annotated[int | str | None, AfterValidator(_cluster)] = None
-    store: Annotated[str, AfterValidator(_on_disk)] = "ssa-data"
-    _folder: Path = PrivateAttr()
+    store: Annotated[str, BeforeValidator(_on_disk)] = "ssa-data"
+    _folder: Path = PrivateAttr(default_factory=Path.cwd)
 
     @model_validator(mode="after")
     def _needs_forecasts(self) -> Self:
@@ -165,14 +159,31 @@ class Config(Recipe):
         return self
 
     @classmethod
-    def load(cls, path: str | Path) -> Self:
-        config = parse(cls, read_yaml(path), str(path))
-        config._folder = Path(path).absolute().parent.resolve()
+    def load(cls, source: "str | Path | Config | None" = None, /, **keys: Any) -> Self:
+        """Start from a YAML file, another config or nothing. `keys` override, and None unsets a key."""
+        if isinstance(source, Config):
+            given, folder = {key: getattr(source, key) for key in source.model_fields_set}, source.folder
+        elif isinstance(source, str | os.PathLike):
+            given, folder = read_yaml(source), Path(source).absolute().parent.resolve()
+        elif source is None:
+            given, folder = {}, Path.cwd()
+        else:
+            raise ConfigError(
+                f"Give a config's file, or its keys as keywords, not a {type(source).__name__}."
+            )
+        given = {key: value for key, value in (given | keys).items() if value is not None}
+        config = parse(cls, given, str(source) if isinstance(source, str | os.PathLike) else "Monitor")
+        config._folder = folder
         return config
 
     @property
     def folder(self) -> Path:
+        """Where relative paths start."""
         return self._folder
+
+    @property
+    def store_folder(self) -> Path:
+        return self.path(self.store)
 
     @property
     def schedule_zone(self) -> str:
@@ -180,11 +191,12 @@ class Config(Recipe):
 
     @property
     def workers(self) -> int:
-        """How many the work is cut up for."""
+        """The number of Dask workers that the work is cut up for."""
         return 16 if isinstance(self.dask, str) else self.dask or 1
 
     @property
     def recipe(self) -> dict[str, Any]:
+        """The keywords for `Baseline.fit`."""
         given = {key: getattr(self, key) for key in Recipe.model_fields}
         return given | {"side_tables": _located(self.side_tables, self._folder)}
 
@@ -192,8 +204,11 @@ class Config(Recipe):
         return self._folder / Path(relative).expanduser()
 
 
-def _located(side_tables: dict[str, Any], folder: Path) -> dict[str, Path]:
-    return {name: folder / Path(str(path)).expanduser() for name, path in side_tables.items()}
+def _located(side_tables: dict[str, Any], folder: Path) -> dict[str, Any]:
+    return {
+        name: table if hasattr(table, "__arrow_c_stream__") else folder / Path(str(table)).expanduser()
+        for name, table in side_tables.items()
+    }
 
 
 def load_recipe(path: Path, overrides: dict[str, Any]) -> Recipe:

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from ssa.config.detectors import Detector, Name
 from ssa.config.explain import Sensitivity
-from ssa.config.validation import Names, Settings, as_list
+from ssa.config.validation import Names, Settings, as_list, as_table
 
 TypeName = Literal["number", "category", "text"]
 Label = bool | int | float | str
@@ -53,17 +53,10 @@ class Recipe(Settings):
     reading: Reading = Field(default_factory=Reading)
     sensitivity: Sensitivity = Field(default_factory=Sensitivity)
     detectors: dict[Name, Detector] = Field(default_factory=dict)
-    side_tables: dict[Name, Any] = Field(default_factory=dict)
+    side_tables: dict[Name, Annotated[Any, AfterValidator(as_table)]] = Field(default_factory=dict)
 
     @property
     def named(self) -> list[str | None]:
         """The columns that it gives a role."""
-        return [
-            self.target,
-            self.forecast,
-            self.id,
-            self.time,
-            *self.slices,
-            *self.ignore,
-            *(self.inputs or ()),
-        ]
+        single = [self.target, self.forecast, self.id, self.time]
+        return [*single, *self.slices, *self.ignore, *(self.inputs or ())]

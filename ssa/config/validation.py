@@ -1,18 +1,13 @@
 """Read and validate settings, with errors that name the key."""
 
 import io
+import os
+import re
 import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    model_validator,
-)
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -20,7 +15,36 @@ from ssa.errors import ConfigError, suggestion
 
 
 def as_list(given: Any) -> Any:
+    """Where a list is wanted, one item will do."""
     return given if isinstance(given, list | tuple) else [given]
+
+
+def as_table(given: Any) -> Any:
+    """Read an Arrow stream, which may not be readable twice, into a table. All else is returned as it is."""
+    if not hasattr(given, "__arrow_c_stream__"):
+        return given
+    import pandas as pd
+    import pyarrow as pa
+
+    try:
+        return given if isinstance(given, pd.DataFrame) else pa.table(given)
+    except pa.ArrowInvalid:
+        raise ConfigError(f"This {type(given).__name__} cannot be read as a table.") from None
+
+
+def as_location(given: Any) -> Any:
+    """A path or a URL as a string, or a table as a DataFrame or an Arrow table."""
+    if hasattr(given, "__arrow_c_stream__"):
+        return as_table(given)
+    if not isinstance(given, str | os.PathLike | int | float):  # YAML reads a name such as 2026 as a number
+        raise _NotALocation(f"give a path, a URL or a table, not a {type(given).__name__}")
+    if re.search(r"://[^/]*:[^/]*@|://.*\?.*=", str(given)):
+        raise ConfigError("A URL is stored and shown, so keep its credentials in the environment.")
+    return str(given)
+
+
+class _NotALocation(ConfigError, ValueError):
+    """As a ValueError, it has pydantic name the key."""
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
@@ -47,6 +71,7 @@ S = TypeVar("S", bound=Settings)
 
 
 def read_yaml(path: str | Path) -> dict[str, Any]:
+    """A config file's keys, less those with no value. It may be UTF-8, UTF-16 or Windows-1252."""
     from charset_normalizer import from_path
 
     try:

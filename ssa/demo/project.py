@@ -13,10 +13,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from ssa.config import Config
 from ssa.demo import loans
 from ssa.errors import ConfigError
-from ssa.pipeline.evaluating.challenge import labelled_table
+from ssa.monitor import Monitor
 
 CONFIG = """\
 # The demo's monitor. All of its data is generated: these loans and applicants do not exist.
@@ -81,7 +80,7 @@ def create(folder: Path) -> Path:
 
 def retrain(config: Path) -> tuple[Path, Path]:
     """Fit on 8 to 24 December, and hold out the last week. Returns the new model's file and its table's."""
-    recent = labelled_table(Config.load(config), since=date(2026, 12, 8))
+    recent = Monitor(config).labelled(since=date(2026, 12, 8))
     held_out = recent["applied_at"] >= LAST_WEEK
     model, training = config.with_name("retrained.joblib"), config.with_name("retrain.csv")
     recent[~held_out].to_csv(training, index=False)

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from datetime import timedelta
@@ -33,22 +32,21 @@ def scheduled(config: str, occasion: str = "daily") -> None:
     """Take all pending files and outcomes. The hourly occasion does so only after trouble."""
     _log_to_stderr()
     settings = Config.load(config)
-    with FileLock(settings.path(settings.store) / f"{settings.name}.run.lock"):
+    with FileLock(settings.store_folder / f"{settings.name}.run.lock"):
         if occasion == "hourly" and not health.needs_a_run(settings):
             as_task(notifying.send_notifications, settings)
             return
         log.info("%s: the %s run starts", settings.name, occasion)
         settle = settings.schedule.settle
-        (monitoring.monthly_review if occasion == "monthly" else monitoring.daily_drift)(
-            config, settle=settle
-        )
+        judge = monitoring.monthly_review if occasion == "monthly" else monitoring.daily_drift
+        judge(config, settle=settle)
         if as_task(health.has_outcomes, settings):
             monitoring.evaluate(config, settle=settle)
         as_task(health.note_success, settings)
 
 
 def serve(paths: list[Path]) -> None:
-    """Until a signal stops it."""
+    """Deploy each config's monitor and run its schedules, until a signal stops it."""
     configs = {str(path.absolute()): Config.load(path) for path in paths}
     if len({config.name for config in configs.values()}) < len(configs):
         raise ConfigError("Each monitor needs a `name` of its own.")
@@ -68,10 +66,9 @@ def serve(paths: list[Path]) -> None:
             with suppress(KeyboardInterrupt):
                 asyncio.run(_run(configs))
         except Exception as error:
+            cause = f"`ssa serve` has stopped ({type(error).__name__}). Start it again"
             for config in configs.values():
-                health.note_failure(
-                    config, f"`ssa serve` has stopped ({type(error).__name__}). Start it again"
-                )
+                health.note_failure(config, cause)
             raise SsaError(f"The schedules have stopped: {error}") from error
     log.info("Stopped")
 
@@ -104,28 +101,30 @@ def _log_to_stderr() -> None:
 
 
 def _schedules(config: Config) -> list[Schedule]:
-    found = [Interval(timedelta(hours=1), slug="hourly", parameters={"occasion": "hourly"})]
+    schedules = [Interval(timedelta(hours=1), slug="hourly", parameters={"occasion": "hourly"})]
     for name in "daily", "monthly":
         cron = getattr(config.schedule, name)
         try:
-            found.append(Cron(cron, timezone=config.schedule_zone, slug=name, parameters={"occasion": name}))
+            schedules.append(
+                Cron(cron, timezone=config.schedule_zone, slug=name, parameters={"occasion": name})
+            )
         except ValueError:
             raise ConfigError(
                 f"schedule.{name}: {cron!r} is not a cron expression, such as '0 6 * * *'."
             ) from None
-    return found
+    return schedules
 
 
 def _alarm(path: str, at_start: Config) -> Any:
+    """A hook that opens a `failure` alert. Only Prefect's message tells of a crash or a time-out."""
+
     def raise_alert(flow: Any, flow_run: Any, state: State[Any]) -> None:
         config = at_start
         with suppress(ConfigError):  # a broken config may be the very cause
             config = Config.load(path)
-        cause = re.sub(
-            r"^Flow run encountered an exception: ((Config|Data|Model|Store|Ssa)Error: )?",
-            "",
-            state.message or "",
-        )
+        error, cause = getattr(state.data, "result", state.data), state.message
+        if isinstance(error, Exception) and state.is_failed() and not isinstance(error, TimeoutError):
+            cause = str(error) if isinstance(error, SsaError) else f"{type(error).__name__}: {error}"
         health.note_failure(config, cause or "it gave no reason")
 
     return raise_alert

@@ -1,4 +1,4 @@
-"""Find the files that the ledger has not seen as they are now."""
+"""Find the partitions that the ledger has not seen as they are now, and open them a group at a time."""
 
 import hashlib
 import logging
@@ -6,104 +6,95 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
-from ssa import remote
 from ssa.config import Config
 from ssa.pipeline import locations
-from ssa.store.database import Row
+from ssa.sources.file_sources import DiskSource
+from ssa.sources.source import MEMORY, Delivery, Partition, Source
+from ssa.store.ledger import Entry
 
 T = TypeVar("T")
 GROUP_BYTES = 200 << 20
-Touched = dict[str, tuple[str, str]]
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Arrival:
-    """A file that looks new from the outside."""
+    """A partition that is new, has a new stamp, or has to be read again."""
 
-    file: str
-    size: int
-    stamp: str
+    source: Source
+    partition: Partition
     known: str | None = None
-    """The digest that would show it to have been merely touched."""
-
-    def opened(self, path: Path) -> "Delivery":
-        return Delivery(self.file, self.size, self.stamp, path, digest_of_file(self.file, path))
-
-
-@dataclass(frozen=True)
-class Delivery:
-    file: str
-    size: int
-    stamp: str
-    path: Path
-    digest: str
+    """The digest that would show its contents to be unchanged."""
 
 
 def pending(
     config: Config,
-    patterns: Sequence[str],
-    named: Sequence[str | Path],
-    ledger: Mapping[str, Row],
+    configured: Sequence[Any],
+    named: Sequence[Any],
+    ledger: Mapping[str, Entry],
     settings: str,
     version: int | None = None,
 ) -> list[Arrival]:
-    found = locations.named(config, named) if named else locations.matching(config, patterns)
-    if not found:
-        log.warning("No file matches %s", ", ".join(patterns))
+    """What is due among the `named` files and tables, or with none, at the `configured` locations."""
+    listing = locations.named(config, named) if named else locations.configured(config, configured)
+    present = {partition.name: (source, partition) for source, partition in listing}
+    if not present and not named:
+        log.warning("No file matches %s", ", ".join(configured))
     due = []
-    for file in sorted(found, key=_natural):
-        (size, stamp), entry = found[file], ledger.get(file)
+    for name in sorted(present, key=_natural):
+        (source, partition), entry = present[name], ledger.get(name)
         if not entry or _is_due_again(entry, settings, version, bool(named)):
-            due.append(Arrival(file, size, stamp))
-        elif entry["stamp"] != stamp:
-            due.append(Arrival(file, size, stamp, entry["digest"]))
+            due.append(Arrival(source, partition))
+        elif entry.stamp != partition.stamp:
+            due.append(Arrival(source, partition, entry.digest))
     return due
 
 
-def _is_due_again(entry: Row, settings: str, version: int | None, named: bool) -> bool:
-    if entry["state"] == "rejected":
-        return named or entry["settings"] != settings
+def _is_due_again(entry: Entry, settings: str, version: int | None, named: bool) -> bool:
+    if entry.state == "rejected":
+        return named or entry.settings != settings
     # What an earlier baseline read stays with it.
-    return bool(
-        entry["state"] == "processed" and entry["settings"] != settings and entry.get("baseline") == version
-    )
+    return entry.state == "processed" and entry.settings != settings and entry.baseline == version
 
 
-def settled(config: Config, arrivals: Sequence[Arrival], seconds: float) -> list[Arrival]:
-    """Those that have rested this long. A run waits for the newest, so that it need not miss a day."""
-    paths = [config.path(arrival.file) for arrival in arrivals if not remote.is_url(arrival.file)]
-    newest = max((path.stat().st_mtime for path in paths if path.exists()), default=0)
-    time.sleep(min(max(newest + seconds - time.time(), 0), seconds))
-    return [arrival for arrival in arrivals if _is_at_rest(config, arrival)]
+def in_commits(config: Config, arrivals: Sequence[Arrival], settle: float) -> Iterator[list[Arrival]]:
+    """Wait until the newest file is `settle` seconds old, and group the arrivals.
+
+    Each group is committed alone, which bounds memory and what a failed run has to do again.
+    """
+    newest = max((arrival.partition.modified or 0 for arrival in arrivals), default=0)
+    time.sleep(min(max(newest + settle - time.time(), 0), settle))
+    return in_groups(arrivals, lambda arrival: arrival.partition.size, GROUP_BYTES * config.workers)
 
 
-def read_group(
-    config: Config, group: Sequence[Arrival], read: Callable[[list[Delivery], Path], Mapping[Delivery, T]]
-) -> tuple[dict[Delivery, T], Touched]:
-    """What files hold, unless they changed meanwhile, and the digest and stamp of those merely touched."""
-    with locations.workspace(config) as folder:
-        opened = {
-            arrival.opened(locations.fetch(config, arrival.file, folder)): arrival.known
-            for arrival in group
-            if _is_at_rest(config, arrival)
-        }
-        due = [delivery for delivery, known in opened.items() if delivery.digest != known]
-        found = read(due, folder) if due else {}
-    whole = {delivery: outcome for delivery, outcome in found.items() if _is_at_rest(config, delivery)}
-    return whole, {own.file: (own.digest, own.stamp) for own in opened if own not in found}
+def open_group(
+    config: Config, group: Sequence[Arrival], folder: Path
+) -> tuple[list[Delivery], list[Delivery]]:
+    """The deliveries that have to be read, and those that have only a new stamp."""
+    changed: list[Delivery] = []
+    touched: list[Delivery] = []
+    for arrival in group:
+        if is_at_rest(config, arrival.partition):
+            delivery = arrival.source.read(arrival.partition, folder)
+            (touched if delivery.digest == arrival.known else changed).append(delivery)
+    return changed, touched
 
 
-def _is_at_rest(config: Config, seen: Arrival | Delivery) -> bool:
-    if changed := locations.has_changed(config, seen.file, seen.stamp):
-        log.warning("%s is still being written, and is left for the next run", seen.file)
+def is_at_rest(config: Config, partition: Partition) -> bool:
+    """Whether it is as it was listed. Ask before reading and after: a file on disk may still be growing."""
+    if partition.modified is None:
+        return True
+    now = DiskSource(config.folder / partition.name, config.folder).partitions()
+    if changed := [current.stamp for current in now] != [partition.stamp]:
+        log.warning("%s is still being written, and is left for the next run", partition.name)
     return not changed
 
 
 def in_groups(items: Sequence[T], size_of: Callable[[T], float], most: float) -> Iterator[list[T]]:
+    """Consecutive items whose sizes add up to `most` at the most. A larger item goes alone."""
     group: list[T] = []
     size = 0.0
     for item in items:
@@ -116,36 +107,18 @@ def in_groups(items: Sequence[T], size_of: Callable[[T], float], most: float) ->
         yield group
 
 
-def in_commits(config: Config, arrivals: Sequence[Arrival]) -> Iterator[list[Arrival]]:
-    """Each group is committed alone, which bounds memory and what a failed run has to do again."""
-    return in_groups(arrivals, lambda arrival: arrival.size, GROUP_BYTES * config.workers)
-
-
 def settings_digest(config: Config, version: int) -> str:
-    """Covers what changes how a file is read."""
-    return digest_of(
-        version,
-        config.id,
-        config.time,
-        config.timezone,
-        config.reading,
-        config.outcomes.acted,
-        config.costs and config.costs.columns,
-    )
-
-
-def digest_of_file(file: str, path: Path) -> str:
-    """Its bytes, and its `name=value` folders, which are as much a part of its rows."""
-    with path.open("rb") as stream:
-        digest = hashlib.file_digest(stream, "sha256")
-    digest.update("/".join(part for part in PurePosixPath(file).parent.parts if "=" in part).encode())
-    return digest.hexdigest()
+    """A digest of the settings that change how a batch is read."""
+    acted, costs = config.outcomes.acted, config.costs and config.costs.columns
+    return digest_of(version, config.id, config.time, config.timezone, config.reading, acted, costs)
 
 
 def digest_of(*settings: object) -> str:
+    """A digest of the values' `repr`. Stores keep these, so those must not change between releases."""
     return hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
 
 
 def _natural(name: str) -> list[tuple[int, str]]:
-    """So that part-2 comes before part-10."""
-    return [(int(digits or 0), text) for digits, text in re.findall(r"(\d*)(\D*)", name)]
+    """Natural sort order, with part-2 before part-10. Tables keep the order in which they were given."""
+    runs = [] if name.startswith(MEMORY) else re.findall(r"(\d*)(\D*)", name)
+    return [(int(digits or 0), text) for digits, text in runs]

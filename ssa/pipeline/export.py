@@ -1,66 +1,76 @@
-"""Stream a file's reasons or nudges into another file."""
+"""Explain a table's records, a chunk at a time, into a DataFrame or a file."""
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
 from ssa.config import Config
 from ssa.config.explain import ReasonSettings
-from ssa.config.validation import parse
+from ssa.config.validation import as_location, parse
 from ssa.formatting import counted
 from ssa.pipeline.evaluating.workflow import evaluator_of
 from ssa.pipeline.monitoring import detecting
 from ssa.pipeline.monitoring.reasons import as_text
 from ssa.pipeline.monitoring.workflow import load_baseline
+from ssa.pipeline.reports import ExportReport
 from ssa.sources import tables, writing
 from ssa.sources.columns import Column
+from ssa.sources.file_sources import DiskSource
 
 CHUNK_CELLS = 1_000_000
+Options = dict[str, Any]
+"""Overrides of the config's `reasons`."""
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class Export:
-    output: str
-    records: int = 0
-    rows: int = 0
-    without_reasons: int = 0
-    """Records that nothing pushes in the asked direction, or that the model could not score."""
+def explain(config: Config, records: Any, nudges: bool, options: Options) -> pd.DataFrame:
+    """The records' reasons or nudges, all at once."""
+    return pd.concat([frame for _, frame in _chunks(config, records, nudges, options)], ignore_index=True)
 
 
-def export(config: Config, file: Path, output: Path, *, nudges: bool, overrides: dict[str, Any]) -> Export:
-    writing.require_apart(output, file)
-    _, baseline = load_baseline(config)
-    given = config.reasons.model_dump(exclude={"records"}) | overrides
+def _chunks(
+    config: Config, records: Any, nudges: bool, options: Options
+) -> Iterator[tuple[int, pd.DataFrame]]:
+    """For each chunk, its number of records, and their reasons or nudges."""
+    records, (_, baseline) = as_location(records), load_baseline(config)
+    given = config.reasons.model_dump(exclude={"records"}) | options
     explainer = baseline.explainer(parse(ReasonSettings, given, "reasons"))
-    columns, done = baseline.snapshot.metadata.columns, Export(str(output))
-
-    costs, evaluator = config.costs, evaluator_of(config, baseline)
-    priced = [Column(name, "number", "float64") for name in (costs.columns if costs else [])]
-    read = [*columns, *(column for column in priced if column.name not in {own.name for own in columns})]
-
-    def parts() -> Iterator[pa.Table]:
-        rows = max(CHUNK_CELLS // len(columns), 1)
-        records = detecting.with_history(config, baseline, file, read)
-        for chunk in tables.read_chunks(records, read, config.reading, key=config.id, rows=rows):
-            found = explainer.nudges(chunk.frame) if nudges else explainer.explain(chunk.frame)
+    inputs, costs = baseline.snapshot.metadata.columns, config.costs
+    priced = [name for name in (costs.columns if costs else []) if name not in {c.name for c in inputs}]
+    columns = [*inputs, *(Column(name, "number", "float64") for name in priced)]
+    name = DiskSource(Path.cwd() / records, config.folder).name if isinstance(records, str) else None
+    evaluator, rows = evaluator_of(config, baseline), max(CHUNK_CELLS // len(inputs), 1)
+    with tables.naming(records, "The records"):
+        table = detecting.with_history(config, baseline, records, columns, name)
+        for chunk in tables.read_chunks(table, columns, config.reading, key=config.id, rows=rows):
+            frame = explainer.nudges(chunk.frame) if nudges else explainer.explain(chunk.frame)
             if costs and not nudges:
                 gains, prices = costs.of(len(chunk.frame), dict(chunk.frame))
                 chances = evaluator.chances(explainer.get_score()(chunk.frame))
-                found["expected_value"] = (chances * gains - prices)[found["row"]]
-            done.records += len(chunk.frame)
-            done.rows += len(found)
-            done.without_reasons += len(chunk.frame) - found["row"].nunique()
+                frame["expected_value"] = (chances * gains - prices)[frame["row"]]
             if config.id:
-                found.insert(1, "id", chunk.ids(found["row"].to_numpy()))
-            found = found.assign(row=found["row"] + chunk.start, value=as_text(found["value"]))
-            log.debug("Explained %s", counted(done.records, "record"))
-            yield pa.Table.from_pandas(found, preserve_index=False).replace_schema_metadata()
+                frame.insert(1, "id", chunk.ids(frame["row"].to_numpy()))
+            log.debug("Explained %s", counted(chunk.start + len(chunk.frame), "record"))
+            yield (
+                len(chunk.frame),
+                frame.assign(row=frame["row"] + chunk.start, value=as_text(frame["value"])),
+            )
 
-    with tables.naming(file, ""):
-        writing.write(parts(), output)
-    return done
+
+def export(config: Config, records: Any, output: Path, nudges: bool, options: Options) -> ExportReport:
+    """Write the same to a file, holding one chunk at a time."""
+    if isinstance(records := as_location(records), str):
+        writing.require_apart(output, Path(records))
+    counts = []
+
+    def parts() -> Iterator[pa.Table]:
+        for size, frame in _chunks(config, records, nudges, options):
+            counts.append((size, len(frame), size - frame["row"].nunique()))
+            yield pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+
+    writing.write(parts(), output)
+    return ExportReport(str(output), *map(sum, zip(*counts, strict=True)))

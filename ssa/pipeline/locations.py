@@ -1,109 +1,84 @@
-"""Where a monitor's files are: on disk, named by their path from the config's folder, or at a URL."""
+"""From a config's locations, or a call's files and tables, to sources and their partitions."""
 
-import glob
-import os
 import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
+from typing import Any
 
-from ssa import remote
 from ssa.config import Config
-from ssa.config.monitor import without_secrets
+from ssa.config.validation import as_list, as_location
 from ssa.errors import ConfigError
+from ssa.sources.file_sources import file_source
+from ssa.sources.source import MEMORY, MemorySource, Partition, Source
 
 ABANDONED_SECONDS = 86_400
 _UNFINISHED = re.compile(r"^[.~_]|\.(tmp|part|partial|crdownload)$")
 
-Found = dict[str, tuple[int, str]]
-"""Each file's size, and a stamp that changes when it does."""
+Listing = Iterator[tuple[Source, Partition]]
 
 
-def matching(config: Config, patterns: Sequence[str]) -> Found:
-    if not patterns:
+def configured(config: Config, locations: Sequence[Any]) -> Listing:
+    """What `batches` or `labels` holds, less training, the hold-out, the store and unfinished files."""
+    if not locations:
         raise ConfigError("Set `batches` in the config, such as `incoming/*.csv`, or name the files to run.")
-    own = {
-        table if remote.is_url(table) else name_of(config, config.path(table))
-        for table in filter(None, [config.training, config.holdout])
-    }
-    return {
-        file: facts
-        for pattern in patterns
-        for file, facts in (
-            remote.listing(pattern) if remote.is_url(pattern) else _on_disk(config, pattern)
-        ).items()
-        if file not in own and not _is_unfinished(file, pattern)
-    }
+    fitted = [table for table in (config.training, config.holdout) if isinstance(table, str)]
+    excluded, store = {file_source(t, config.folder).name for t in fitted}, config.store_folder.resolve()
+    for location in locations:
+        if not isinstance(location, str):
+            yield from _listed(MemorySource(location))
+            continue
+        for source, partition in _listed(file_source(location, config.folder)):
+            stored = partition.modified is not None and store in config.path(partition.name).resolve().parents
+            if not (stored or partition.name in excluded or _is_unfinished(partition.name, location)):
+                yield source, partition
 
 
-def named(config: Config, files: Sequence[str | Path]) -> Found:
-    found: Found = {}
-    for file in files:
-        if remote.is_url(str(file)):
-            own = remote.listing(without_secrets(str(file)))
-        else:
-            own = _stamped(config, [Path(file).absolute()])
-        if not own:
-            raise ConfigError(f"There is no file {file}.")
-        found |= own
-    return found
+def named(config: Config, arguments: Sequence[Any]) -> Listing:
+    """The partitions of files, URLs, tables, and mappings of names to tables. Paths start at the cwd."""
+    for argument in arguments:
+        names = argument if isinstance(argument, Mapping) else {}
+        for name, given in names.items() or [(None, item) for item in as_list(argument)]:
+            if not isinstance(given := as_location(given), str):
+                yield from _listed(MemorySource(given, None if name is None else str(name)))
+            elif names:
+                raise ConfigError(f"{name}: only a table takes a name. A file has its path for one.")
+            elif listing := _listed(
+                file_source(given if "://" in given else Path.cwd() / given, config.folder)
+            ):
+                yield from listing
+            else:
+                raise ConfigError(f"There is no file {given}.")
 
 
-def has_changed(config: Config, file: str, stamp: str) -> bool:
-    """An object appears whole or not at all, but a file on disk may be read while it is written."""
-    if remote.is_url(file):
-        return False
-    return [own for _, own in _stamped(config, [config.path(file)]).values()] != [stamp]
+def exists(config: Config, name: str) -> bool:
+    """Whether something in the ledger is still there. Nothing shows that a table was withdrawn."""
+    return name.startswith(MEMORY) or file_source(name, config.folder).exists()
 
 
-def exists(config: Config, file: str) -> bool:
-    return remote.exists(file) if remote.is_url(file) else config.path(file).exists()
+def whole(config: Config, location: Any, folder: Path) -> Any:
+    """A table, a file, or a folder of files as one table. A URL is downloaded into `folder`."""
+    return file_source(location, config.folder).whole(folder) if isinstance(location, str) else location
 
 
 @contextmanager
 def workspace(config: Config) -> Iterator[Path]:
-    """A folder for downloads and drafts, inside the store so that workers can reach it."""
-    scratch = config.path(config.store) / "scratch"
+    """A temporary folder for downloads and drafts, inside the store so that workers can reach it."""
+    scratch = config.store_folder / "scratch"
     scratch.mkdir(parents=True, exist_ok=True)
     for folder in scratch.iterdir():
         with suppress(FileNotFoundError):
             if folder.stat().st_mtime < time.time() - ABANDONED_SECONDS:
                 shutil.rmtree(folder, ignore_errors=True)
-    with tempfile.TemporaryDirectory(dir=scratch) as own:
-        yield Path(own)
+    with tempfile.TemporaryDirectory(dir=scratch) as temporary:
+        yield Path(temporary)
 
 
-def fetch(config: Config, file: str, folder: Path) -> Path:
-    """A path to read, which for a URL is that of a copy in the folder."""
-    return (
-        remote.download(file, Path(tempfile.mkdtemp(dir=folder)))
-        if remote.is_url(file)
-        else config.path(file)
-    )
-
-
-def name_of(config: Config, path: Path) -> str:
-    """The shorter way from the config's folder, as written or with links followed."""
-    ways = (os.path.relpath(way, config.folder) for way in (path, path.parent.resolve() / path.name))
-    return Path(min(ways, key=lambda way: way.count(".."))).as_posix()
-
-
-def _on_disk(config: Config, pattern: str) -> Found:
-    store, given = config.path(config.store).resolve(), Path(pattern).expanduser()
-    given = given / "**" if config.path(pattern).is_dir() else given
-    paths = map(config.path, glob.iglob(str(given), root_dir=config.folder, recursive=True))  # noqa: PTH207
-    return _stamped(config, [path for path in paths if store not in path.resolve().parents])
-
-
-def _stamped(config: Config, paths: Sequence[Path]) -> Found:
-    statuses = {name_of(config, path): path.stat() for path in paths if path.is_file()}
-    return {
-        file: (status.st_size, f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
-        for file, status in statuses.items()
-    }
+def _listed(source: Source) -> list[tuple[Source, Partition]]:
+    return [(source, partition) for partition in source.partitions()]
 
 
 def _is_unfinished(file: str, pattern: str) -> bool:

@@ -10,18 +10,21 @@ from ssa.pipeline.steps import open_store
 from ssa.store import outbox
 from ssa.store.database import Store
 
+_UNDELIVERED = "A notification to %s was not delivered: %s. The next run tries again."
 log = logging.getLogger(__name__)
 
 
 def fill_outbox(store: Store, config: Config) -> None:
+    """Queue each channel's message, in the transaction that changed the alerts."""
     outbox.fill(store, {channel.env: channel.severity for channel in config.notify})
 
 
 def send_notifications(config: Config) -> None:
+    """Send what is queued, in order. A channel that fails is left for the next run."""
     if not config.notify:
         return
     # The store is not held while a service is waited for, so two runs need a lock of their own.
-    with FileLock(config.path(config.store) / "outbox.lock"):
+    with FileLock(config.store_folder / "outbox.lock"):
         with open_store(config) as store:
             waiting = outbox.waiting(store)
         working = {channel.env for channel in config.notify}
@@ -32,8 +35,4 @@ def send_notifications(config: Config) -> None:
                     outbox.note_attempt(store, message["id"], failure)
                 if failure:
                     working.remove(channel)  # its later messages wait their turn
-                    log.warning(
-                        "A notification to %s was not delivered: %s. The next run tries again.",
-                        channel,
-                        failure,
-                    )
+                    log.warning(_UNDELIVERED, channel, failure)

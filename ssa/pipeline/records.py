@@ -23,14 +23,9 @@ from ssa.sources.tables import Chunk
 COST, SLICE = "cost:", "slice:"
 
 
-def location(config: Config, version: int, digest: str) -> Path:
-    return config.path(config.store) / "records" / config.name / str(version) / f"{digest}.parquet"
-
-
 def kept(config: Config) -> dict[tuple[int, str], Path]:
-    """By baseline and digest."""
-    paths = location(config, 0, "").parents[1].glob("*/*.parquet")
-    return {(int(path.parent.name), path.stem): path for path in paths}
+    """The files of records, by baseline version and their delivery's digest."""
+    return {(int(path.parent.name), path.stem): path for path in _folder(config).glob("*/*.parquet")}
 
 
 def discard(config: Config, digests: Collection[str], used: Collection[tuple[int, str]]) -> None:
@@ -46,21 +41,22 @@ def columns_to_read(config: Config, metadata: Metadata) -> list[Column]:
     wanted += [Column(config.outcomes.acted, "boolean", "bool")] if config.outcomes.acted else []
     wanted += [metadata.target] if metadata.target else []
     known = {column.name for column in metadata.batch_columns}
-    optional = [replace(own, name=IfPresent(own.name)) for own in wanted if own.name not in known]
+    optional = [replace(column, name=IfPresent(column.name)) for column in wanted if column.name not in known]
     return [*metadata.batch_columns, *optional]
 
 
-def outcome_columns(
+def record_columns(
     config: Config, metadata: Metadata, chunk: Chunk, *, strict: bool = False
 ) -> dict[str, pa.Array]:
-    """The id, outcome and action of each row, as far as the chunk has them."""
+    """Each row's position, day, id, outcome and action, as far as the chunk has them."""
     frame, target, acted = chunk.frame, metadata.target, config.outcomes.acted
     outcomes = pa.nulls(len(frame), pa.float64())
     if target and target.name in frame:
-        outcomes = pa.array(
-            metadata.output.numbered(frame[target.name], target.name if strict else None), from_pandas=True
-        )
+        numbers = metadata.output.numbered(frame[target.name], target.name if strict else None)
+        outcomes = pa.array(numbers, from_pandas=True)
     return {
+        "row": pa.array(chunk.start + np.arange(len(frame))),
+        "day": pa.nulls(len(frame), pa.date32()) if chunk.days is None else pa.array(chunk.days),
         "id": chunk.key_text(),
         "outcome": outcomes,
         "acted": _truths(frame[acted]) if acted and acted in frame else pa.nulls(len(frame), pa.bool_()),
@@ -84,7 +80,7 @@ def writer(config: Config, metadata: Metadata, draft: Path) -> Iterator[Callable
         yield add
 
 
-def keep(drafts: Sequence[Path], destination: Path) -> None:
+def keep(config: Config, version: int, digest: str, drafts: Sequence[Path]) -> None:
     """Join the drafts of a delivery's parts, and move them into place at once."""
     if not (drafts := [draft for draft in drafts if draft.exists()]):
         return
@@ -94,8 +90,13 @@ def keep(drafts: Sequence[Path], destination: Path) -> None:
         with _opened(whole, pq.read_schema(drafts[0])) as joined:
             for draft in drafts:
                 joined.write_table(pq.read_table(draft, partitioning=None))
+    destination = _folder(config) / str(version) / f"{digest}.parquet"
     destination.parent.mkdir(parents=True, exist_ok=True)
     whole.replace(destination)
+
+
+def _folder(config: Config) -> Path:
+    return config.store_folder / "records" / config.name
 
 
 def _opened(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
@@ -103,13 +104,8 @@ def _opened(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
 
 
 def _table(config: Config, metadata: Metadata, chunk: Chunk, forecasts: Floats) -> pa.Table:
-    frame = chunk.frame
-    columns = {
-        "row": chunk.start + np.arange(len(frame)),
-        "day": pa.nulls(len(frame), pa.date32()) if chunk.days is None else pa.array(chunk.days),
-        **outcome_columns(config, metadata, chunk),
-        "forecasts": pa.FixedSizeListArray.from_arrays(forecasts.ravel(), forecasts.shape[1]),
-    }
+    frame, columns = chunk.frame, record_columns(config, metadata, chunk)
+    columns["forecasts"] = pa.FixedSizeListArray.from_arrays(forecasts.ravel(), forecasts.shape[1])
     costs = config.costs.columns if config.costs else []
     columns |= {COST + name: pa.array(frame[name].astype(float)) for name in costs if name in frame}
     for name in (name for name in config.slices if name in frame):
@@ -121,5 +117,8 @@ def _truths(column: "pd.Series[Any]") -> pa.Array:
     try:
         labels = values.labels(pa.array(column), values.truth)
     except values.Unreadable as fault:
-        raise DataError(f"column {column.name!r}: {fault.value!r} {fault.reason}", str(column.name)) from None
+        message, public = (
+            f"column {column.name!r}: {v} {fault.reason}" for v in (repr(fault.value), "a value")
+        )
+        raise DataError(message, str(column.name), public=public) from None
     return pa.array(np.asarray(labels == "True"), mask=labels.isna())

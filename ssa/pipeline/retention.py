@@ -11,6 +11,7 @@ from ssa.store import baselines, ledger, outcomes
 
 
 def expire(config: Config) -> None:
+    """Expire the files and outcomes that were read over `retention` days ago."""
     assert config.retention
     with open_store(config) as store:
         before = store.now - timedelta(config.retention)
@@ -22,7 +23,7 @@ def expire(config: Config) -> None:
             outcomes.expire(store, files, before, joined=joined)
         if files:
             ledger.expire(store, files)
-        pieces = [(version, piece) for version, own in ledger.pieces(store).items() for piece in own]
+        stored = [(version, day) for version, days in ledger.day_partitions(store).items() for day in days]
     # After the commit, and for all that ever expired, so that a run which is cut short leaves none behind.
-    used = {(version, piece.digest) for version, piece in pieces if not piece.expired}
-    records.discard(config, {piece.digest for _, piece in pieces if piece.expired}, used)
+    used = {(version, day.digest) for version, day in stored if not day.expired}
+    records.discard(config, {day.digest for _, day in stored if day.expired}, used)

@@ -1,9 +1,7 @@
-"""What the pipelines share: how a step is run, and how a config's things are opened."""
+"""What the workflows share: opening a config's store, model and baselines."""
 
-from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
 
 from ssa.config import Config
 from ssa.models.loading import resolve
@@ -12,42 +10,30 @@ from ssa.report import dashboard
 from ssa.store import baselines
 from ssa.store.database import Store
 
-T = TypeVar("T")
-
-
-class Runner(Protocol):
-    def __call__(self, step: Callable[..., T], /, *arguments: Any) -> T: ...
-
-
-Spread = Callable[[Callable[..., Any], Sequence[tuple[Any, ...]]], Iterable[Any]]
-"""Like `starmap`, on other processes."""
-
-
-def directly(step: Callable[..., T], /, *arguments: Any) -> T:
-    return step(*arguments)
-
 
 def open_store(config: Config, *, publish: bool = True) -> AbstractContextManager[Store]:
-    return Store.open(config.path(config.store), config.name, publish=publish)
+    """Hold the monitor's store for one transaction."""
+    return Store.open(config.store_folder, config.name, publish=publish)
 
 
 def draw_dashboard(config: Config) -> None:
-    dashboard.write(config.path(config.store))
+    """Draw the pages whose rows have changed."""
+    dashboard.write(config.store_folder)
 
 
 def load_model(config: Config) -> Model | None:
-    return (
-        resolve([(member.model, member.weight) for member in config.model], config.folder)
-        if config.model
-        else None
-    )
+    """The config's model, or the weighted blend of its models."""
+    members = [(member.model, member.weight) for member in config.model or ()]
+    return resolve(members, config.folder) if members else None
 
 
 def baseline_path(config: Config, version: int) -> Path:
-    return baselines.location(config.path(config.store), config.name, version)
+    """The folder of a saved baseline."""
+    return baselines.location(config.store_folder, config.name, version)
 
 
 def thresholds_in_force(config: Config) -> dict[str, float | None]:
+    """Every threshold by its dotted key, for the history to note changes."""
     levels = {
         f"detectors.{name}.{level}": score
         for name, detector in config.detectors.items()

@@ -13,7 +13,7 @@ NAMED = " UNION ALL ".join(
 
 
 def put(folder: Path, table: pa.Table) -> str:
-    """It is on the disk before the row that names it is committed."""
+    """Write a table and return its name. It is on the disk before the row that names it is committed."""
     folder.mkdir(exist_ok=True)
     name = f"{uuid4().hex}.arrow"
     with (folder / name).open("wb") as file:
@@ -24,6 +24,7 @@ def put(folder: Path, table: pa.Table) -> str:
 
 
 def get(folder: Path, name: str) -> pa.Table:
+    """Read the table that `put` gave this name."""
     return unpacked((folder / name).read_bytes())
 
 
@@ -35,13 +36,13 @@ def sweep(folder: Path, named: Collection[str]) -> None:
 
 
 def packed(table: pa.Table, compression: str | None = None) -> bytes:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(
-        sink, table.schema, options=pa.ipc.IpcWriteOptions(compression=compression)
-    ) as stream:
+    """A table in Arrow's IPC stream format."""
+    sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression=compression)
+    with pa.ipc.new_stream(sink, table.schema, options=options) as stream:
         stream.write_table(table)
     return bytes(sink.getvalue())
 
 
 def unpacked(blob: bytes) -> pa.Table:
+    """The inverse of `packed`."""
     return pa.ipc.open_stream(blob).read_all()

@@ -7,20 +7,14 @@ import pyarrow as pa
 
 from ssa.profiling.batches import DayPartition
 from ssa.sources.raw import LoadedTable, RawChunk
+from ssa.store import ledger
 from ssa.store.database import Row, Store
-
-BY_FILE = ["detector_hits", "private.detected", "private.events", "private.held_files"]
-
-
-def forget(store: Store, files: Sequence[str], tables: Sequence[str] = BY_FILE) -> None:
-    for table in tables:
-        store.change(f"DELETE FROM {table} WHERE monitor = $monitor AND file IN $files", files=files)
 
 
 def keep(store: Store, file: str, events: Mapping[date, pa.Table], rows: LoadedTable | None) -> None:
-    store.insert(
-        "private.events", [{"day": day, "bulk": store.put(own)} for day, own in events.items()], file=file
-    )
+    """Store a file's events by day, and its `rows` if it may have to be scored again."""
+    days = [{"day": day, "bulk": store.put(table)} for day, table in events.items()]
+    store.insert("private.events", days, file=file)
     parts = [
         {"position": position, "mark": raw.decimal, "bulk": store.put(pa.table(raw.columns))}
         for position, raw in enumerate(rows.parts if rows else ())
@@ -28,24 +22,21 @@ def keep(store: Store, file: str, events: Mapping[date, pa.Table], rows: LoadedT
     store.insert("private.held_files", parts, file=file)
 
 
-def events(store: Store, pieces: Collection[DayPartition]) -> dict[DayPartition, pa.Table]:
-    """A piece that has expired, or was read under a baseline with no detectors, has none."""
-    return store.get_each("private.events", pieces)
+def events(store: Store, partitions: Collection[DayPartition]) -> dict[DayPartition, pa.Table]:
+    """A day that has expired, or was read under a baseline with no detectors, has none."""
+    return store.get_each("private.events", partitions)
 
 
 def held_file(store: Store, file: str) -> LoadedTable:
+    """The rows that `keep` stored, which read as the file did."""
     rows = store.select(
         """SELECT mark, bulk FROM private.held_files
         WHERE monitor = $monitor AND file = $file ORDER BY position""",
         file=file,
     )
     parts = [(store.get(row["bulk"]), row["mark"]) for row in rows]
-    return LoadedTable(
-        tuple(
-            RawChunk({n: part[n].combine_chunks() for n in part.column_names}, decimal=mark)
-            for part, mark in parts
-        )
-    )
+    chunks = (RawChunk({n: t[n].combine_chunks() for n in t.column_names}, decimal=mark) for t, mark in parts)
+    return LoadedTable(tuple(chunks))
 
 
 def contexts(store: Store) -> dict[str, str]:
@@ -55,19 +46,20 @@ def contexts(store: Store) -> dict[str, str]:
 
 
 def replace_hits(store: Store, version: int, contexts: Mapping[str, str], hits: Sequence[pa.Table]) -> None:
-    forget(store, list(contexts), ["detector_hits", "private.detected"])
-    store.insert("private.detected", [{"file": file, "context": own} for file, own in contexts.items()])
+    """Store some files' hits in place of their earlier ones, with the context of each file."""
+    ledger.forget(store, list(contexts), ["detector_hits", "private.detected"])
+    store.insert("private.detected", [{"file": file, "context": contexts[file]} for file in contexts])
     if hits:
         store.append("detector_hits", pa.concat_tables(hits), baseline=version)
 
 
 def grade(store: Store, levels: Mapping[str, Row], files: Sequence[str], batch: str | None) -> None:
     """Set the severity of the hits of some files and a batch. If none changes, nothing is written."""
-    for detector, own in levels.items():
+    for detector, limits in levels.items():
         severity = "CASE WHEN score >= $critical THEN 'critical' WHEN score >= $warning THEN 'warning' END"
         stale = f"""monitor = $monitor AND detector = $detector AND (file IN $files OR batch = $batch)
             AND severity IS DISTINCT FROM {severity}"""
-        values = {"detector": detector, "files": files, "batch": batch, **own}
+        values = {"detector": detector, "files": files, "batch": batch, **limits}
         if store.select(f"SELECT 1 FROM detector_hits WHERE {stale} LIMIT 1", **values):
             store.change(f"UPDATE detector_hits SET severity = {severity} WHERE {stale}", **values)
 

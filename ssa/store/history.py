@@ -11,12 +11,14 @@ from ssa.store.database import Store
 
 
 def who() -> str:
+    """`SSA_USER` if it is set, or else the login name."""
     with suppress(OSError, KeyError):  # a container's user may have no name
         return os.environ.get("SSA_USER") or getpass.getuser()
     return "unknown"
 
 
 def record(store: Store, action: str, detail: str, why: str | None, alert: int | None = None) -> None:
+    """Add a row to the history, with the time and the user."""
     row = {"action": action, "detail": detail, "why": why, "alert": alert}
     store.insert("history", [row], happened_at=store.now, who=who())
 

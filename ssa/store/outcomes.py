@@ -9,9 +9,12 @@ import pyarrow as pa
 from ssa.profiling.batches import DayPartition
 from ssa.store import evaluations
 from ssa.store.database import Row, Store
+from ssa.store.ledger import Entry
 
 Records = Mapping[tuple[int, str], Path]
 """Files of scored records, by baseline and digest."""
+
+_STORED = "private.outcomes WHERE monitor = $monitor"
 
 _RECORDS = """
 SELECT p.baseline, p.file, p.day, r.* EXCLUDE (day)
@@ -39,9 +42,9 @@ FROM scored s JOIN files f ON f.monitor = $monitor AND f.file = s.file
 WHERE id IS NOT NULL GROUP BY id, day"""
 
 # An outcome with no date is for the only scoring that its id had when it arrived, or for the only one since.
-_TELLINGS = """
-CREATE OR REPLACE TEMP TABLE tellings AS
-WITH own AS (
+_LABEL_EVENTS = """
+CREATE OR REPLACE TEMP TABLE label_events AS
+WITH delivered AS (
     SELECT rowid AS source, * FROM private.outcomes WHERE monitor = $monitor
     AND (id IN (SELECT id FROM scorings) OR digest IN (SELECT unnest($new::VARCHAR[])))
 ), undated AS (
@@ -49,42 +52,42 @@ WITH own AS (
         WHEN count(*) = 1 THEN min(day)
         WHEN count(*) FILTER (seen_at <= told_at) = 1 THEN min(day) FILTER (seen_at <= told_at)
     END AS day
-    FROM (SELECT DISTINCT id, told_at FROM own WHERE coalesce(scored_on, known_on) IS NULL)
+    FROM (SELECT DISTINCT id, told_at FROM delivered WHERE coalesce(scored_on, known_on) IS NULL)
     JOIN scorings USING (id) GROUP BY id, told_at
 )
-SELECT own.* EXCLUDE (monitor, file, digest)
+SELECT delivered.* EXCLUDE (monitor, file, digest)
     REPLACE (coalesce(scored_on, if(known_on IS NULL, day, NULL)) AS scored_on)
-FROM own LEFT JOIN undated USING (id, told_at)"""
+FROM delivered LEFT JOIN undated USING (id, told_at)"""
 
-# The last word on each id and date.
-_TOLD = """
-CREATE OR REPLACE TEMP TABLE told AS
+# For each id and date, the label that was delivered last.
+_LATEST_LABELS = """
+CREATE OR REPLACE TEMP TABLE latest_labels AS
 SELECT id, scored_on, known_on, count(*) AS times,
     arg_max(outcome, (told_at, arrival, row)) AS outcome, arg_max(label, (told_at, arrival, row)) AS label,
     arg_max(acted, (told_at, arrival, row)) AS acted, count(DISTINCT (outcome, label)) > 1 AS conflicting,
-    row_number() OVER () AS telling
-FROM tellings GROUP BY id, scored_on, known_on"""
+    row_number() OVER () AS label_id
+FROM label_events GROUP BY id, scored_on, known_on"""
 
 # An outcome with its own date goes to the latest scoring by then. With a horizon it also settles the earlier
-# ones: an event within a scoring's horizon is its outcome, and news from beyond means that none came.
+# ones: an event within a scoring's horizon is its outcome, and a later outcome means that none came.
 # Each baseline numbers the classes in its own way.
 _CLAIMS = """
 CREATE OR REPLACE TEMP TABLE claims AS
 WITH pairs AS (
     SELECT * REPLACE (coalesce(number, outcome) AS outcome), known_on - day AS later,
         known_on >= day AND coalesce(known_on < next_day, true) AS latest
-    FROM scorings JOIN told USING (id)
+    FROM scorings JOIN latest_labels USING (id)
     LEFT JOIN (
         SELECT unnest($versions::INTEGER[]) AS baseline, unnest($labels::VARCHAR[]) AS label,
             unnest($numbers::DOUBLE[]) AS number
     ) USING (baseline, label)
 )
-SELECT id, day, telling, acted, known_on, if(later > $horizon, 0, outcome) AS outcome
+SELECT id, day, label_id, acted, known_on, if(later > $horizon::INTEGER, 0, outcome) AS outcome
 FROM pairs
 WHERE NOT (records > 1 AND conflicting) AND if(
     known_on IS NULL,
     scored_on = day,
-    latest OR later > $horizon OR (later BETWEEN 0 AND $horizon AND outcome = 1)
+    latest OR later > $horizon::INTEGER OR (later BETWEEN 0 AND $horizon::INTEGER AND outcome = 1)
 )"""
 
 _JOINED = """
@@ -93,80 +96,66 @@ SELECT s.* REPLACE (coalesce(c.outcome, s.outcome) AS outcome, coalesce(c.acted,
     coalesce(c.acted, s.acted) IS NOT NULL AS marked
 FROM scored s LEFT JOIN (
     SELECT id, day, bool_or(acted) AS acted,
-        if($horizon IS NULL, arg_max(outcome, (known_on, telling)), max(outcome)) AS outcome
+        if($horizon::INTEGER IS NULL, arg_max(outcome, (known_on, label_id)), max(outcome)) AS outcome
     FROM claims GROUP BY ALL
 ) c USING (id, day)"""
 
-_FATES = """
-WITH fates AS (
-    SELECT id, times, telling IN (SELECT telling FROM claims) AS used,
+_MATCHING = """
+WITH matches AS (
+    SELECT id, times, label_id IN (SELECT label_id FROM claims) AS used,
         id IS NOT NULL AND id IN (SELECT id FROM scorings)
             AND (conflicting OR coalesce(scored_on, known_on) IS NULL) AS doubtful
-    FROM told WHERE id IS NULL OR id IN (FROM touched)
+    FROM latest_labels WHERE id IS NULL OR id IN (FROM touched)
 )
 SELECT count(*) AS outcomes, count(*) FILTER (used) AS matched,
     count(*) FILTER (NOT used AND NOT doubtful) AS unmatched,
     count(*) FILTER (NOT used AND doubtful) AS ambiguous, count(*) FILTER (used AND times > 1) AS repeated,
     coalesce(min(id, 3) FILTER (NOT used AND NOT doubtful), []) AS unmatched_examples
-FROM fates"""
+FROM matches"""
 
 
 # An outcome goes with its records: left behind, it would pass for that of its id's next scoring.
 _EXPIRED = """
 DELETE FROM private.outcomes WHERE monitor = $monitor AND rowid IN (
     WITH claimed AS (
-        SELECT telling, bool_or(file NOT IN $files) AS needed FROM claims JOIN scored USING (id, day)
-        GROUP BY telling
+        SELECT label_id, bool_or(file NOT IN $files::VARCHAR[]) AS needed
+        FROM claims JOIN scored USING (id, day) GROUP BY label_id
     )
-    SELECT source FROM tellings t JOIN told USING (id) LEFT JOIN claimed USING (telling)
-    WHERE (t.scored_on, t.known_on) IS NOT DISTINCT FROM (told.scored_on, told.known_on) AND coalesce(
+    SELECT source FROM label_events t JOIN latest_labels l USING (id) LEFT JOIN claimed USING (label_id)
+    WHERE (t.scored_on, t.known_on) IS NOT DISTINCT FROM (l.scored_on, l.known_on) AND coalesce(
         NOT needed,
         told_at < $before
-        OR coalesce(t.scored_on, t.known_on) IS NULL AND id IN (SELECT id FROM scored WHERE file IN $files)
+        OR coalesce(t.scored_on, t.known_on) IS NULL
+            AND id IN (SELECT id FROM scored WHERE file IN $files::VARCHAR[])
     )
-    UNION ALL SELECT source FROM tellings WHERE id IS NULL AND told_at < $before
+    UNION ALL SELECT source FROM label_events WHERE id IS NULL AND told_at < $before
 )"""
 
 
-def entries(store: Store) -> dict[str, Row]:
-    return {
-        row["file"]: row
-        for row in store.select("FROM outcome_files WHERE monitor = $monitor ORDER BY arrival")
-    }
-
-
-def record(store: Store, entry: Row, rows: pa.Table | None) -> None:
-    """Store a file's outcomes, unless it was rejected.
+def record(store: Store, entry: Entry, rows: pa.Table) -> None:
+    """Store a file's outcomes.
 
     Bytes that are known already keep their place in the order of corrections, whatever their name. A file's
     last contents are withdrawn if the new ones restate any of them; otherwise the name was merely reused.
     """
-    file, digest = entry["file"], entry["digest"]
-    store.change("DELETE FROM outcome_files WHERE monitor = $monitor AND file = $file", file=file)
-    store.insert("outcome_files", [entry])
-    if rows is None:
-        return
-    own = "private.outcomes WHERE monitor = $monitor"
-    place = {"told_at": store.now, "arrival": entry["arrival"]}
-    if known := store.select(f"SELECT told_at, arrival FROM {own} AND digest = $d LIMIT 1", d=digest):
+    file, digest = entry.file, entry.digest
+    place = {"told_at": store.now, "arrival": entry.arrival}
+    if known := store.select(f"SELECT told_at, arrival FROM {_STORED} AND digest = $d LIMIT 1", d=digest):
         [place] = known
         evaluations.note_reviewed(store, set())  # they may have been read in another way
-    last = store.select(f"SELECT digest FROM {own} AND file = $file ORDER BY told_at DESC LIMIT 1", file=file)
-    store.change(f"DELETE FROM {own} AND digest = $digest", digest=digest)
+    last = store.select(f"SELECT digest FROM {_STORED} AND file = $f ORDER BY told_at DESC LIMIT 1", f=file)
+    store.change(f"DELETE FROM {_STORED} AND digest = $digest", digest=digest)
     store.append("private.outcomes", rows, file=file, digest=digest, **place)
-    if last and last[0]["digest"] != digest:
-        keys = f"SELECT id, scored_on, known_on FROM {own} AND digest = "
-        if not len(rows) or store.select(
-            f"{keys} $old INTERSECT {keys} $new LIMIT 1", old=last[0]["digest"], new=digest
-        ):
-            store.change(f"DELETE FROM {own} AND digest = $old", old=last[0]["digest"])
+    if last and (old := last[0]["digest"]) != digest:
+        keys = f"SELECT id, scored_on, known_on FROM {_STORED} AND digest = "
+        if not len(rows) or store.select(f"{keys} $old INTERSECT {keys} $new LIMIT 1", old=old, new=digest):
+            store.change(f"DELETE FROM {_STORED} AND digest = $old", old=old)
             evaluations.note_reviewed(store, set())
 
 
 def digests(store: Store) -> set[str]:
-    return set(
-        store.table("SELECT DISTINCT digest FROM private.outcomes WHERE monitor = $monitor")[0].to_pylist()
-    )
+    """The digests of the deliveries whose outcomes are stored."""
+    return {row["digest"] for row in store.select(f"SELECT DISTINCT digest FROM {_STORED}")}
 
 
 def first_touched(
@@ -175,13 +164,9 @@ def first_touched(
     """The first day with a record whose id is in these records, or in the outcomes with these digests."""
     store.prepare(_TOUCHED, new=list(new))
     if new_records:
-        store.prepare(
-            "INSERT INTO touched SELECT id FROM read_parquet($paths)", paths=list(map(str, new_records))
-        )
-    [row] = store.select(
-        f"SELECT min(day) AS day FROM ({_RECORDS}) WHERE id IN (FROM touched)", **_listed(records)
-    )
-    day: date | None = row["day"]
+        store.prepare("INSERT INTO touched SELECT id FROM read_parquet($new)", new=[*map(str, new_records)])
+    sql = f"SELECT min(day) AS day FROM ({_RECORDS}) WHERE id IN (FROM touched)"
+    day: date | None = store.select(sql, **_listed(records))[0]["day"]
     return day
 
 
@@ -204,28 +189,25 @@ def join(
     """
     store.prepare(_SCORED, recent=list(map(str, recent)), **_listed(records))
     store.prepare(_SCORINGS)
-    store.prepare(_TELLINGS, new=list(new))
-    store.prepare(_TOLD)
-    claims, joined = (step.replace("$horizon", "$horizon::INTEGER") for step in (_CLAIMS, _JOINED))
+    store.prepare(_LABEL_EVENTS, new=list(new))
+    store.prepare(_LATEST_LABELS)
     classes = {"versions": [version for version, _ in numbers], "labels": [label for _, label in numbers]}
-    store.prepare(claims, horizon=event_horizon, numbers=list(numbers.values()), **classes)
-    store.prepare(joined, horizon=event_horizon)
-    return store.select(_FATES)[0]
+    store.prepare(_CLAIMS, horizon=event_horizon, numbers=list(numbers.values()), **classes)
+    store.prepare(_JOINED, horizon=event_horizon)
+    return store.select(_MATCHING)[0]
 
 
 def expire(store: Store, files: Sequence[str], before: datetime, *, joined: bool) -> None:
     """Remove the outcomes of these files' records, and old ones that found no record."""
     if joined:
-        store.change(_EXPIRED.replace("$files", "$files::VARCHAR[]"), files=files, before=before)
+        store.change(_EXPIRED, files=files, before=before)
     else:
-        store.change(
-            "DELETE FROM private.outcomes WHERE monitor = $monitor AND told_at < $before", before=before
-        )
+        store.change(f"DELETE FROM {_STORED} AND told_at < $before", before=before)
 
 
 def any_before(store: Store, before: datetime) -> bool:
-    sql = "SELECT 1 FROM private.outcomes WHERE monitor = $monitor AND told_at < $before LIMIT 1"
-    return bool(store.select(sql, before=before))
+    """Whether any stored outcome was delivered before a time."""
+    return bool(store.select(f"SELECT 1 FROM {_STORED} AND told_at < $before LIMIT 1", before=before))
 
 
 def tallies(store: Store) -> dict[tuple[str, date], Row]:
@@ -239,13 +221,14 @@ def tallies(store: Store) -> dict[tuple[str, date], Row]:
     return {(row["file"], row["day"]): row for row in rows}
 
 
-def labelled(store: Store, pieces: Collection[DayPartition]) -> pa.Table:
-    days: Sequence[date] = [piece.day for piece in pieces]
+def labelled(store: Store, partitions: Collection[DayPartition]) -> pa.Table:
+    """After `join`: the scored records of some day partitions, with their outcomes."""
+    days: Sequence[date] = [partition.day for partition in partitions]
     return store.table(
         """FROM joined SEMI JOIN (SELECT unnest($files) AS file, unnest($days) AS day) USING (file, day)
         WHERE day BETWEEN $first AND $last AND NOT isnan(forecasts[1])
         ORDER BY forecasts, outcome, file, row""",
-        files=[piece.file for piece in pieces],
+        files=[partition.file for partition in partitions],
         days=days,
         first=min(days),
         last=max(days),

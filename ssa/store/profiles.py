@@ -23,45 +23,37 @@ _SCHEMA = pa.schema(
 
 
 def to_table(profile: Profile) -> pa.Table:
+    """The form in which a profile is stored."""
     rows = [
         {
             "slice": key and key[0],
             "level": key and key[1],
-            "rows": own.rows,
-            "cells": [histogram.cells for histogram in own.histograms],
-            "counts": [histogram.counts for histogram in own.histograms],
-            "novel": json.dumps([list(histogram.novel.items()) for histogram in own.histograms]),
-            "failed": json.dumps(list(own.failed.items())),
-            "reasons": json.dumps(list(own.reasons.items())),
-            "sample": packed(own.sample.to_arrow()),
+            "rows": part.rows,
+            "cells": [histogram.cells for histogram in part.histograms],
+            "counts": [histogram.counts for histogram in part.histograms],
+            "novel": json.dumps([list(histogram.novel.items()) for histogram in part.histograms]),
+            "failed": json.dumps(list(part.failed.items())),
+            "reasons": json.dumps(list(part.reasons.items())),
+            "sample": packed(part.sample.to_arrow()),
         }
-        for key, own in [(None, profile), *profile.slices.items()]
+        for key, part in [(None, profile), *profile.slices.items()]
     ]
     return pa.Table.from_pylist(rows, _SCHEMA)
 
 
 def from_table(table: pa.Table, days: frozenset[date]) -> Profile:
-    found = {}
+    """The inverse of `to_table`. The days are stored in the ledger, not in the table."""
+    profiles = {}
     for i, row in enumerate(table.drop_columns(["cells", "counts"]).to_pylist()):
-        columns = zip(
-            table["cells"][i].values, table["counts"][i].values, json.loads(row["novel"]), strict=True
-        )
-        failed, reasons = (
-            {tuple(key): n for key, n in json.loads(row[name])} for name in ["failed", "reasons"]
-        )
-        found[row["slice"], row["level"]] = Profile(
-            row["rows"],
-            tuple(
-                Histogram(c.values.to_numpy(), n.values.to_numpy(), dict(novel)) for c, n, novel in columns
-            ),
-            Rows.from_arrow(unpacked(row["sample"])),
-            days,
-            failed,
-            reasons,
-        )
-    return replace(found.pop((None, None)), slices=found)
+        cells, counts = ([a.values.to_numpy() for a in table[name][i].values] for name in ["cells", "counts"])
+        histograms = tuple(map(Histogram, cells, counts, map(dict, json.loads(row["novel"]))))
+        failed, reasons = ({tuple(k): n for k, n in json.loads(row[name])} for name in ["failed", "reasons"])
+        sample = Rows.from_arrow(unpacked(row["sample"]))
+        profiles[row["slice"], row["level"]] = Profile(row["rows"], histograms, sample, days, failed, reasons)
+    return replace(profiles.pop((None, None)), slices=profiles)
 
 
 def without_rows(table: pa.Table) -> pa.Table:
+    """A stored profile with its counts, and none of its sampled rows."""
     none = packed(unpacked(table["sample"][0].as_py()).schema.empty_table())
     return table.drop_columns("sample").append_column("sample", pa.repeat(none, len(table)))

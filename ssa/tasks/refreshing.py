@@ -14,7 +14,9 @@ from ssa.store import alerts
 EVENT = "ssa.refresh.opened"
 
 
-def announce_refresh(config: Config, path: str) -> None:
+def announce_refresh(path: str) -> None:
+    """`path` is the config's file, which the retraining flow gets as its `config`."""
+    config = Config.load(path)
     with open_store(config) as store:
         due = alerts.unannounced(store)
     for alert in due:

@@ -164,9 +164,9 @@ def test_a_file_that_grows_while_it_is_read_is_left_for_the_next_run(project, mo
     profile_parts = profiling.profile_parts
 
     def while_writing(*arguments):
-        haul = profile_parts(*arguments)
+        result = profile_parts(*arguments)
         path.write_text(whole)
-        return haul
+        return result
 
     with monkeypatch.context() as patch:
         patch.setattr(profiling, "profile_parts", while_writing)

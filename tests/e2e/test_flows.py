@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from flows.retrain import retrain_and_challenge
 from ssa import ConfigError, flows
 from ssa.flows.server import temporary_server
-from ssa.pipeline.monitoring import workflow
+from ssa.pipeline.monitoring import ingest
 from ssa.tasks import running
 from tests.loans import drifted, loans
 from tests.project import Project
@@ -39,7 +39,8 @@ def client(api, monkeypatch):
 
 def reports(client, key):
     return [
-        found.data for found in client.read_artifacts(artifact_filter=ArtifactFilter(key={"any_": [key]}))
+        artifact.data
+        for artifact in client.read_artifacts(artifact_filter=ArtifactFilter(key={"any_": [key]}))
     ]
 
 
@@ -75,7 +76,7 @@ def test_only_io_errors_are_tried_again(project, client, monkeypatch, error, tri
         calls.append(1)
         raise error
 
-    monkeypatch.setattr(workflow, "read_files", read_files)
+    monkeypatch.setattr(ingest, "read_files", read_files)
     with pytest.raises(type(error)):
         flows.daily_drift(str(project.config))
     assert len(calls) == tries

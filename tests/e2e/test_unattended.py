@@ -118,7 +118,7 @@ def test_a_scheduled_run_waits_for_a_fresh_file_and_leaves_one_that_is_still_gro
     threading.Thread(target=write, daemon=True).start()
     taken = monitor(config, settle=1.5).files
     stop.set()
-    assert [entry["file"] for entry in taken] == ["incoming/done.csv"]
+    assert [entry.file for entry in taken] == ["incoming/done.csv"]
 
 
 def day_of(number, make=drifted, first_ref=None):

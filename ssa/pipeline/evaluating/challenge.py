@@ -1,10 +1,9 @@
 """Champion against challenger, on records whose outcomes are known."""
 
 import logging
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 
 from ssa.baseline import Baseline
 from ssa.config import Config
+from ssa.config.validation import as_location
 from ssa.errors import ConfigError, ModelError
 from ssa.formatting import counted, listing
 from ssa.models.loading import resolve
@@ -20,61 +20,50 @@ from ssa.performance import cohort
 from ssa.performance.degradation import NAMES
 from ssa.performance.metrics import are_probabilities
 from ssa.pipeline import locations
-from ssa.pipeline.deliveries import digest_of_file
 from ssa.pipeline.evaluating import joining, workflow
 from ssa.pipeline.monitoring import detecting
+from ssa.pipeline.reports import ChallengeReport
 from ssa.pipeline.steps import baseline_path, draw_dashboard, open_store
-from ssa.profiling.batches import DayPartition
+from ssa.profiling.batches import month_of
 from ssa.profiling.rows import concatenate
 from ssa.sources import tables
+from ssa.sources.file_sources import digest_of_file
+from ssa.sources.source import MEMORY, MemorySource
 from ssa.store import baselines, evaluations, ledger, outcomes
-from ssa.store.database import Row
 
 LOWER_IS_BETTER = {"log_loss", "mae"}
 DECIDING = ["roc_auc", "log_loss", "mae", "net_value_per_record"]
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class ChallengeReport:
-    monitor: str
-    challenger: str
-    records: int
-    winner: str | None
-    """champion, challenger, or None if the records cannot tell."""
-    summary: str
-    metrics: list[Row]
+def challenge(config: Config, model: Any, training: Any = None, since: date | None = None) -> ChallengeReport:
+    """Score both models on the same records, and store the paired difference in each metric.
 
-
-def challenge(
-    config: Config, model: str, *, training: str | None = None, since: date | None = None
-) -> ChallengeReport:
-    """`training` is the challenger's own table, which gives its types and the ids to leave out."""
+    `training` is the challenger's own table, which gives its types and the ids to leave out.
+    """
     version, baseline, rows = _labelled(config, since)
     with locations.workspace(config) as folder:
-        source = training or locations.fetch(config, config.training, folder)
-        with tables.naming(source, ""):
-            table = tables.read_training(source, config.reading, config.types, config.named)
-    if training and config.id in table:
-        rows = rows.filter(pc.invert(pc.is_in(rows["id"], tables.key_text(pa.array(table[config.id])))))
-    elif training and not since:
-        raise ConfigError(
-            f"{training} has no id to leave its rows out by. Give --since: the day after it ends."
+        source = (
+            locations.whole(config, config.training, folder) if training is None else as_location(training)
         )
+        with tables.naming(source, "The training table"):
+            table = tables.read_training(source, config.reading, config.types, config.named)
+    if training is not None and config.id in table:
+        rows = rows.filter(pc.invert(pc.is_in(rows["id"], tables.key_text(pa.array(table[config.id])))))
+    elif training is not None and not since:
+        name = source if isinstance(source, str) else "The training table"
+        raise ConfigError(f"{name} has no id to leave its rows out by. Give --since: the day after it ends.")
     log.info("Measuring the challenger")
+    candidate = resolve(model)
     recipe = config.recipe | {"forecast": None, "slices": (), "sensitivity": {"rows": 10}}
-    if config.forecast in table:
-        table = table.drop(columns=config.forecast)
-    rival = Baseline.fit(table, model=resolve(model), **recipe)
+    rival = Baseline.fit(table.drop(columns=[config.forecast], errors="ignore"), model=candidate, **recipe)
     if (rival.task, rival.snapshot.reference.classes) != (baseline.task, baseline.snapshot.reference.classes):
-        raise ModelError(f"Model {model} does not forecast the same thing as the champion.")
+        raise ModelError(f"Model {candidate.name} does not forecast the same thing as the champion.")
     rows, frame = _reread(config, rival, rows)
     forecasts = rival.forecasts(frame)
     scored = ~np.isnan(forecasts[:, 0])
-    evaluator = workflow.evaluator_of(config, baseline)
-    champion, kept = workflow.cohort_of(
-        config, baseline, evaluator, rows.append_column("at", [np.arange(len(rows))]).filter(scored)
-    )
+    numbered = rows.append_column("at", [np.arange(len(rows))]).filter(scored)
+    champion, kept = workflow.cohort_of(config, baseline, workflow.evaluator_of(config, baseline), numbered)
     # Money compares whom each model would act on, among the records that were left alone.
     alone = np.flatnonzero(champion.weights)
     champion = replace(champion.take(alone), acted=None)
@@ -85,22 +74,27 @@ def challenge(
         flagged = float(np.mean(champion.forecasts >= champion.threshold))
         challenger = replace(challenger, threshold=float(np.quantile(challenger.forecasts, 1 - flagged)))
     differences = cohort.paired(champion, challenger)
-    metrics = [
-        {
-            "metric": name,
-            "champion": champion.measures[name].value,
-            "challenger": challenger.measures[name].value,
-        }
-        | {"difference": gap.value, "low": gap.low, "high": gap.high}
-        for name, gap in differences.items()
-        if name not in {"trivial_accuracy", "event_rate"}
-    ]
+    metrics = pd.DataFrame(
+        [
+            (
+                name,
+                champion.measures[name].value,
+                challenger.measures[name].value,
+                gap.value,
+                gap.low,
+                gap.high,
+            )
+            for name, gap in differences.items()
+            if name not in {"trivial_accuracy", "event_rate"}
+        ],
+        columns=["metric", "champion", "challenger", "difference", "low", "high"],
+    )
     winner, summary = _decide(differences, len(champion), int((~scored).sum()))
     with open_store(config) as store:
-        facts = {"model": model, "records": len(champion), "winner": winner}
-        store.insert("challenges", metrics, baseline=version, challenged_at=store.now, **facts)
+        facts = {"model": candidate.name, "records": len(champion), "winner": winner, "baseline": version}
+        store.insert("challenges", metrics.to_dict("records"), challenged_at=store.now, **facts)
     draw_dashboard(config)
-    return ChallengeReport(config.name, model, len(champion), winner, summary, metrics)
+    return ChallengeReport(config.name, candidate.name, len(champion), winner, summary, metrics)
 
 
 def labelled_table(config: Config, since: date | None = None) -> pd.DataFrame:
@@ -119,86 +113,70 @@ def labelled_table(config: Config, since: date | None = None) -> pd.DataFrame:
 
 
 def _labelled(config: Config, since: date | None) -> tuple[int, Baseline, pa.Table]:
+    """The current baseline's scored records, in the batches that have all their outcomes."""
+    smallest_batch = month_of if config.cadence == "monthly" else date.isoformat
     with open_store(config) as store:
         version = baselines.current(store)
-        baseline = Baseline.load(baseline_path(config, version))
-        complete, today = (
+        baseline, complete = (
+            Baseline.load(baseline_path(config, version)),
             evaluations.complete(store, version),
-            store.today(config.timezone),
         )
-        pieces = [
-            piece
-            for piece in ledger.pieces(store).get(version, [])
-            if _names(config, piece) in complete
-            and piece.day >= (since or date.min)
-            and workflow.is_mature(config, piece.day, today)
+        days = [
+            partition
+            for partition in ledger.day_partitions(store)[version]
+            if (smallest_batch(partition.day) if partition.dated else partition.file) in complete
+            and partition.day >= (since or date.min)
+            and workflow.is_mature(config, partition.day, store.today(config.timezone))
         ]
-        if not pieces or not joining.join(store, config, baseline.snapshot.metadata):
-            raise ConfigError(
-                "No batch has all its outcomes"
-                + (f" since {since}" if since else "")
-                + ". Run `ssa evaluate` first."
-            )
-        rows = outcomes.labelled(store, pieces).sort_by([("file", "ascending"), ("row", "ascending")])
+        if not days or not joining.join(store, config, baseline.snapshot.metadata):
+            period = f" since {since}" if since else ""
+            raise ConfigError(f"No batch has all its outcomes{period}. Run `ssa evaluate` first.")
+        rows = outcomes.labelled(store, days).sort_by([("file", "ascending"), ("row", "ascending")])
     return version, baseline, rows
 
 
-def _names(config: Config, piece: DayPartition) -> str:
-    """The smallest batch that a piece is judged in."""
-    return (
-        piece.file if not piece.dated else piece.day.isoformat()[: 7 if config.cadence == "monthly" else None]
-    )
-
-
 def _reread(config: Config, baseline: Baseline, rows: pa.Table) -> tuple[pa.Table, pd.DataFrame]:
-    """The store keeps no inputs, so they come from the files, where those are as they were."""
+    """The store keeps no inputs, so they come from the files and tables, where those are as they were."""
     with open_store(config) as store:
-        digests = {piece.file: piece.digest for own in ledger.pieces(store).values() for piece in own}
-        entries = ledger.entries(store).values()
-    columns = baseline.snapshot.metadata.batch_columns
-
-    def parts(folder: Path) -> Iterator[tuple[pa.Table, pd.DataFrame]]:
+        digests = {partition.file: partition.digest for partition in ledger.all_day_partitions(store)}
+        entries = [entry for entry in ledger.entries(store).values() if not entry.file.startswith(MEMORY)]
+    given = {MemorySource(t).partitions()[0].stamp: t for t in config.batches if not isinstance(t, str)}
+    columns, kept, frames = baseline.snapshot.metadata.batch_columns, [], []
+    with locations.workspace(config) as folder:
         for file in rows["file"].unique().to_pylist():
-            names = (entry["file"] for entry in entries if entry["digest"] == digests[file])
-            copies = ((n, locations.fetch(config, n, folder)) for n in names if locations.exists(config, n))
-            path = next((path for name, path in copies if digest_of_file(name, path) == digests[file]), None)
-            if path is None:
+            names = (
+                e.file for e in entries if e.digest == digests[file] and locations.exists(config, e.file)
+            )
+            copies = ((name, locations.whole(config, name, folder)) for name in names)
+            intact = (path for name, path in copies if digest_of_file(name, path) == digests[file])
+            if (table := next(intact, given.get(digests[file]))) is None:
                 log.warning("%s is left out: it is gone, or has changed since it was scored", file)
                 continue
-            own = rows.filter(pc.field("file") == file)
+            kept.append(rows.filter(pc.field("file") == file))
             with tables.naming(file, ""):
-                yield (
-                    own,
-                    tables.read_frame(
-                        detecting.with_history(config, baseline, path, columns, file), columns, config.reading
-                    ).take(own["row"].to_numpy()),
+                table = detecting.with_history(config, baseline, table, columns, file)
+                frames.append(
+                    tables.read_frame(table, columns, config.reading).take(kept[-1]["row"].to_numpy())
                 )
-
-    with locations.workspace(config) as folder:
-        found = list(parts(folder))
-    if not found:
-        raise ConfigError("No labelled records are left to use.")
-    return pa.concat_tables(own for own, _ in found), concatenate([frame for _, frame in found]).reset_index(
-        drop=True
-    )
+    if not kept:
+        hint = " Tables are read again from `batches`." * any(name.startswith(MEMORY) for name in digests)
+        raise ConfigError(f"No labelled records are left to use.{hint}")
+    return pa.concat_tables(kept), concatenate(frames).reset_index(drop=True)
 
 
 def _decide(differences: dict[str, cohort.Measure], records: int, unscored: int) -> tuple[str | None, str]:
+    """A model wins if it is significantly better in some deciding metric, and worse in none."""
     gaps = {name: differences[name] for name in DECIDING if name in differences}
     names = {name: NAMES.get(name, "money") for name in gaps}
     better = [names[n] for n, gap in gaps.items() if (gap.high < 0 if n in LOWER_IS_BETTER else gap.low > 0)]
     worse = [names[n] for n, gap in gaps.items() if (gap.low > 0 if n in LOWER_IS_BETTER else gap.high < 0)]
-    over = f"Over {counted(records, 'record')}" + f", leaving out {unscored:,} that it cannot score" * bool(
-        unscored
-    )
-    if better and not worse:
+    left_out = f", leaving out {unscored:,} that it cannot score" if unscored else ""
+    opening = f"Over {counted(records, 'record')}{left_out}, the challenger is"
+    if better and worse:
+        return None, f"{opening} better in {listing(better)} and worse in {listing(worse)}."
+    if better:
         promote = "To promote it, put it and its training table in the config, and run `ssa baseline`."
-        return "challenger", f"{over}, the challenger is better in {listing(better)}. {promote}"
-    if worse and not better:
-        return "champion", f"{over}, the challenger is worse in {listing(worse)}. Keep the champion."
-    mixed = (
-        f"is better in {listing(better)} and worse in {listing(worse)}"
-        if better
-        else "is neither better nor worse"
-    )
-    return None, f"{over}, the challenger {mixed}."
+        return "challenger", f"{opening} better in {listing(better)}. {promote}"
+    if worse:
+        return "champion", f"{opening} worse in {listing(worse)}. Keep the champion."
+    return None, f"{opening} neither better nor worse."

@@ -8,62 +8,61 @@ from ssa.baseline.snapshot import Metadata
 from ssa.config import Config
 from ssa.pipeline import records
 from ssa.pipeline.deliveries import digest_of
+from ssa.pipeline.reports import Matching
 from ssa.pipeline.steps import baseline_path
 from ssa.profiling.batches import DayPartition
 from ssa.store import evaluations, ledger, outcomes
-from ssa.store.database import Row, Store
+from ssa.store.database import Store
 
-Joined = tuple[date, Row]
+Joined = tuple[date, Matching]
 """The day from which every record is joined, and what became of the new outcomes."""
+_OUTCOMES = "outcomes "
+"""Starts the stored marks of outcomes, among those of day partitions and settings."""
 
 
-def join_news(store: Store, config: Config, metadata: Metadata, settings: object) -> Joined | None:
-    """Since the last such call. If anything was replaced or removed meanwhile, all is joined afresh."""
+def join_incrementally(store: Store, config: Config, metadata: Metadata, settings: object) -> Joined | None:
+    """Join what is new since the last call. If anything was replaced or removed, all is joined afresh."""
     marks, before = {*_marked(store), digest_of(settings)}, evaluations.reviewed(store)
-    told = {f"outcomes {digest}" for digest in outcomes.digests(store)}
-    lasts = all(mark in marks or mark.startswith("outcomes") for mark in before)
-    evaluations.note_reviewed(store, marks | told)
-    return join(store, config, metadata, before if lasts else ())
+    appended_only = all(mark in marks or mark.startswith(_OUTCOMES) for mark in before)
+    evaluations.note_reviewed(store, marks | {_OUTCOMES + digest for digest in outcomes.digests(store)})
+    return join(store, config, metadata, before if appended_only else ())
 
 
 def join(store: Store, config: Config, metadata: Metadata, seen: Collection[str] = ()) -> Joined | None:
-    """None if no records are kept."""
+    """Join from the first month that anything not yet `seen` can touch. None if no records are kept."""
     paths = records.kept(config)
-    pieces = {
-        mark: (piece.day, key)
-        for mark, (version, piece) in _marked(store).items()
-        if (key := (version, piece.digest)) in paths and not piece.expired
+    days = {
+        mark: (partition.day, key)
+        for mark, (version, partition) in _marked(store).items()
+        if (key := (version, partition.digest)) in paths and not partition.expired
     }
-    if not (kept := {key: paths[key] for _, key in pieces.values()}):
+    if not (kept := {key: paths[key] for _, key in days.values()}):
         return None
-    added = [own for mark, own in pieces.items() if mark not in seen]
-    new = [digest for digest in outcomes.digests(store) if f"outcomes {digest}" not in seen]
+    added = [days[mark] for mark in days if mark not in seen]
+    new = [digest for digest in outcomes.digests(store) if _OUTCOMES + digest not in seen]
     firsts = [
         outcomes.first_touched(store, kept, {kept[key] for _, key in added}, new),
         *(day for day, _ in added),
-        max(day for day, _ in pieces.values()),
+        max(day for day, _ in days.values()),
         # With a horizon, time alone can complete a batch.
         None if config.outcomes.horizon is None else evaluations.first_waiting(store),
     ]
     since = min(filter(None, firsts)).replace(day=1)
-    recent = {kept[key] for day, key in pieces.values() if day >= since}
+    recent = {kept[key] for day, key in days.values() if day >= since}
     numbers = {
         (version, name): number
         for version in {version for version, _ in kept}
         for number, name in enumerate(folder.metadata(baseline_path(config, version)).output.by_number)
     }
     horizon = config.outcomes.horizon if metadata.output.task == "binary" else None
-    return since, outcomes.join(store, kept, recent, new, numbers, horizon)
+    return since, Matching(**outcomes.join(store, kept, recent, new, numbers, horizon))
 
 
 def _marked(store: Store) -> dict[str, tuple[int, DayPartition]]:
-    """Each piece and its baseline, under a digest of all about it that the join depends on."""
+    """Each day partition and its baseline, under a digest of all about it that the join depends on."""
     entries = ledger.entries(store)
     return {
-        digest_of(version, own.file, own.day, own.digest, own.mended, entries[own.file]["processed_at"]): (
-            version,
-            own,
-        )
-        for version, pieces in ledger.pieces(store).items()
-        for own in pieces
+        digest_of(version, p.file, p.day, p.digest, p.mended, entries[p.file].processed_at): (version, p)
+        for version, partitions in ledger.day_partitions(store).items()
+        for p in partitions
     }

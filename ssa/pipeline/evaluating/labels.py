@@ -1,88 +1,72 @@
-"""Read files of outcomes."""
+"""Read deliveries of outcomes into the store."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ssa.baseline.snapshot import Metadata
 from ssa.config import Config
 from ssa.errors import ConfigError, DataError
-from ssa.pipeline import deliveries, records
+from ssa.pipeline import deliveries, locations, records
+from ssa.pipeline.reports import FileResult, typed
 from ssa.pipeline.steps import open_store
 from ssa.sources import tables
 from ssa.sources.columns import Column
+from ssa.sources.files import Table
 from ssa.sources.header import IfPresent
 from ssa.store import ledger, outcomes
-from ssa.store.database import Row
 
 
 def take_outcomes(
-    config: Config, metadata: Metadata, named: Sequence[str | Path], settle: float
-) -> list[Row]:
+    config: Config, metadata: Metadata, named: Sequence[Any], settle: float
+) -> tuple[FileResult, ...]:
+    """Store the `named` files and tables, or else all that is new in `labels`."""
     if not (named or config.labels):
-        return []  # the outcomes come inside the batches
+        return ()  # the outcomes come inside the batches
     if not config.id:
         raise ConfigError("Set `id` in the config: it joins outcomes to the records that were scored.")
     with open_store(config) as store:
-        known = outcomes.entries(store)
+        known = ledger.entries(store, "outcome_files")
     settings = deliveries.digest_of(config.id, config.time, config.reading, config.outcomes, metadata.target)
-    due = deliveries.settled(
-        config, deliveries.pending(config, config.labels, named, known, settings), settle
-    )
-    entries = []
-    for group in deliveries.in_commits(config, due):
-        read, touched = deliveries.read_group(
-            config, group, lambda due, _: {delivery: _read(config, metadata, delivery) for delivery in due}
-        )
+    due, entries = deliveries.pending(config, config.labels, named, known, settings), []
+    for group in deliveries.in_commits(config, due, settle):
+        with locations.workspace(config) as folder:
+            changed, touched = deliveries.open_group(config, group, folder)
+            read = {delivery: _read(config, metadata, delivery.table) for delivery in changed}
+        read = {d: rows for d, rows in read.items() if deliveries.is_at_rest(config, d.partition)}
         with open_store(config, publish=False) as store:
             ledger.restamp(store, "outcome_files", touched)
-            arrivals = {file: entry["arrival"] for file, entry in outcomes.entries(store).items()}
+            new = ledger.new_entries(store, "outcome_files", read, settings)
             for delivery, rows in read.items():
-                error = rows if isinstance(rows, DataError) else None
-                entry = {
-                    "file": delivery.file,
-                    "state": "rejected" if error else "processed",
-                    "rows": None if error else len(rows),  # type: ignore[arg-type]
-                    "message": error and str(error).rstrip("."),
-                    "variable": error and error.column,
-                    "arrival": arrivals.setdefault(delivery.file, len(arrivals) + 1),
-                    "processed_at": store.now,
-                    "digest": delivery.digest,
-                    "stamp": delivery.stamp,
-                    "settings": settings,
-                }
-                outcomes.record(store, entry, None if error else rows)
-                entries.append({key: entry[key] for key in ["file", "state", "rows", "message"]})
-    return entries
+                if not isinstance(rows, DataError):
+                    new[delivery] = replace(new[delivery], rows=len(rows))
+                    outcomes.record(store, new[delivery], rows)
+            ledger.write(store, "outcome_files", new.values())
+        entries += [vars(entry) for entry in new.values()]
+    return typed(FileResult, entries)
 
 
-def _read(config: Config, metadata: Metadata, delivery: deliveries.Delivery) -> pa.Table | DataError:
+def _read(config: Config, metadata: Metadata, table: Table) -> pa.Table | DataError:
     assert metadata.target
     acted, dated = config.outcomes.acted, config.outcomes.time
     columns = [metadata.target, *([Column(IfPresent(acted), "boolean", "bool")] if acted else [])]
-    time = dated or (IfPresent(config.time) if config.time else None)
-    parts = []
+    time, parts = dated or (IfPresent(config.time) if config.time else None), []
     try:
         for chunk in tables.read_chunks(
-            delivery.path,
-            columns,
-            config.reading,
-            key=config.id,
-            time=time,
-            zone=config.timezone,
+            table, columns, config.reading, key=config.id, time=time, zone=config.timezone
         ):
             if chunk.keys is None:
                 raise DataError(f"column {config.id!r} is missing", config.id)
-            days = pa.nulls(len(chunk.frame), pa.date32()) if chunk.days is None else pa.array(chunk.days)
-            own = {"row": chunk.start + np.arange(len(days)), "known_on" if dated else "scored_on": days}
-            own |= records.outcome_columns(config, metadata, chunk, strict=True)
+            part = records.record_columns(config, metadata, chunk, strict=True)
+            part["known_on" if dated else "scored_on"] = part.pop("day")
+            part["label"] = pa.nulls(len(chunk.frame), pa.string())
             if metadata.output.task != "regression":  # kept by name, for whichever baseline scored the record
-                names = pa.array(metadata.output.by_number).take(own.pop("outcome").cast(pa.int64()))
-                own |= {"label": names, "outcome": pa.nulls(len(names), pa.float64())}
-            parts.append(pa.table({"label": pa.nulls(len(days), pa.string())} | own))
+                part["label"] = pa.array(metadata.output.by_number).take(part["outcome"].cast(pa.int64()))
+                part["outcome"] = pa.nulls(len(chunk.frame), pa.float64())
+            parts.append(pa.table(part))
     except DataError as error:
         return error
     # A row with no outcome yet must not wipe out one that is known.

@@ -2,9 +2,8 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date, timedelta
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +17,9 @@ from ssa.performance.degradation import Evaluation, Evaluator
 from ssa.pipeline import deliveries, records
 from ssa.pipeline.evaluating import joining, labels
 from ssa.pipeline.monitoring.workflow import judge_batches, load_baseline
-from ssa.pipeline.steps import Runner, baseline_path, directly, draw_dashboard, open_store
+from ssa.pipeline.reports import BatchEvaluation, EvaluationReport, Matching, typed
+from ssa.pipeline.runner import Runner, directly
+from ssa.pipeline.steps import baseline_path, draw_dashboard, open_store
 from ssa.profiling import batches
 from ssa.profiling.batches import Batch
 from ssa.profiling.reference import FORECAST
@@ -29,19 +30,8 @@ MONEY = {"roi", "net_value", "net_value_per_record", "best_threshold", "left_on_
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class EvaluationReport:
-    monitor: str
-    files: list[Row]
-    matching: Row | None
-    """What became of the outcomes that are new, or whose ids have new records."""
-    batches: list[Row]
-    """Those whose outcomes changed."""
-    alerts: list[Row]
-
-
 def evaluate(
-    config: Config, files: Sequence[str | Path] = (), *, settle: float = 0, run: Runner = directly
+    config: Config, files: Sequence[Any] = (), *, settle: float = 0, run: Runner = directly
 ) -> EvaluationReport:
     version, baseline = run(load_baseline, config)
     if not baseline.snapshot.metadata.target:
@@ -53,11 +43,13 @@ def evaluate(
     return EvaluationReport(config.name, entries, matching, reviewed, alerts)
 
 
-def review_batches(config: Config, current: int, baseline: Baseline) -> tuple[Row | None, list[Row]]:
+def review_batches(
+    config: Config, current: int, baseline: Baseline
+) -> tuple[Matching | None, tuple[BatchEvaluation, ...]]:
     limits = config.alerts.of(FORECAST)
     settings = config.outcomes, config.costs, config.threshold, limits.harm_auc, limits.harm_loss
     with open_store(config, publish=False) as store:
-        joined = joining.join_news(
+        joined = joining.join_incrementally(
             store, config, baseline.snapshot.metadata, (*settings, config.cadence, current)
         )
         since, matching = joined or (date.min, None)
@@ -65,7 +57,7 @@ def review_batches(config: Config, current: int, baseline: Baseline) -> tuple[Ro
         stored, kept, reviewed = evaluations.evidence(store), set(), []
         today = store.today(config.timezone)
         reported = max((day for (_, day), tally in tallies.items() if tally["labelled"]), default=date.min)
-        for version, pieces in ledger.pieces(store).items():
+        for version, pieces in ledger.day_partitions(store).items():
             own, due = (
                 [
                     piece
@@ -94,8 +86,7 @@ def review_batches(config: Config, current: int, baseline: Baseline) -> tuple[Ro
                 known = baseline if version == current else Baseline.load(baseline_path(config, version))
                 reviewed += _reviewed(store, config, version, known, due)
         evaluations.replace(store, stored.keys() - kept, reviewed)
-    shown = ["batch", "baseline", "cadence", "labelled", "coverage", "status", "summary"]
-    return matching, [{key: tables["evaluations"][0][key] for key in shown} for tables in reviewed]
+    return matching, typed(BatchEvaluation, (tables["evaluations"][0] for tables in reviewed))
 
 
 def is_mature(config: Config, day: date, today: date) -> bool:

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -24,7 +23,6 @@ from ssa.detectors.detector_set import read_side_tables
 from ssa.detectors.plan import Plan
 from ssa.errors import ConfigError
 from ssa.formatting import counted, number
-from ssa.pipeline.locations import name_of
 from ssa.pipeline.steps import open_store
 from ssa.profiling.batches import DayPartition
 from ssa.sources import tables, times
@@ -100,18 +98,21 @@ def keep(store: Store, pieces: Collection[DayPartition], found: Events | None) -
 
 
 def with_history(
-    config: Config, baseline: Baseline, file: Path, columns: Sequence[Column], name: str | None = None
+    config: Config, baseline: Baseline, file: Table, columns: Sequence[Column], name: str | None
 ) -> Table:
-    """A file with the scores that a run would give it. `name` is the ledger's, if the file is a copy."""
+    """A file with the scores that a run would give it. `name` is the ledger's, if it has one."""
     if not (detector_set := baseline.input_detectors):
         return file
     windowed = config if detector_set.plan.reach else config.model_copy(update={"time": None})
     loaded, own, by_day = _read(windowed, detector_set.plan, file, columns)
     if days := list(filter(None, by_day)):
-        name, reached = name or name_of(config, file.absolute()), days_reached(detector_set.plan, days)
+        reached = days_reached(detector_set.plan, days)
         with open_store(config) as store:
             pieces = [
-                piece for held in ledger.pieces(store).values() for piece in held if piece.day in reached
+                piece
+                for held in ledger.day_partitions(store).values()
+                for piece in held
+                if piece.day in reached
             ]
             # What this file gave to these days before is what it now corrects.
             others = [piece for piece in pieces if piece.file != name or piece.day < min(days)]
@@ -134,7 +135,9 @@ def track(store: Store, version: int, closed: Collection[tuple[Cause, str]]) -> 
     """Each day or file counts, however few its rows: a hit is a fact, and needs no test."""
     for _, rows in groupby(detections.alerting(store, version), lambda row: row["detector"]):
         moments = {row["batch"]: _moment(row) for row in rows}
-        batches = dict.fromkeys(batch_of(piece) for piece in ledger.pieces(store)[version] if piece.rows)
+        batches = dict.fromkeys(
+            batch_of(piece) for piece in ledger.day_partitions(store)[version] if piece.rows
+        )
         yield from incidents.track(
             [moments.get(name, Moment(name, "", "", False, ())) for name in batches], closed
         )

@@ -20,7 +20,7 @@ from ssa.pipeline.steps import baseline_path, thresholds_in_force
 from ssa.profiling import batches
 from ssa.profiling.batches import Batch, month_of
 from ssa.profiling.profile import Profile
-from ssa.store import alerts, baselines, evaluations, history, ledger, outcomes, results
+from ssa.store import alerts, baselines, evaluations, history, ledger, results
 from ssa.store.database import Row, Store
 from ssa.store.results import Result
 from ssa.wording import verdicts
@@ -33,9 +33,9 @@ def judge_pending(
 ) -> tuple[list[Row], list[int]]:
     """Returns the batches that were judged, and the ids of the alerts that changed."""
     current, stored = baselines.current(store), results.batches(store)
-    rejected = [entry for entry in ledger.entries(store).values() if entry["state"] == "rejected"]
+    rejected = [entry for entry in ledger.entries(store).values() if entry.state == "rejected"]
     cadences = {"file", config.cadence, *(["monthly"] if monthly else [])}
-    skipped = {entry["file"] for entry in rejected}
+    skipped = {entry.file for entry in rejected}
     needed = {version: config.alerts.min_rows or rows for version, rows in baselines.min_rows(store).items()}
     timelines = {
         version: [
@@ -44,7 +44,7 @@ def judge_pending(
             if ((version, batch.name) in stored or (batch.cadence in cadences and not batch.expired))
             and batch.name not in skipped
         ]
-        for version, pieces in ledger.pieces(store).items()
+        for version, pieces in ledger.day_partitions(store).items()
     }
     rejections = list(map(_rejection, rejected))
     evidence = {(version, batch.name): batch.evidence for version, own in timelines.items() for batch in own}
@@ -74,8 +74,10 @@ def judge_pending(
     moments = list(_moments(store, config, current, timelines.get(current, [])))
     found = incidents.track(list(incidents.with_refresh(moments)), closed)
     found += detecting.track(store, current, closed)
-    rejected += [entry for entry in outcomes.entries(store).values() if entry["state"] == "rejected"]
-    present = [entry for entry in rejected if locations.exists(config, entry["file"])]
+    rejected += [
+        entry for entry in ledger.entries(store, "outcome_files").values() if entry.state == "rejected"
+    ]
+    present = [entry for entry in rejected if locations.exists(config, entry.file)]
     return reported, alerts.reconcile(store, current, [*found, *_schema_incidents(present, closed)])
 
 
@@ -139,25 +141,23 @@ def _result(config: Config, version: int, judge: Judge, batch: Batch, profile: P
     return Result((version, batch.name), row, summary, details)
 
 
-def _rejection(entry: Row) -> Result:
+def _rejection(entry: ledger.Entry) -> Result:
     row = {
         "cadence": "file",
-        "day": entry["processed_at"].date(),
+        "day": entry.processed_at.date(),
         "rows": None,
         "status": "rejected",
         "judged_rows": None,
         "judged_from": None,
         "thin_share": None,
-        "evidence": f"{entry['digest'][:16]} {entry['processed_at']:%Y%m%d%H%M%S%f}",
+        "evidence": f"{entry.digest[:16]} {entry.processed_at:%Y%m%d%H%M%S%f}",
     }
-    return Result((entry["baseline"], entry["file"]), row, _why_rejected(entry))
+    return Result((entry.baseline or 0, entry.file), row, _why_rejected(entry))
 
 
-def _why_rejected(entry: Row) -> str:
-    cause = entry["message"] + ("" if entry["message"].endswith("?") else ".")
-    return (
-        f"{entry['file']} was rejected: {cause} Mend the file or the config, and the next run will take it."
-    )
+def _why_rejected(entry: ledger.Entry) -> str:
+    cause = str(entry.message) + ("" if str(entry.message).endswith("?") else ".")
+    return f"{entry.file} was rejected: {cause} Mend the file or the config, and the next run will take it."
 
 
 def _reported(result: Result) -> Row:
@@ -184,14 +184,14 @@ def _moments(store: Store, config: Config, version: int, timeline: Sequence[Batc
 
 
 def _schema_incidents(
-    rejected: Sequence[Row], closed: set[tuple[incidents.Cause, str]]
+    rejected: Sequence[ledger.Entry], closed: set[tuple[incidents.Cause, str]]
 ) -> Iterator[Incident]:
     """One incident for all the files that fail on the same column."""
-    by_column: Mapping[str | None, list[Row]] = defaultdict(list)
+    by_column: Mapping[str | None, list[ledger.Entry]] = defaultdict(list)
     for entry in rejected:
-        if (("schema", entry["variable"], None), entry["digest"]) not in closed:
-            by_column[entry["variable"]].append(entry)
+        if (("schema", entry.variable, None), entry.digest) not in closed:
+            by_column[entry.variable].append(entry)
     for column, entries in by_column.items():
         more = f" {counted(len(entries), 'file')} are waiting in all." if len(entries) > 1 else ""
-        moments = tuple(Moment(entry["file"], entry["digest"], "", False, ()) for entry in entries)
+        moments = tuple(Moment(entry.file, entry.digest, "", False, ()) for entry in entries)
         yield Incident(("schema", column, None), "critical", _why_rejected(entries[-1]) + more, moments)

@@ -1,7 +1,7 @@
-"""Read, score, validate and profile parts of files. This is all that a Dask worker does."""
+"""Read, score, validate and profile parts of deliveries. This is all that a Dask worker does."""
 
 import logging
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -10,102 +10,90 @@ import numpy as np
 import pandas as pd
 
 from ssa import quality
-from ssa.arrays import Floats
 from ssa.baseline import Baseline
+from ssa.baseline.api import ScoredChunk
 from ssa.config import Config
 from ssa.errors import DataError, ModelError
 from ssa.formatting import counted
 from ssa.pipeline import records
 from ssa.pipeline.monitoring import detecting
-from ssa.pipeline.monitoring.reasons import Leaders
+from ssa.pipeline.monitoring.reasons import FileDay, TopRecords
 from ssa.pipeline.steps import baseline_path, load_model
 from ssa.profiling.profile import Profile
-from ssa.sources import tables
 from ssa.sources.files import Table
 from ssa.sources.raw import LoadedTable
-from ssa.sources.tables import Chunk
-
-Key = tuple[str, date | None]
-"""A file and a day. Rows with no time column, and a file with no rows, are under None."""
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
+    """A delivery's table, or some of its Parquet row groups."""
+
     file: str
     table: Table
     draft: Path
-    """Where its records are written."""
+    """Where its scored records are written."""
 
 
 @dataclass(frozen=True)
-class Haul:
-    profiles: dict[Key, Profile] = field(default_factory=dict)
-    leaders: dict[Hashable, tuple[pd.DataFrame, pd.DataFrame]] = field(default_factory=dict)
+class ProfilingResult:
+    """What some parts hold. Results merge, so it does not matter how the parts were shared out."""
+
+    profiles: dict[FileDay, Profile] = field(default_factory=dict)
+    top_records: dict[FileDay, tuple[pd.DataFrame, pd.DataFrame]] = field(default_factory=dict)
     events: dict[str, detecting.Events | None] = field(default_factory=dict)
     errors: dict[str, DataError | ModelError] = field(default_factory=dict)
 
-    def add(self, key: Key, profile: Profile) -> None:
+    def add(self, key: FileDay, profile: Profile) -> None:
         self.profiles[key] = Profile.total([self.profiles[key], profile]) if key in self.profiles else profile
 
 
-def profile_files(config: Config, version: int, parts: Sequence[Part]) -> Haul:
-    """A worker loads the model itself, since not every model can be sent to it."""
-    return profile_parts(
-        config, Baseline.load(baseline_path(config, version), model=load_model(config)), parts
-    )
+def profile_files(config: Config, version: int, parts: Sequence[Part]) -> ProfilingResult:
+    """A worker's job. It loads the model itself, since not every model can be sent to it."""
+    baseline = Baseline.load(baseline_path(config, version), model=load_model(config))
+    return profile_parts(config, baseline, parts)
 
 
-def profile_parts(config: Config, baseline: Baseline, parts: Sequence[Part]) -> Haul:
-    metadata, leaders = baseline.snapshot.metadata, Leaders(config, baseline)
-    validator = quality.Validator(
-        baseline.snapshot.suite, baseline.snapshot.reference.inputs, config.expectations
+def profile_parts(config: Config, baseline: Baseline, parts: Sequence[Part]) -> ProfilingResult:
+    """Profile each part by day, and draft its records. A part that fails does not stop the others."""
+    snapshot, top = baseline.snapshot, TopRecords(config, baseline)
+    validator = quality.Validator(snapshot.suite, snapshot.reference.inputs, config.expectations)
+    columns, result = (
+        records.columns_to_read(config, snapshot.metadata),
+        ProfilingResult(top_records=top.kept),
     )
-    columns, haul = records.columns_to_read(config, metadata), Haul(leaders=leaders.kept)
+    roles = {"key": config.id, "time": config.time, "zone": config.timezone}
     for part in parts:
         try:
             table = part.table
             if not isinstance(table, LoadedTable):  # rows from the store have their detectors' scores
-                table, haul.events[part.file] = detecting.open_file(config, baseline, table, columns)
-            with records.writer(config, metadata, part.draft) as keep:
-                for chunk in tables.read_chunks(
-                    table, columns, config.reading, key=config.id, time=config.time, zone=config.timezone
-                ):
-                    log.debug("Reading %s: %s", part.file, counted(chunk.start + len(chunk.frame), "row"))
-                    frame = chunk.frame[[column.name for column in metadata.batch_columns]]
-                    forecasts = baseline.forecasts(frame)
-                    keep(chunk, forecasts)
-                    for key, profile in _by_day(
-                        baseline, part.file, chunk, frame, forecasts, validator, leaders
-                    ):
-                        haul.add(key, profile)
+                table, result.events[part.file] = detecting.open_file(config, baseline, table, columns)
+            with records.writer(config, snapshot.metadata, part.draft) as keep:
+                for scored in baseline.read(table, columns, config.reading, **roles):
+                    log.debug(
+                        "Reading %s: %s", part.file, counted(scored.chunk.start + len(scored.frame), "row")
+                    )
+                    keep(scored.chunk, scored.forecasts)
+                    for day, profile in _by_day(baseline, part.file, scored, validator, top):
+                        result.add((part.file, day), profile)
         except (DataError, ModelError) as error:
-            haul.errors.setdefault(part.file, error)
+            result.errors.setdefault(part.file, error)
     failures = validator.failures()
-    return replace(
-        haul, profiles={key: replace(own, failed=failures[key]) for key, own in haul.profiles.items()}
-    )
+    return replace(result, profiles={k: replace(p, failed=failures[k]) for k, p in result.profiles.items()})
 
 
 def _by_day(
-    baseline: Baseline,
-    file: str,
-    chunk: Chunk,
-    frame: pd.DataFrame,
-    forecasts: Floats,
-    validator: quality.Validator,
-    leaders: Leaders,
-) -> Iterator[tuple[Key, Profile]]:
-    days, day_of_row = [None], np.zeros(len(frame), np.int64)
-    if chunk.days is not None and len(frame):
-        day_of_row, distinct = pd.factorize(chunk.days.view(np.int64), sort=True)
+    baseline: Baseline, file: str, scored: ScoredChunk, validator: quality.Validator, top: TopRecords
+) -> Iterator[tuple[date | None, Profile]]:
+    days, day_of_row = [None], np.zeros(len(scored.frame), np.int64)
+    if scored.chunk.days is not None and len(scored.frame):
+        day_of_row, distinct = pd.factorize(scored.chunk.days.view(np.int64), sort=True)
         days = distinct.view("datetime64[D]").tolist()
-    validator.add(frame, [(file, day) for day in days], day_of_row)
+    validator.add(scored.frame, [(file, day) for day in days], day_of_row)
     by_day = np.split(np.argsort(day_of_row, kind="stable"), np.bincount(day_of_row).cumsum()[:-1])
     for day, rows in zip(days, by_day, strict=True):
-        leaders.add((file, day), chunk, forecasts, rows)
-        own = (frame, forecasts) if len(days) == 1 else (frame.take(rows), forecasts[rows])
-        dates: frozenset[date] = frozenset([day] if day else [])
-        profile = Profile.of(baseline.snapshot.reference, *own, chunk.start + rows, dates)
-        yield (file, day), replace(profile, reasons=leaders.explainer.mix(*own))
+        top.add((file, day), scored.chunk, scored.forecasts, rows)
+        daily = scored if len(days) == 1 else scored.take(rows)
+        profile = baseline.profile(daily, frozenset([day] if day else []))
+        yield day, replace(profile, reasons=top.explainer.mix(daily.frame, daily.forecasts))

@@ -2,8 +2,9 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
-from typing import Any
+from collections.abc import Mapping
+from datetime import date
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -18,61 +19,65 @@ from ssa.sources import values
 from ssa.sources.tables import Chunk
 from ssa.store.database import Row
 
+FileDay = tuple[str, date | None]
+"""Rows with no time column, and a file with no rows, are under the day None."""
 Mix = Mapping[tuple[str, str], int]
+"""Counts of high forecasts, by the variable and segment of their first reason."""
 log = logging.getLogger(__name__)
 
 
 def explainer(config: Config, baseline: Baseline) -> Explainer:
+    """The explainer for a run's stored reasons."""
     settings = config.reasons
     if baseline.model is None and "method" not in settings.model_fields_set:
         settings = settings.model_copy(update={"method": "table"})  # spares each run fitting a surrogate
     return baseline.explainer(settings)
 
 
-class Leaders:
-    """Keeps each piece's highest forecasts as chunks go by, and then explains them all at once."""
+class TopRecords:
+    """Keeps the records with each file and day's highest forecasts, and then explains them all at once."""
 
     def __init__(self, config: Config, baseline: Baseline) -> None:
         self.explainer = explainer(config, baseline)
         self._most = config.reasons.records
         self._names = [column.name for column in baseline.snapshot.metadata.columns]
-        self.kept: dict[Hashable, tuple[pd.DataFrame, pd.DataFrame]] = {}
+        self.kept: dict[FileDay, tuple[pd.DataFrame, pd.DataFrame]] = {}
 
-    def add(self, piece: Hashable, chunk: Chunk, forecasts: Floats, rows: Ints) -> None:
+    def add(self, key: FileDay, chunk: Chunk, forecasts: Floats, rows: Ints) -> None:
+        """Consider some rows of a chunk."""
         priority = self.explainer.priority(forecasts[rows])
         top = self._highest(priority)
         rows = rows[top]
         records = chunk.frame[self._names].take(rows)
         facts = pd.DataFrame({"row": chunk.start + rows, "id": chunk.ids(rows), "priority": priority[top]})
         facts["forecast"] = self.explainer.explained(forecasts[rows])
-        self.merge(piece, records, facts)
+        self.merge(key, records, facts)
 
-    def merge(self, piece: Hashable, records: pd.DataFrame, facts: pd.DataFrame) -> None:
-        if piece in self.kept:
-            records = concatenate([self.kept[piece][0], records])
-            facts = pd.concat([self.kept[piece][1], facts])
+    def merge(self, key: FileDay, records: pd.DataFrame, facts: pd.DataFrame) -> None:
+        """Keep the highest of these records and those kept already."""
+        if key in self.kept:
+            records = concatenate([self.kept[key][0], records])
+            facts = pd.concat([self.kept[key][1], facts])
             top = self._highest(facts["priority"].to_numpy())
             records, facts = records.take(top), facts.take(top)
         if len(records):
-            self.kept[piece] = slim(records), facts
+            self.kept[key] = slim(records), facts
 
-    def explain(self) -> dict[Hashable, list[Row]]:
-        found: dict[Hashable, list[Row]] = defaultdict(list)
+    def explain(self) -> dict[FileDay, list[Row]]:
+        """The kept records' rows for the `reasons` table. There are none if the model fails on them."""
+        by_day: dict[FileDay, list[Row]] = defaultdict(list)
         if not self.kept:
-            return found
+            return by_day
         try:
-            reasons = self.explainer.explain(concatenate([own for own, _ in self.kept.values()]))
+            reasons = self.explainer.explain(concatenate([records for records, _ in self.kept.values()]))
         except ModelError as error:
             log.warning("No reasons are stored for these files, which are still tested. %s", error)
-            return found
-        pieces = [piece for piece, (records, _) in self.kept.items() for _ in range(len(records))]
-        facts = pd.concat([own for _, own in self.kept.values()]).to_dict("records")
-        reasons["value"] = as_text(reasons["value"])
-        for reason in reasons.drop(columns="forecast").to_dict("records"):
-            found[pieces[reason["row"]]].append(
-                {str(k): v for k, v in (reason | facts[reason["row"]]).items()}
-            )
-        return found
+            return by_day
+        keys = [key for key, (records, _) in self.kept.items() for _ in range(len(records))]
+        facts = pd.concat([facts for _, facts in self.kept.values()]).to_dict("records")
+        for reason in reasons.assign(value=as_text(reasons["value"])).to_dict("records"):
+            by_day[keys[reason["row"]]].append(cast(Row, reason | facts[reason["row"]]))
+        return by_day
 
     def _highest(self, priority: Floats) -> Ints:
         """Ties go to the earlier row, so that chunking has no say."""
@@ -83,6 +88,7 @@ class Leaders:
 
 
 def usual_mix(config: Config, baseline: Baseline) -> Mix:
+    """The baseline's own mix of first reasons."""
     try:
         trial = baseline.snapshot.reference.trial
         return explainer(config, baseline).mix(trial.frame, trial.forecasts)
@@ -91,6 +97,7 @@ def usual_mix(config: Config, baseline: Baseline) -> Mix:
 
 
 def mix_rows(mix: Mix, usual: Mix) -> list[Row]:
+    """A batch's rows for the `reason_mix` table."""
     total, usual_total = sum(mix.values()), sum(usual.values())
     return [
         {

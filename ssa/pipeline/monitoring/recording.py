@@ -2,152 +2,135 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 
 from ssa.config import Config
 from ssa.formatting import counted
 from ssa.pipeline import locations, records
-from ssa.pipeline.deliveries import Delivery, Touched, settings_digest
+from ssa.pipeline.deliveries import settings_digest
 from ssa.pipeline.monitoring import detecting
-from ssa.pipeline.monitoring.ingest import Contents, Outcome
+from ssa.pipeline.monitoring.ingest import Contents, ReadResult
+from ssa.pipeline.reports import FileResult, typed
 from ssa.pipeline.steps import open_store
 from ssa.profiling.batches import DayPartition
-from ssa.profiling.profile import Profile
-from ssa.store import detections, ledger
-from ssa.store.database import Row
+from ssa.sources.source import Delivery
+from ssa.store import ledger
+from ssa.store.database import Store
+from ssa.store.ledger import DayContents
 
 ALIKE_FROM = 100  # rows; fewer may have the same counts by chance
 
 
 def record_files(
-    config: Config, version: int, outcomes: Mapping[Delivery, Outcome], touched: Touched
-) -> list[Row]:
-    """Each file replaces what it gave before, unless it is rejected."""
+    config: Config, version: int, results: Mapping[Delivery, ReadResult], touched: Sequence[Delivery]
+) -> tuple[FileResult, ...]:
+    """Commit a group of deliveries. Each replaces what its name gave before, unless it is rejected."""
+    accepted = {delivery: result for delivery, result in results.items() if isinstance(result, Contents)}
     with open_store(config, publish=False) as store:
         ledger.restamp(store, "files", touched)
-        known, held = ledger.entries(store), defaultdict(list)
-        for piece in (piece for own in ledger.pieces(store).values() for piece in own):
-            held[piece.file].append(piece)
-        today = store.today(config.timezone)
-        read = {
-            delivery: _pieces(delivery, outcome, next((piece.day for piece in held[delivery.file]), today))
-            for delivery, outcome in outcomes.items()
-            if isinstance(outcome, Contents)
-        }
-        for delivery, pieces in read.items():
-            if _follows(pieces, held[delivery.file]):
-                kept = f"{delivery.file} (to {max(piece.day for piece in held[delivery.file])})"
-                held[kept] = earlier = held.pop(delivery.file)
-                facts = {"state": "processed", "rows": _rows(earlier), "digest": earlier[0].digest}
-                ledger.move(store, delivery.file, kept)
-                ledger.write(store, [known[delivery.file] | facts | {"file": kept, "message": None}])
-        replaced = {delivery.file: held.pop(delivery.file, []) for delivery in read}
-        originals = {mark: file for file, pieces in held.items() for mark in _marks(pieces)}
-
-        detections.forget(store, list(replaced))
-        entries, profiles, reasons, moves = [], {}, [], []
-        arrivals = {file: entry["arrival"] for file, entry in known.items()}
-        for delivery, outcome in outcomes.items():
-            file, pieces = delivery.file, read.get(delivery, {})
-            original = next((originals[mark] for mark in _marks(pieces) if mark in originals), None)
-            message: str | None
-            if not isinstance(outcome, Contents):
-                state, message = "rejected", str(outcome).rstrip(".")
-            elif original and _has_moved(config, original, held[original]):
-                state, message = "processed", f"was {original}"
-                moves.append((original, file))
-                originals |= dict.fromkeys(_marks(held.pop(original)), file)
-            elif original:
-                state, message = "duplicate", f"repeats {original}"
-            else:
-                state, message = "processed", _replacement(delivery, replaced[file])
-                originals |= dict.fromkeys(_marks(pieces), file)
-                detecting.keep(store, pieces, outcome.events)
-                for piece, (profile, own) in pieces.items():
-                    profiles[piece] = profile
-                    reasons += [row | {"file": file, "day": piece.day} for row in own]
-            entries.append(
-                {
-                    "file": file,
-                    "state": state,
-                    "rows": _rows(pieces) if pieces else None,
-                    "message": message,
-                    "variable": getattr(outcome, "column", None),
-                    "baseline": version,
-                    "arrival": arrivals.setdefault(file, len(arrivals) + 1),
-                    "processed_at": store.now,
-                    "digest": delivery.digest,
-                    "stamp": delivery.stamp,
-                    "settings": settings_digest(config, version),
-                }
+        entries = ledger.new_entries(store, "files", results, settings_digest(config, version))
+        stored = defaultdict(list)
+        for partition in ledger.all_day_partitions(store):
+            stored[partition.file].append(partition)
+        read, replaced = {}, {}
+        for delivery, contents in accepted.items():
+            earlier = stored.pop(delivery.name, [])
+            read[delivery] = _days(
+                delivery, contents, earlier[0].day if earlier else store.today(config.timezone)
             )
-        ledger.replace_pieces(store, list(replaced), version, profiles, reasons)
+            if _follows(read[delivery], earlier):
+                stored[_set_aside(store, earlier)] = earlier
+                earlier = []
+            replaced[delivery.name] = earlier
+        originals = {mark: file for file, days in stored.items() for mark in _fingerprints(days)}
+
+        ledger.forget(store, list(replaced))
+        profiles: dict[DayPartition, DayContents] = {}
+        moves = []
+        for delivery, days in read.items():
+            file, state = delivery.name, "processed"
+            original = next((originals[mark] for mark in _fingerprints(days) if mark in originals), None)
+            if not original:
+                message = _replacement(delivery, replaced[file])
+                originals |= dict.fromkeys(_fingerprints(days), file)
+                detecting.keep(store, days, accepted[delivery].events)
+                profiles |= days
+            elif any(day.dated for day in stored[original]) and not locations.exists(config, original):
+                message = f"was {original}"
+                originals |= dict.fromkeys(_fingerprints(stored.pop(original)), file)
+                moves.append((original, file))
+            else:
+                state, message = "duplicate", f"repeats {original}"
+            entries[delivery] = replace(entries[delivery], state=state, message=message, rows=_rows(days))
+        ledger.replace_profiles(store, list(replaced), version, profiles)
         for original, file in moves:
             ledger.move(store, original, file)
-        ledger.write(store, entries)
-        used = {(own, piece.digest) for own, pieces in ledger.pieces(store).items() for piece in pieces}
-    seen = {
-        *(delivery.digest for delivery in outcomes),
-        *(p.digest for own in replaced.values() for p in own),
+        ledger.write(store, "files", [replace(entry, baseline=version) for entry in entries.values()])
+        partitions = ledger.day_partitions(store)
+    seen = {delivery.digest for delivery in results} | {
+        day.digest for days in replaced.values() for day in days
     }
-    records.discard(config, seen, used)
-    return [{key: entry[key] for key in ["file", "state", "rows", "message"]} for entry in entries]
+    records.discard(
+        config, seen, {(number, day.digest) for number, days in partitions.items() for day in days}
+    )
+    return typed(FileResult, map(vars, entries.values()))
 
 
-def _pieces(
-    delivery: Delivery, contents: Contents, first_seen: date
-) -> dict[DayPartition, tuple[Profile, list[Row]]]:
-    undated = _date_in(delivery.file) or first_seen
-    # Detectors' scores are mostly 0, so their counts alone would let other events pass for a repeat.
-    content = {
-        day: profile.digest + (contents.events.digest(day) if contents.events else "")
-        for day, profile in contents.profiles.items()
-    }
-    return {
-        DayPartition(delivery.file, delivery.digest, day or undated, profile.rows, bool(day), content[day]): (
-            profile,
-            contents.reasons[day],
+def _days(delivery: Delivery, contents: Contents, first_seen: date) -> dict[DayPartition, DayContents]:
+    undated, partitions = _date_in(delivery.name) or first_seen, {}
+    for day, held in contents.days.items():
+        # Detectors' scores are mostly 0, so their counts alone would let other events pass for a repeat.
+        content = held.profile.digest + (contents.events.digest(day) if contents.events else "")
+        rows = held.profile.rows
+        partitions[DayPartition(delivery.name, delivery.digest, day or undated, rows, bool(day), content)] = (
+            held
         )
-        for day, profile in contents.profiles.items()
-    }
+    return partitions
 
 
-def _rows(pieces: Collection[DayPartition]) -> int:
-    return sum(piece.rows for piece in pieces)
+def _set_aside(store: Store, days: Sequence[DayPartition]) -> str:
+    """Keep a file's earlier days under a name of their own, and return that name."""
+    entry = ledger.entries(store)[days[0].file]
+    name = f"{entry.file} (to {max(day.day for day in days)})"
+    kept = replace(entry, file=name, state="processed", rows=_rows(days), digest=days[0].digest, message=None)
+    ledger.move(store, entry.file, name)
+    ledger.write(store, "files", [kept])
+    return name
 
 
-def _marks(pieces: Collection[DayPartition]) -> list[object]:
+def _rows(days: Collection[DayPartition]) -> int:
+    return sum(day.rows for day in days)
+
+
+def _fingerprints(days: Collection[DayPartition]) -> list[object]:
     """What a repeat would share with this file: its bytes, or its counts for each day."""
-    marks: list[object] = list({piece.digest for piece in pieces if piece.rows})
-    if _rows(pieces) >= ALIKE_FROM and all(piece.dated for piece in pieces):
-        marks.append(frozenset((piece.day, piece.content) for piece in pieces))
+    marks: list[object] = list({day.digest for day in days if day.rows})
+    if _rows(days) >= ALIKE_FROM and all(day.dated for day in days):
+        marks.append(frozenset((day.day, day.content) for day in days))
     return marks
 
 
 def _follows(new: Collection[DayPartition], old: Collection[DayPartition]) -> bool:
     """Other rows, all of later days, are the next delivery under a reused name and not a correction."""
-    if not old or not all(piece.dated for piece in [*new, *old]):
+    if not old or not all(day.dated for day in [*new, *old]):
         return False
-    redated = {piece.content for piece in new} == {piece.content for piece in old}
-    return min(piece.day for piece in new) > max(piece.day for piece in old) and not redated
-
-
-def _has_moved(config: Config, file: str, pieces: Collection[DayPartition]) -> bool:
-    return any(piece.dated for piece in pieces) and not locations.exists(config, file)
+    redated = {day.content for day in new} == {day.content for day in old}
+    return min(day.day for day in new) > max(day.day for day in old) and not redated
 
 
 def _replacement(delivery: Delivery, earlier: Collection[DayPartition]) -> str | None:
-    changed = any(piece.digest != delivery.digest for piece in earlier)
+    changed = any(day.digest != delivery.digest for day in earlier)
     return f"replaces {counted(_rows(earlier), 'earlier row')}" if changed else None
 
 
 def _date_in(file: str) -> date | None:
     """The last date in a path, such as 2026-03-14, 20260314 or 2026-03."""
     pattern = r"(?<!\d)((?:19|20)\d\d)(?:(\d\d)(\d\d)|[-_./](\d\d)(?:[-_./](\d\d))?)(?!\d)"
-    for found in reversed(re.findall(pattern, file)):
-        year, month, day = [*map(int, filter(None, found)), 1][:3]
+    for groups in reversed(re.findall(pattern, file)):
+        year, month, day = [*map(int, filter(None, groups)), 1][:3]
         with suppress(ValueError):
             return date(year, month, day)
     return None

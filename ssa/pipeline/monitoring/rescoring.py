@@ -1,12 +1,10 @@
-"""Score each file's events beside those of the others, and again whenever those change."""
+"""Run the detectors on each file's events beside those of the other files, and again when those change."""
 
 import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -19,9 +17,9 @@ from ssa.detectors import events
 from ssa.detectors.detector_set import DetectorSet
 from ssa.detectors.scoring import Scores
 from ssa.formatting import counted, listing
-from ssa.pipeline import locations
-from ssa.pipeline.deliveries import Delivery, digest_of, in_groups
-from ssa.pipeline.monitoring import ingest
+from ssa.pipeline import locations, records
+from ssa.pipeline.deliveries import digest_of, in_groups
+from ssa.pipeline.monitoring import ingest, profiling
 from ssa.pipeline.monitoring.detecting import ID, ROW, batch_of, days_reached
 from ssa.pipeline.steps import open_store
 from ssa.profiling.batches import DayPartition
@@ -31,117 +29,96 @@ from ssa.store.database import Store
 
 GROUP_ROWS = 2_000_000
 Scored = Mapping[DayPartition, tuple[pa.Table, dict[str, Scores]]]
+"""For each day of a file: its events, and each detector's scores for them."""
 log = logging.getLogger(__name__)
 
 
 def score_events(config: Config, version: int, baseline: Baseline) -> None:
+    """Store the hits of every file whose context has changed: the events that its windows can reach."""
     detector_set = baseline.snapshot.detector_set
     assert detector_set
-    levels = {name: detector.alert.model_dump() for name, detector in config.detectors.items()}
     with open_store(config, publish=False) as store:
-        pieces, before = ledger.pieces(store), detections.contexts(store)
-        by_day: dict[date, list[DayPartition]] = defaultdict(list)
-        by_file: dict[str, list[DayPartition]] = defaultdict(list)
-        for piece in (piece for own in pieces.values() for piece in own if piece.dated):
-            by_day[piece.day].append(piece)
-        current = [piece for piece in pieces[version] if piece.rows]
-        for piece in current:
-            by_file[piece.file].append(piece)
-        seen = {
-            file: {
-                *own,
-                *(p for day in days_reached(detector_set.plan, [p.day for p in own]) for p in by_day[day]),
-            }
-            for file, own in by_file.items()
+        by_day, by_file, before = defaultdict(list), defaultdict(list), detections.contexts(store)
+        for partition in filter(lambda partition: partition.dated, ledger.all_day_partitions(store)):
+            by_day[partition.day].append(partition)
+        current = [partition for partition in ledger.day_partitions(store)[version] if partition.rows]
+        for partition in current:
+            by_file[partition.file].append(partition)
+        contexts = {
+            file: set(days).union(
+                *(by_day[day] for day in days_reached(detector_set.plan, [p.day for p in days]))
+            )
+            for file, days in by_file.items()
         }
-        contexts = {file: digest_of(sorted(f"{p.day} {p.digest}" for p in own)) for file, own in seen.items()}
-        due = [
-            file for file, own in by_file.items() if before.get(file) != contexts[file] and not own[0].expired
-        ]
-        for files in in_groups(due, lambda file: sum(piece.rows for piece in by_file[file]), GROUP_ROWS):
+        digests = {file: digest_of(sorted(f"{p.day} {p.digest}" for p in contexts[file])) for file in by_file}
+        due = [file for file in by_file if before.get(file) != digests[file] and not by_file[file][0].expired]
+        for files in in_groups(due, lambda file: sum(p.rows for p in by_file[file]), GROUP_ROWS):
             log.info("Running the detectors on %s", counted(len(files), "file"))
-            own = [piece for file in files for piece in by_file[file]]
-            scored = _score(store, detector_set, own, {piece for file in files for piece in seen[file]})
-            hits = [table for piece in own for table in _hits(config, piece, *scored[piece])]
-            detections.replace_hits(store, version, {file: contexts[file] for file in files}, hits)
+            days = [partition for file in files for partition in by_file[file]]
+            scored = _score(store, detector_set, days, {p for file in files for p in contexts[file]})
+            hits = [table for partition in days for table in _hits(config, partition, *scored[partition])]
+            detections.replace_hits(store, version, {file: digests[file] for file in files}, hits)
             _profile_again(store, config, version, baseline, scored)
         # New alert levels apply from the latest batch on, as other thresholds do.
+        levels = {name: detector.alert.model_dump() for name, detector in config.detectors.items()}
         detections.grade(store, levels, due, batch_of(current[-1]) if current else None)
 
 
 def _score(
-    store: Store, detector_set: DetectorSet, own: Sequence[DayPartition], seen: set[DayPartition]
+    store: Store, detector_set: DetectorSet, days: Sequence[DayPartition], context: set[DayPartition]
 ) -> Scored:
-    stored = detections.events(store, seen)
-    tables = [stored.pop(piece) for piece in own]
-    with naming(listing(sorted({piece.file for piece in seen})), ""):
+    stored = detections.events(store, context)
+    tables = [stored.pop(partition) for partition in days]
+    with naming(listing(sorted({partition.file for partition in context})), ""):
         scores = detector_set.score(events.joined([*tables, *stored.values()]))
     ends = np.cumsum([len(table) for table in tables])
     return {
-        piece: (table, {name: found[end - len(table) : end] for name, found in scores.items()})
-        for piece, table, end in zip(own, tables, ends, strict=True)
+        partition: (table, {name: column[end - len(table) : end] for name, column in scores.items()})
+        for partition, table, end in zip(days, tables, ends, strict=True)
     }
 
 
 def _hits(
-    config: Config, piece: DayPartition, table: pa.Table, scores: dict[str, Scores]
+    config: Config, day: DayPartition, table: pa.Table, scores: dict[str, Scores]
 ) -> Iterator[pa.Table]:
-    for name, found in scores.items():
-        if len(rows := np.flatnonzero(found.values)):
+    for name, column in scores.items():
+        if len(rows := np.flatnonzero(column.values)):
             detector, hit = config.detectors[name], table.take(rows)
-            per = detector.per if isinstance(detector, Windowed) else ()
-            whose = [key_text(hit[key]) for key in per]
-            shared = {"batch": batch_of(piece), "file": piece.file, "detector": name}
+            keys = [key_text(hit[key]) for key in detector.per] if isinstance(detector, Windowed) else []
+            entities = pc.binary_join_element_wise(*keys, ", ") if keys else pa.nulls(len(rows), pa.string())
+            constants = {"batch": batch_of(day), "file": day.file, "detector": name}
             yield pa.table(
-                {
-                    **{key: pa.repeat(value, len(rows)) for key, value in shared.items()},
-                    "row": hit[ROW],
-                    "id": hit[ID],
-                    "happened_at": hit[events.INSTANT],
-                    "entity": pc.binary_join_element_wise(*whose, ", ")
-                    if per
-                    else pa.nulls(len(rows), pa.string()),
-                    "score": found.values[rows],
-                    "rule": pa.array(found.rules[rows]).cast(pa.string()),
-                }
+                {key: pa.repeat(value, len(rows)) for key, value in constants.items()}
+                | {"row": hit[ROW], "id": hit[ID], "happened_at": hit[events.INSTANT], "entity": entities}
+                | {"score": column.values[rows], "rule": pa.array(column.rules[rows]).cast(pa.string())}
             )
 
 
 def _profile_again(store: Store, config: Config, version: int, baseline: Baseline, scored: Scored) -> None:
-    """Where the model's inputs are no longer those that were profiled, read the file again from the store."""
-    names = [
-        column.name for column in baseline.snapshot.metadata.batch_columns if column.name in config.detectors
-    ]
-    mended: dict[str, dict[DayPartition, DayPartition]] = defaultdict(dict)
-    for piece, (table, scores) in scored.items():
-        alone = all(np.array_equal(table[name], scores[name].values) for name in names)
-        mark = (
-            ""
-            if alone
-            else digest_of([hashlib.sha256(scores[name].values.data).hexdigest() for name in names])
-        )
-        mended[piece.file][piece] = replace(piece, mended=mark)
-    held = {}
-    for file, own in mended.items():
-        if any(before != after for before, after in own.items()):
-            order = np.argsort(np.concatenate([scored[piece][0][ROW] for piece in own]))
-            columns = {
-                name: np.concatenate([scored[piece][1][name].values for piece in own]) for name in names
-            }
-            rows = detections.held_file(store, file)
-            held[file] = rows.with_columns({name: column[order] for name, column in columns.items()})
-    if not held:
+    """Profile the store's copy of each file whose model inputs are no longer those that were profiled."""
+    inputs = [c.name for c in baseline.snapshot.metadata.batch_columns if c.name in config.detectors]
+    by_file: dict[str, dict[DayPartition, DayPartition]] = defaultdict(dict)
+    for partition, (table, scores) in scored.items():
+        as_alone = all(np.array_equal(table[name], scores[name].values) for name in inputs)
+        digest = digest_of([hashlib.sha256(scores[name].values.data).hexdigest() for name in inputs])
+        by_file[partition.file][partition] = replace(partition, mended="" if as_alone else digest)
+    stale = {file: days for file, days in by_file.items() if list(days) != list(days.values())}
+    if not stale:
         return
-    deliveries = [Delivery(file, 1, "", Path(), next(iter(mended[file])).digest) for file in held]
     with locations.workspace(config) as folder:
-        outcomes = ingest.read_files(config, version, baseline, deliveries, folder, held=held)
-    for delivery, outcome in outcomes.items():
-        file, pieces = delivery.file, mended[delivery.file].values()
-        if isinstance(outcome, ingest.Contents):
-            profiles = {piece: outcome.profiles[piece.day] for piece in pieces}
-            reasons = [
-                row | {"file": file, "day": day} for day, own in outcome.reasons.items() for row in own
-            ]
-            ledger.replace_pieces(store, [file], version, profiles, reasons)
-        else:
-            log.warning("%s keeps the drift results of its earlier scores. %s", file, outcome)
+        parts: list[profiling.Part] = []
+        for file, days in stale.items():
+            order = np.argsort(np.concatenate([scored[day][0][ROW] for day in days]))
+            columns = {n: np.concatenate([scored[day][1][n].values for day in days])[order] for n in inputs}
+            rows = detections.held_file(store, file).with_columns(columns)
+            parts.append(profiling.Part(file, rows, folder / f"{len(parts)}.parquet"))
+        results = ingest.merge(config, baseline, [profiling.profile_parts(config, baseline, parts)])
+        for part in parts:
+            result, rescored = results[part.file], list(stale[part.file].values())
+            if isinstance(result, ingest.Contents):
+                records.keep(config, version, rescored[0].digest, [part.draft])
+                ledger.replace_profiles(
+                    store, [part.file], version, {p: result.days[p.day] for p in rescored}
+                )
+            else:
+                log.warning("%s keeps the drift results of its earlier scores. %s", part.file, result)

@@ -2,64 +2,54 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from typing import Any
 
 from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.errors import ConfigError
 from ssa.formatting import counted
 from ssa.pipeline import deliveries, health, notifying, retention
-from ssa.pipeline.deliveries import Arrival, Delivery, Touched
 from ssa.pipeline.monitoring import detecting, ingest, judging, recording, rescoring
-from ssa.pipeline.steps import Runner, Spread, baseline_path, directly, draw_dashboard, load_model, open_store
+from ssa.pipeline.reports import Alert, BatchResult, FileResult, RunReport, typed
+from ssa.pipeline.runner import Runner, directly
+from ssa.pipeline.steps import baseline_path, draw_dashboard, load_model, open_store
 from ssa.store import alerts, baselines, ledger
-from ssa.store.database import Row
 
+_CHANGED = """SELECT baseline, batch, coalesce(
+        list(variable ORDER BY variable) FILTER (status IN ('warning', 'critical')),
+        list(variable ORDER BY variable) FILTER (drifted), []) AS variables
+    FROM drift WHERE monitor = $monitor AND batch IN $batches GROUP BY ALL"""
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class RunReport:
-    monitor: str
-    files: list[Row]
-    batches: list[Row]
-    """Those that this run judged or rejected."""
-    alerts: list[Row]
-    """Those that are open, and those that this run resolved."""
 
 
 def monitor(
     config: Config,
-    files: Sequence[str | Path] = (),
-    *,
+    named: Sequence[Any] = (),
     monthly: bool = False,
     why: str | None = None,
     settle: float = 0,
     run: Runner = directly,
-    spread: Spread | None = None,
 ) -> RunReport:
-    """`settle` is the seconds for which a file must not have changed."""
+    """The steps of `Monitor.run`."""
     version, baseline = run(load_baseline, config)
-    due = deliveries.settled(config, run(find_files, config, files), settle)
-    if due:
+    if due := run(find_files, config, named):
         log.info("Reading %s", counted(len(due), "file"))
-    entries = []
-    for group in deliveries.in_commits(config, due):
-        # Workers' jobs are steps themselves, and a step around them would be sent to each.
-        read, touched = (directly if spread else run)(read_files, config, version, baseline, group, spread)
-        entries += run(recording.record_files, config, version, read, touched)
+    files: list[FileResult] = []
+    with run.workers(config.dask) as spread:
+        for group in deliveries.in_commits(config, due, settle):
+            # Workers' jobs are steps themselves, and a step around them would be sent to each.
+            read = (directly if spread else run)(ingest.read_files, config, version, baseline, group, spread)
+            files += run(recording.record_files, config, version, *read)
     if config.detectors:
         run(rescoring.score_events, config, version, baseline)
-    report = RunReport(config.name, entries, *run(judge_batches, config, {version: baseline}, monthly, why))
+    judged, listed = run(judge_batches, config, {version: baseline}, monthly, why)
     if config.retention:
         run(retention.expire, config)
     run(draw_dashboard, config)
-    return report
+    return RunReport(config.name, tuple(files), judged, listed)
 
 
-def has_work(config: Config, named: Sequence[str | Path]) -> bool:
+def has_work(config: Config, named: Sequence[Any]) -> bool:
     """Whether a file is pending, or a refresh alert has yet to be announced."""
     with open_store(config) as store:
         unannounced = alerts.unannounced(store)
@@ -67,6 +57,7 @@ def has_work(config: Config, named: Sequence[str | Path]) -> bool:
 
 
 def load_baseline(config: Config) -> tuple[int, Baseline]:
+    """The current version and its baseline, once the config and the model are seen to fit it still."""
     with open_store(config) as store:
         version = baselines.current(store)
     baseline = Baseline.load(baseline_path(config, version), model=load_model(config))
@@ -79,28 +70,27 @@ def load_baseline(config: Config) -> tuple[int, Baseline]:
     return version, baseline
 
 
-def find_files(config: Config, named: Sequence[str | Path]) -> list[Arrival]:
+def find_files(config: Config, named: Sequence[Any]) -> list[deliveries.Arrival]:
+    """The batches' partitions that are due."""
     with open_store(config) as store:
         version, known = baselines.current(store), ledger.entries(store)
     settings = deliveries.settings_digest(config, version)
     return deliveries.pending(config, config.batches, named, known, settings, version)
 
 
-def read_files(
-    config: Config, version: int, baseline: Baseline, group: Sequence[Arrival], spread: Spread | None
-) -> tuple[dict[Delivery, ingest.Outcome], Touched]:
-    return deliveries.read_group(
-        config, group, partial(ingest.read_files, config, version, baseline, spread=spread)
-    )
-
-
 def judge_batches(
     config: Config, loaded: dict[int, Baseline], monthly: bool, why: str | None
-) -> tuple[list[Row], list[Row]]:
+) -> tuple[tuple[BatchResult, ...], tuple[Alert, ...]]:
+    """Judge the batches that have changed, and notify. Returns them, and the alerts to report."""
     with open_store(config) as store:
-        judged, changed = judging.judge_pending(store, config, loaded, monthly, why)
+        judged, updated = judging.judge_pending(store, config, loaded, monthly, why)
         health.note_when_due(store, config)
         notifying.fill_outbox(store, config)
         listed = store.select(alerts.LISTING, everything=True)
+        rows = store.select(_CHANGED, batches=[row["batch"] for row in judged]) if judged else []
     notifying.send_notifications(config)
-    return judged, [alert for alert in listed if alert["state"] != "resolved" or alert["id"] in changed]
+    changed = {(row["baseline"], row["batch"]): tuple(row["variables"]) for row in rows}
+    return (
+        tuple(BatchResult(**row, changed=changed.get((row["baseline"], row["batch"]), ())) for row in judged),
+        typed(Alert, (row for row in listed if row["state"] != "resolved" or row["id"] in updated)),
+    )

@@ -1,0 +1,161 @@
+"""`Monitor`: the whole pipeline from Python, with no Prefect.
+
+Each method imports its workflow when it is called, so that `ssa sql` does not wait for pandas.
+"""
+
+from __future__ import annotations
+
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from ssa.config import Config
+from ssa.errors import ConfigError
+from ssa.pipeline.runner import directly
+from ssa.report import dashboard
+from ssa.store import published
+from ssa.store.database import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+    from ssa.pipeline import reports
+
+
+class Monitor:
+    """One model's baselines, batches, outcomes and alerts, kept in a store on disk.
+
+        monitor = ssa.Monitor(name="loans", model=model, training=train, target="bad", time="at")
+        monitor.baseline()
+        report = monitor.run(scored)
+
+    `config` is a YAML file or a `Config`. Keywords are the config's keys, and override those of `config`.
+    `model` may be an object. `training`, `holdout`, `batches` and `labels` may be tables: DataFrames, Arrow
+    tables, or anything with the Arrow stream interface. Paths start at the file's folder, or else at the cwd.
+    """
+
+    runner = directly
+
+    def __init__(self, config: str | Path | Config | None = None, /, **keys: Any) -> None:
+        self.config = Config.load(config, **keys)
+
+    def baseline(self, why: str | None = None) -> reports.BaselineReport:
+        """Take a new baseline and make it current. `why` is kept in the history."""
+        from ssa.pipeline.baselining.workflow import take_baseline
+
+        return take_baseline(self.config, why, self.runner)
+
+    def run(
+        self,
+        *batches: Any,
+        cadence: Literal["daily", "monthly"] | None = None,
+        why: str | None = None,
+        settle: float = 0,
+    ) -> reports.RunReport:
+        """Validate, score and test the given files and tables, or else all that is new in `batches`.
+
+        A table is known by its contents, so it counts once however often it is given. Give it a name, as in
+        `run({"2026-03-14": table})`, and a later table of that name replaces it, as a file would.
+        With `cadence="monthly"` the months are judged too. `why` is the reason for thresholds that have
+        changed. `settle` is the seconds for which a file must not have changed.
+        """
+        from ssa.pipeline.monitoring.workflow import monitor
+
+        if cadence not in {None, "daily", "monthly"}:
+            raise ConfigError(f"`cadence` must be 'daily' or 'monthly', not {cadence!r}.")
+        return monitor(self.config, batches, cadence == "monthly", why, settle, self.runner)
+
+    def evaluate(self, *labels: Any, settle: float = 0) -> reports.EvaluationReport:
+        """Join outcomes to the scored records, and measure performance.
+
+        It takes files and tables as `run` does, or else all that is new in `labels`.
+        """
+        from ssa.pipeline.evaluating.workflow import evaluate
+
+        return evaluate(self.config, labels, settle=settle, run=self.runner)
+
+    def challenge(
+        self, model: Any, *, training: Any = None, since: date | None = None
+    ) -> reports.ChallengeReport:
+        """Compare a candidate model with the current one, on the records whose outcomes are known.
+
+        The ids in its `training` table are left out, and so are the days before `since`. The store keeps no
+        inputs, so the batches are read again: files must still be there, and tables must be in `batches`.
+        """
+        from ssa.pipeline.evaluating.challenge import challenge
+
+        return challenge(self.config, model, training, since)
+
+    def labelled(self, since: date | None = None) -> pd.DataFrame:
+        """The inputs, id, day and outcome of the records that `challenge` uses: a table to retrain on."""
+        from ssa.pipeline.evaluating.challenge import labelled_table
+
+        return labelled_table(self.config, since)
+
+    def explain(self, records: Any, *, nudges: bool = False, **options: Any) -> pd.DataFrame:
+        """Each record's reason codes, or with `nudges` each input's effect. `options` override `reasons`."""
+        from ssa.pipeline.export import explain
+
+        return explain(self.config, records, nudges, options)
+
+    def export(
+        self, records: Any, output: str | Path, *, nudges: bool = False, **options: Any
+    ) -> reports.ExportReport:
+        """Write what `explain` returns to a CSV or Parquet file, a chunk at a time."""
+        from ssa.pipeline.export import export
+
+        return export(self.config, records, Path(output), nudges, options)
+
+    def ranking(self, before: int | None = None, after: int | None = None) -> reports.RankingReport:
+        """What moved between two baseline versions' rankings. The default is the last two."""
+        from ssa.pipeline.baselining.workflow import compare_versions
+
+        return compare_versions(self.config, before, after)
+
+    def alerts(self, *, all: bool = False) -> pd.DataFrame:
+        """The alerts that are open or acknowledged, or `all` of them."""
+        frame: pd.DataFrame = self._alerts(all).to_pandas()
+        return frame
+
+    def list_alerts(self, *, all: bool = False) -> tuple[reports.Alert, ...]:
+        """The same as `alerts`, as typed rows."""
+        from ssa.pipeline.reports import Alert, typed
+
+        return typed(Alert, self._alerts(all).to_pylist())
+
+    def acknowledge(self, alert: int, why: str | None = None) -> None:
+        """Acknowledge an alert. It opens again if it turns critical."""
+        self._set_state(alert, "acknowledged", why)
+
+    def resolve(self, alert: int, why: str | None = None) -> None:
+        """Resolve an alert. A new batch that shows its cause opens another."""
+        self._set_state(alert, "resolved", why)
+
+    def report(self) -> Path:
+        """Draw every page of the dashboard afresh, and return the path of its index."""
+        return dashboard.write(self.config.store_folder, rebuild=True)
+
+    def sql(self, query: str, /, **parameters: Any) -> pd.DataFrame:
+        """Query the published database, read-only. Keywords give the query's `$parameters`."""
+        frame: pd.DataFrame = self.arrow(query, **parameters).to_pandas()
+        return frame
+
+    def arrow(self, query: str, /, **parameters: Any) -> pa.Table:
+        """The same as `sql`, as an Arrow table."""
+        return published.query(self.config.store_folder, query, parameters or None)
+
+    def _alerts(self, everything: bool) -> pa.Table:
+        from ssa.store.alerts import LISTING
+
+        return self.arrow(LISTING, monitor=self.config.name, everything=everything)
+
+    def _set_state(self, alert: int, state: str, why: str | None) -> None:
+        from ssa.store import alerts
+
+        with Store.open(self.config.store_folder, self.config.name) as store:
+            alerts.act(store, int(alert), state, why)
+        dashboard.write(self.config.store_folder)
+
+    def __repr__(self) -> str:
+        return f"<Monitor {self.config.name!r} in {self.config.store_folder}>"

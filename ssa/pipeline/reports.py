@@ -1,0 +1,175 @@
+"""What the workflows return. The fields are also the keys of the commands' JSON."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+T = TypeVar("T")
+
+
+def typed(kind: type[T], rows: Iterable[Mapping[str, Any]]) -> tuple[T, ...]:
+    """Rows as instances of a dataclass. Columns that it has no field for are left out."""
+    names = [member.name for member in fields(kind)]  # type: ignore[arg-type]
+    return tuple(kind(**{name: row[name] for name in names if name in row}) for row in rows)
+
+
+@dataclass(frozen=True)
+class FileResult:
+    """A file or table that was read."""
+
+    file: str
+    state: str
+    """processed, duplicate or rejected."""
+    rows: int | None
+    message: str | None
+    """Why it was rejected, or what it repeats or replaces."""
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    """A day, month or file that was tested for drift, or rejected."""
+
+    batch: str
+    baseline: int
+    cadence: str
+    rows: int | None
+    status: str
+    summary: str
+    changed: tuple[str, ...] = field(default=(), repr=False)
+    """The variables that alert, or with none, those that drifted harmlessly. Not in the JSON."""
+
+    @property
+    def pooled(self) -> bool:
+        """Whether it is a small day, whose rows wait to be judged with the following days."""
+        return self.cadence == "daily" and self.status == "insufficient"
+
+
+@dataclass(frozen=True)
+class BatchEvaluation:
+    """A day, month or file, as its outcomes show it."""
+
+    batch: str
+    baseline: int
+    cadence: str
+    labelled: int
+    coverage: float
+    status: str
+    summary: str
+
+
+@dataclass(frozen=True)
+class Alert:
+    """A row of the `alerts` table."""
+
+    monitor: str
+    id: int
+    cause_id: int
+    kind: str
+    variable: str | None
+    slice: str | None
+    severity: str
+    state: str
+    message: str
+    baseline: int
+    first_batch: str
+    last_batch: str
+    opened_at: datetime
+    notified: str | None
+    announced_at: datetime | None
+    resolved_at: datetime | None
+    resolved_by: str | None
+    resolution: str | None
+
+
+@dataclass(frozen=True)
+class RunReport:
+    monitor: str
+    files: tuple[FileResult, ...]
+    batches: tuple[BatchResult, ...]
+    """Those that this run judged or rejected."""
+    alerts: tuple[Alert, ...]
+    """Those that are open, and those that this run resolved."""
+
+
+@dataclass(frozen=True)
+class Matching:
+    """What became of the outcomes that are new, or whose ids have new records."""
+
+    outcomes: int
+    matched: int
+    unmatched: int
+    ambiguous: int
+    repeated: int
+    unmatched_examples: list[str]
+
+
+@dataclass(frozen=True)
+class EvaluationReport:
+    monitor: str
+    files: tuple[FileResult, ...]
+    matching: Matching | None
+    """None if no scored records are kept."""
+    batches: tuple[BatchEvaluation, ...]
+    """Those whose outcomes changed."""
+    alerts: tuple[Alert, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class BaselineReport:
+    monitor: str
+    baseline: int
+    """Its version."""
+    facts: Mapping[str, Any]
+    """Its row in the `baselines` table."""
+    importance: "pd.DataFrame"
+    interaction: Mapping[Any, Any] | None
+    """The strongest row of the `interactions` table, if any pair interacts."""
+    clusters: "pd.DataFrame"
+    findings: "pd.DataFrame"
+
+    @property
+    def notes(self) -> list[str]:
+        """What is suspect about this baseline, and what limits it."""
+        notes = [f"{row['grade'].capitalize()}: {row['message']}" for _, row in self.findings.iterrows()]
+        if (r2 := self.facts["surrogate_r2"]) is not None:
+            doubt = "" if r2 >= 0.8 else " That is poor: a column that the model uses may be missing."
+            fit = f"{max(r2, 0):.0%} of the forecasts' variance"
+            notes.append(f"Importance comes from a surrogate that explains {fit}.{doubt}")
+        if self.facts["holdout_rows"] is None:
+            notes.append(
+                "With no hold-out, harm is a rougher guess and estimates are unreliable. Add one if you can."
+            )
+        return notes
+
+
+@dataclass(frozen=True, eq=False)
+class ChallengeReport:
+    monitor: str
+    challenger: str
+    records: int
+    winner: str | None
+    """champion, challenger, or None if the records cannot tell."""
+    summary: str
+    metrics: "pd.DataFrame"
+    """For each `metric`: `champion`, `challenger`, their `difference`, and its `low` and `high` bounds."""
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    output: str
+    records: int
+    rows: int
+    without_reasons: int
+    """Records that nothing pushes in the asked direction, or that the model could not score."""
+
+
+@dataclass(frozen=True, eq=False)
+class RankingReport:
+    before: int
+    after: int
+    ranking: "pd.DataFrame"
+    """Both baselines' rank and importance for each input, and the places that it `moved` up."""
