@@ -165,11 +165,9 @@ class Baseline:
         thresholds = parse(Thresholds, dict(alerts or {}), "alerts")
         thresholds.check_names([variable.name for variable in reference.variables])
         table = self._with_scores(batch, "The batch", metadata.batch_columns, earlier)
-        time = IfPresent(metadata.time) if metadata.time else None
+        roles = {"time": metadata.time and IfPresent(metadata.time), "zone": metadata.timezone}
         with tables.naming(batch, "The batch"):
-            chunks = self.read(
-                table, metadata.batch_columns, metadata.reading, time=time, zone=metadata.timezone
-            )
+            chunks = self.read(table, metadata.batch_columns, metadata.reading, **roles)
             profiles = [self.profile(scored, scored.chunk.dates) for scored in chunks]
         verdict = self.judge.judge(Profile.total(profiles), thresholds, metadata.threshold)
         return Comparison(

@@ -17,13 +17,8 @@ if TYPE_CHECKING:
     from ssa.pipeline import reports
 
 MOST_LINES = 20
-_COLOURS = {
-    "ok": "green",
-    "warning": "yellow",
-    "critical": "bold red",
-    "rejected": "bold red",
-    "resolved": "dim",
-}
+_RED = "bold red"
+_COLOURS = {"ok": "green", "warning": "yellow", "critical": _RED, "rejected": _RED, "resolved": "dim"}
 
 
 def say(message: str = "", style: str = "") -> None:
@@ -78,9 +73,8 @@ def baseline(report: reports.BaselineReport) -> None:
     if pair := report.interaction:
         say(f"\nThe strongest interaction is of {pair['variable']} with {pair['other']}.")
     say()
-    lines = (
-        [percent(r["share"]), number(r["forecast"], 3), r["description"]] for r in rows_of(report.clusters)
-    )
+    clusters = rows_of(report.clusters)
+    lines = ([percent(row["share"]), number(row["forecast"], 3), row["description"]] for row in clusters)
     table(["Records", "Forecast", "Treated alike"], lines)
     for note in report.notes:
         say(f"\n{note}")
@@ -118,7 +112,7 @@ def detection(result: dict[str, Any]) -> None:
 def evaluation(report: reports.EvaluationReport) -> None:
     for file in report.files:
         if file.message:
-            say(f"{file.file} was rejected: {file.message}.", "bold red")
+            say(f"{file.file} was rejected: {file.message}.", _RED)
     if (counts := report.matching) is None:
         say("No scored records are kept. `ssa run` keeps those with an id or an outcome, for `retention`.")
     elif counts.outcomes:
@@ -161,10 +155,8 @@ def batches(judged: Sequence[reports.BatchResult | reports.BatchEvaluation]) -> 
         return
     rows = sorted(judged, key=lambda row: row.cadence == "monthly")
     last_day = max((i for i, row in enumerate(rows) if row.cadence == "daily"), default=0)
-    rows, lines = (
-        [row for i, row in enumerate(rows) if i >= last_day or not getattr(row, "pooled", False)],
-        [],
-    )
+    rows = [row for i, row in enumerate(rows) if i >= last_day or not row.pooled]
+    lines = []
     for _, group in groupby(rows, _likeness if len(rows) > 7 else id):
         first, *rest = group
         last = rest[-1] if rest else first
@@ -178,8 +170,7 @@ def batches(judged: Sequence[reports.BatchResult | reports.BatchEvaluation]) -> 
 def _likeness(row: reports.BatchResult | reports.BatchEvaluation) -> object:
     if row.cadence == "monthly" or row.status == "rejected":
         return id(row)
-    changed = getattr(row, "changed", ())
-    return row.cadence, row.status, bool(changed) if row.status == "ok" else changed
+    return row.cadence, row.status, bool(row.changed) if row.status == "ok" else row.changed
 
 
 def alerts(rows: Sequence[reports.Alert]) -> None:

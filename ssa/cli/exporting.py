@@ -10,14 +10,8 @@ from ssa.cli import display
 from ssa.cli.shared import config_argument, json_option, output, progress
 
 _file_argument = click.argument("file", type=click.Path(exists=True, path_type=Path))
-_output_option = click.option(
-    "-o",
-    "--output",
-    "path",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="CSV or Parquet.",
-)
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_output_option = click.option("-o", "--output", "path", required=True, type=_FILE, help="CSV or Parquet.")
 
 
 @click.command()

@@ -125,6 +125,5 @@ def serve(configs: tuple[Path, ...]) -> None:
 
 
 def _exit(statuses: set[str], fail_on: str | None) -> None:
-    click.get_current_context().exit(
-        1 if "rejected" in statuses else 3 if statuses & _FAILING[fail_on] else 0
-    )
+    status = 1 if "rejected" in statuses else 3 if statuses & _FAILING[fail_on] else 0
+    click.get_current_context().exit(status)

@@ -46,10 +46,8 @@ def demo(folder: Path) -> None:
             story |= {"daily": flows.daily_drift(config), "monthly": flows.monthly_review(config)}
             story["evaluation"] = flows.evaluate(config)
             log.info("Retraining")
-            model, training = project.retrain(Path(config))
-            story["challenge"] = ssa.Monitor(config).challenge(
-                model, training=training, since=project.LAST_WEEK
-            )
+            monitor, (model, training) = ssa.Monitor(config), project.retrain(Path(config))
+            story["challenge"] = monitor.challenge(model, training=training, since=project.LAST_WEEK)
             project.promote(Path(config))
             story["refreshed"] = flows.baseline(config, "The challenger won")
     output(story, _show_demo, f"\nThe dashboard: {folder / 'ssa-data/dashboard/index.html'}")
@@ -134,9 +132,7 @@ def init(training: str, holdout: str | None, batches: str | None, name: str | No
 
     def show(_: object) -> None:
         display.say(f"Wrote {path}. Check what was inferred:\n", "bold")
-        display.table(
-            ["Key", "Proposal"], ([setting.key, proposal.describe(setting)] for setting in inferred)
-        )
+        display.table(["Key", "Proposal"], ([s.key, proposal.describe(s)] for s in inferred))
 
     result = {"config": path, "inferred": {setting.key: setting.value for setting in inferred}}
     output(result, show, f"\nNext: {first}ssa baseline {shlex.quote(str(path))}")

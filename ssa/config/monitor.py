@@ -168,9 +168,7 @@ class Config(Recipe):
         elif source is None:
             given, folder = {}, Path.cwd()
         else:
-            raise ConfigError(
-                f"Give a config's file, or its keys as keywords, not a {type(source).__name__}."
-            )
+            raise ConfigError(f"Give a YAML file, or the keys as keywords, not a {type(source).__name__}.")
         given = {key: value for key, value in (given | keys).items() if value is not None}
         config = parse(cls, given, str(source) if isinstance(source, str | os.PathLike) else "Monitor")
         config._folder = folder

@@ -57,11 +57,11 @@ def serve(paths: list[Path]) -> None:
         with open_store(config) as store:  # models are loaded only in their runs, where names cannot clash
             baselines.current(store)
     _log_to_stderr()
-    if server.configured_api():
+    if api := server.configured_api():
         server.require_reachable()
     else:
         log.info("Starting a Prefect server on loopback")
-    with nullcontext() if server.configured_api() else server.temporary_server(schedules=True):
+    with nullcontext() if api else server.temporary_server(schedules=True):
         try:
             with suppress(KeyboardInterrupt):
                 asyncio.run(_run(configs))
@@ -101,13 +101,11 @@ def _log_to_stderr() -> None:
 
 
 def _schedules(config: Config) -> list[Schedule]:
+    zone = config.schedule_zone
     schedules = [Interval(timedelta(hours=1), slug="hourly", parameters={"occasion": "hourly"})]
-    for name in "daily", "monthly":
-        cron = getattr(config.schedule, name)
+    for name, cron in ("daily", config.schedule.daily), ("monthly", config.schedule.monthly):
         try:
-            schedules.append(
-                Cron(cron, timezone=config.schedule_zone, slug=name, parameters={"occasion": name})
-            )
+            schedules.append(Cron(cron, timezone=zone, slug=name, parameters={"occasion": name}))
         except ValueError:
             raise ConfigError(
                 f"schedule.{name}: {cron!r} is not a cron expression, such as '0 6 * * *'."

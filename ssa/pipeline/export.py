@@ -55,10 +55,8 @@ def _chunks(
             if config.id:
                 frame.insert(1, "id", chunk.ids(frame["row"].to_numpy()))
             log.debug("Explained %s", counted(chunk.start + len(chunk.frame), "record"))
-            yield (
-                len(chunk.frame),
-                frame.assign(row=frame["row"] + chunk.start, value=as_text(frame["value"])),
-            )
+            frame = frame.assign(row=frame["row"] + chunk.start, value=as_text(frame["value"]))
+            yield len(chunk.frame), frame
 
 
 def export(config: Config, records: Any, output: Path, nudges: bool, options: Options) -> ExportReport:

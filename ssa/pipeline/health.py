@@ -35,7 +35,7 @@ def has_outcomes(config: Config) -> bool:
 
 def note_when_due(store: Store, config: Config) -> None:
     hours = config.schedule.overdue
-    pieces = [piece for own in ledger.day_partitions(store).values() for piece in own if piece.rows]
+    pieces = [piece for piece in ledger.all_day_partitions(store) if piece.rows]
     patience = (
         timedelta(hours=hours) if hours else freshness.patience(pieces, monthly=config.cadence == "monthly")
     )

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ssa.config import Config
-from ssa.config.validation import as_list, as_location
+from ssa.config.validation import as_location
 from ssa.errors import ConfigError
 from ssa.sources.file_sources import file_source
 from ssa.sources.source import MEMORY, MemorySource, Partition, Source
@@ -32,26 +32,29 @@ def configured(config: Config, locations: Sequence[Any]) -> Listing:
             yield from _listed(MemorySource(location))
             continue
         for source, partition in _listed(file_source(location, config.folder)):
-            stored = partition.modified is not None and store in config.path(partition.name).resolve().parents
-            if not (stored or partition.name in excluded or _is_unfinished(partition.name, location)):
+            on_disk, name = partition.modified is not None, partition.name
+            stored = on_disk and store in (config.folder / name).resolve().parents
+            if not (stored or name in excluded or _is_unfinished(name, location)):
                 yield source, partition
 
 
 def named(config: Config, arguments: Sequence[Any]) -> Listing:
-    """The partitions of files, URLs, tables, and mappings of names to tables. Paths start at the cwd."""
+    """The partitions of files, URLs, tables, lists of these, and mappings of names to tables."""
     for argument in arguments:
-        names = argument if isinstance(argument, Mapping) else {}
-        for name, given in names.items() or [(None, item) for item in as_list(argument)]:
-            if not isinstance(given := as_location(given), str):
-                yield from _listed(MemorySource(given, None if name is None else str(name)))
-            elif names:
-                raise ConfigError(f"{name}: only a table takes a name. A file has its path for one.")
-            elif listing := _listed(
-                file_source(given if "://" in given else Path.cwd() / given, config.folder)
-            ):
-                yield from listing
-            else:
+        if isinstance(argument, Mapping):
+            for name, table in argument.items():
+                if isinstance(table := as_location(table), str):
+                    raise ConfigError(f"{name}: only a table takes a name. A file has its path for one.")
+                yield from _listed(MemorySource(table, str(name)))
+        elif isinstance(argument, list | tuple):
+            yield from named(config, argument)
+        elif isinstance(given := as_location(argument), str):
+            file = given if "://" in given else Path(given).absolute()
+            if not (listing := _listed(file_source(file, config.folder))):
                 raise ConfigError(f"There is no file {given}.")
+            yield from listing
+        else:
+            yield from _listed(MemorySource(given))
 
 
 def exists(config: Config, name: str) -> bool:

@@ -117,8 +117,7 @@ def _truths(column: "pd.Series[Any]") -> pa.Array:
     try:
         labels = values.labels(pa.array(column), values.truth)
     except values.Unreadable as fault:
-        message, public = (
-            f"column {column.name!r}: {v} {fault.reason}" for v in (repr(fault.value), "a value")
-        )
-        raise DataError(message, str(column.name), public=public) from None
+        where, name = f"column {column.name!r}:", str(column.name)
+        public = f"{where} a value {fault.reason}"
+        raise DataError(f"{where} {fault.value!r} {fault.reason}", name, public=public) from None
     return pa.array(np.asarray(labels == "True"), mask=labels.isna())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,6 +59,9 @@ class BatchEvaluation:
     coverage: float
     status: str
     summary: str
+    # As in a `BatchResult`. Outcomes single out no variable, and are not pooled.
+    changed: ClassVar[tuple[str, ...]] = ()
+    pooled: ClassVar[bool] = False
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from ssa.errors import ConfigError, SsaError
 
 T = TypeVar("T")
+_KILLED = "Dask workers died again and again. They may be short of memory."
 Spread = Callable[[Callable[..., Any], Sequence[tuple[Any, ...]]], Iterable[Any]]
 """Like `starmap`, on other processes."""
 
@@ -45,9 +46,7 @@ class Runner:
                     while futures:
                         yield futures.pop(0).result()
                 except KilledWorker:
-                    raise SsaError(
-                        "Dask workers died again and again. They may be short of memory."
-                    ) from None
+                    raise SsaError(_KILLED) from None
 
             yield spread if dask else None
 

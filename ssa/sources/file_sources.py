@@ -31,12 +31,10 @@ class DiskSource:
             pattern = Path(self.location, "**" if self.whole().is_dir() else "").expanduser()
             matches = glob.iglob(str(pattern), root_dir=self.folder, recursive=True)  # noqa: PTH207
             paths = [self.folder / match for match in matches]
-        statuses = {self._name_of(path): path.stat() for path in paths if path.is_file()}
+        files = {self._name_of(path): path.stat() for path in paths if path.is_file()}
         return [
-            Partition(
-                name, stat.st_size, f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}", stat.st_mtime
-            )
-            for name, stat in statuses.items()
+            Partition(name, s.st_size, f"{s.st_size} {s.st_mtime_ns} {s.st_ctime_ns}", s.st_mtime)
+            for name, s in files.items()
         ]
 
     def read(self, partition: Partition, workspace: Path) -> Delivery:

@@ -62,6 +62,8 @@ class MemorySource:
         frame = self.table if isinstance(self.table, pd.DataFrame) else self.table.to_pandas()
         digest = hashlib.sha256(repr(list(frame.columns)).encode())
         for _, column in frame.items():
+            if column.dtype.kind == "O" and column.dtype != "str":  # pandas cannot hash lists or mappings
+                column = column.map(str, na_action="ignore")
             digest.update(pd.util.hash_pandas_object(column, index=False, categorize=False).to_numpy().data)
         # Base 32 has no 0, 1 or 9, so that this name cannot be taken for a date.
         name = self.name or base64.b32encode(digest.digest()).decode()[:12].lower()

@@ -12,9 +12,8 @@ MOST_ROWS = 100
 
 def publish_baseline(report: BaselineReport) -> None:
     """Leave the ranking, and the notes on it."""
-    ranking = _table(
-        list(report.importance[:MOST_ROWS].itertuples()), ["rank", "variable", "importance", "watched"]
-    )
+    inputs = list(report.importance[:MOST_ROWS].itertuples())
+    ranking = _table(inputs, ["rank", "variable", "importance", "watched"])
     _publish(report.monitor, "baseline", [f"Version {report.baseline}.", *map(_text, report.notes), ranking])
 
 
@@ -32,11 +31,8 @@ def _publish(monitor: str, kind: str, parts: Sequence[str]) -> None:
 
 
 def _table(rows: Sequence[object], columns: Sequence[str]) -> str:
-    lines = [
-        columns,
-        ["---"] * len(columns),
-        *([_text(getattr(row, name)) for name in columns] for row in rows),
-    ]
+    cells = [[_text(getattr(row, name)) for name in columns] for row in rows]
+    lines = [columns, ["---"] * len(columns), *cells]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) if rows else "None."
 
 

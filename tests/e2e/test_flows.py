@@ -1,10 +1,12 @@
 """The flows, on a real Prefect server."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import httpx
 import joblib
@@ -17,6 +19,8 @@ from sklearn.linear_model import LogisticRegression
 
 from flows.retrain import retrain_and_challenge
 from ssa import ConfigError, flows
+from ssa.config import Config
+from ssa.flows import serving
 from ssa.flows.server import temporary_server
 from ssa.pipeline.monitoring import ingest
 from ssa.tasks import running
@@ -146,6 +150,48 @@ def test_the_whole_way_round(project, api, client, monkeypatch):
         time.sleep(0.5)
     assert ["On its outcomes" in event["payload"]["message"] for event in events] == [True]
     assert len(started()) == 1
+
+
+def test_the_sites_flows_deploy_and_a_worker_runs_one(project, api, client):
+    root = Path(__file__).parents[2]
+    for folder in "flows", "tasks":
+        shutil.copytree(root / folder, project.folder / folder)
+    site = (root / "prefect.yaml").read_text().replace("ssa-demo/monitor.yaml", "monitor.yaml")
+    (project.folder / "prefect.yaml").write_text(site)
+    project.start(name="site").deliver("a.csv", loans(300))
+
+    def prefect(*arguments):
+        environment = os.environ | {"PREFECT_API_URL": api, "PYTHONPATH": str(root)}
+        command = [sys.executable, "-m", "prefect", "--no-prompt", *arguments]
+        subprocess.run(command, cwd=project.folder, env=environment, check=True, timeout=300)
+
+    prefect("work-pool", "create", "ssa", "--type", "process")
+    prefect("deploy", "--all")
+    names = ["ssa-baseline", "fetch-and-monitor", "ssa-evaluate", "ssa-monthly-review", "retrain"]
+    deployments = {name: client.read_deployment_by_name(f"{name}/site") for name in names}
+    assert [len(deployment.schedules) for deployment in deployments.values()] == [0, 1, 1, 1, 0]
+    client.create_flow_run_from_deployment(deployments["fetch-and-monitor"].id)
+    prefect("worker", "start", "--pool", "ssa", "--run-once")
+    assert project.statuses() == {"incoming/a.csv": "ok"}
+    for deployment in deployments.values():
+        client.delete_deployment(deployment.id)
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"), [(ConfigError("Set `id`."), "Set `id`"), (KeyError("debt"), "KeyError: 'debt'")]
+)
+def test_a_scheduled_run_that_fails_gives_its_error_to_an_alert(project, client, monkeypatch, error, cause):
+    def read_files(*_):
+        raise error
+
+    path = str(project.start(schedule={"settle": 0}).config)
+    project.deliver("a.csv", loans(200))
+    monkeypatch.setattr(ingest, "read_files", read_files)
+    monkeypatch.setattr(serving, "_log_to_stderr", lambda: None)
+    with pytest.raises(type(error)):
+        serving.scheduled.with_options(on_failure=[serving._alarm(path, Config.load(path))])(path)
+    [(message,)] = project.alerts("message")
+    assert message.startswith(f"A scheduled run failed: {cause}. ")
 
 
 @pytest.mark.parametrize(

@@ -43,9 +43,8 @@ def challenge(config: Config, model: Any, training: Any = None, since: date | No
     """
     version, baseline, rows = _labelled(config, since)
     with locations.workspace(config) as folder:
-        source = (
-            locations.whole(config, config.training, folder) if training is None else as_location(training)
-        )
+        given = None if training is None else as_location(training)
+        source = locations.whole(config, config.training, folder) if given is None else given
         with tables.naming(source, "The training table"):
             table = tables.read_training(source, config.reading, config.types, config.named)
     if training is not None and config.id in table:
@@ -74,27 +73,19 @@ def challenge(config: Config, model: Any, training: Any = None, since: date | No
         flagged = float(np.mean(champion.forecasts >= champion.threshold))
         challenger = replace(challenger, threshold=float(np.quantile(challenger.forecasts, 1 - flagged)))
     differences = cohort.paired(champion, challenger)
-    metrics = pd.DataFrame(
-        [
-            (
-                name,
-                champion.measures[name].value,
-                challenger.measures[name].value,
-                gap.value,
-                gap.low,
-                gap.high,
-            )
-            for name, gap in differences.items()
-            if name not in {"trivial_accuracy", "event_rate"}
-        ],
-        columns=["metric", "champion", "challenger", "difference", "low", "high"],
-    )
+    before, after = champion.measures, challenger.measures
+    metrics = [
+        {"metric": name, "champion": before[name].value, "challenger": after[name].value}
+        | {"difference": gap.value, "low": gap.low, "high": gap.high}
+        for name, gap in differences.items()
+        if name not in {"trivial_accuracy", "event_rate"}
+    ]
     winner, summary = _decide(differences, len(champion), int((~scored).sum()))
     with open_store(config) as store:
         facts = {"model": candidate.name, "records": len(champion), "winner": winner, "baseline": version}
-        store.insert("challenges", metrics.to_dict("records"), challenged_at=store.now, **facts)
+        store.insert("challenges", metrics, challenged_at=store.now, **facts)
     draw_dashboard(config)
-    return ChallengeReport(config.name, candidate.name, len(champion), winner, summary, metrics)
+    return ChallengeReport(config.name, candidate.name, len(champion), winner, summary, pd.DataFrame(metrics))
 
 
 def labelled_table(config: Config, since: date | None = None) -> pd.DataFrame:
@@ -117,10 +108,8 @@ def _labelled(config: Config, since: date | None) -> tuple[int, Baseline, pa.Tab
     smallest_batch = month_of if config.cadence == "monthly" else date.isoformat
     with open_store(config) as store:
         version = baselines.current(store)
-        baseline, complete = (
-            Baseline.load(baseline_path(config, version)),
-            evaluations.complete(store, version),
-        )
+        baseline = Baseline.load(baseline_path(config, version))
+        complete = evaluations.complete(store, version)
         days = [
             partition
             for partition in ledger.day_partitions(store)[version]
@@ -144,10 +133,8 @@ def _reread(config: Config, baseline: Baseline, rows: pa.Table) -> tuple[pa.Tabl
     columns, kept, frames = baseline.snapshot.metadata.batch_columns, [], []
     with locations.workspace(config) as folder:
         for file in rows["file"].unique().to_pylist():
-            names = (
-                e.file for e in entries if e.digest == digests[file] and locations.exists(config, e.file)
-            )
-            copies = ((name, locations.whole(config, name, folder)) for name in names)
+            names = (entry.file for entry in entries if entry.digest == digests[file])
+            copies = ((n, locations.whole(config, n, folder)) for n in names if locations.exists(config, n))
             intact = (path for name, path in copies if digest_of_file(name, path) == digests[file])
             if (table := next(intact, given.get(digests[file]))) is None:
                 log.warning("%s is left out: it is gone, or has changed since it was scored", file)
@@ -155,9 +142,8 @@ def _reread(config: Config, baseline: Baseline, rows: pa.Table) -> tuple[pa.Tabl
             kept.append(rows.filter(pc.field("file") == file))
             with tables.naming(file, ""):
                 table = detecting.with_history(config, baseline, table, columns, file)
-                frames.append(
-                    tables.read_frame(table, columns, config.reading).take(kept[-1]["row"].to_numpy())
-                )
+                frame = tables.read_frame(table, columns, config.reading)
+            frames.append(frame.take(kept[-1]["row"].to_numpy()))
     if not kept:
         hint = " Tables are read again from `batches`." * any(name.startswith(MEMORY) for name in digests)
         raise ConfigError(f"No labelled records are left to use.{hint}")

@@ -108,12 +108,7 @@ def with_history(
     if days := list(filter(None, by_day)):
         reached = days_reached(detector_set.plan, days)
         with open_store(config) as store:
-            pieces = [
-                piece
-                for held in ledger.day_partitions(store).values()
-                for piece in held
-                if piece.day in reached
-            ]
+            pieces = [piece for piece in ledger.all_day_partitions(store) if piece.day in reached]
             # What this file gave to these days before is what it now corrects.
             others = [piece for piece in pieces if piece.file != name or piece.day < min(days)]
             earlier = list(detections.events(store, others).values())

@@ -50,16 +50,13 @@ def read_files(
         sizes = {part: delivery.partition.size / len(cut) for delivery, cut in parts.items() for part in cut}
         if spread:
             most = min(JOB_BYTES, sum(sizes.values()) / (2 * config.workers))
-            tableless = config.model_copy(
-                update={"training": None, "holdout": None, "batches": (), "labels": ()}
-            )
-            jobs = [
-                (tableless, version, job)
-                for job in deliveries.in_groups(list(sizes), sizes.__getitem__, most)
-            ]
-            results = merge(config, baseline, spread(profiling.profile_files, jobs))
+            jobs = deliveries.in_groups(list(sizes), sizes.__getitem__, most)
+            # These may be tables, which no worker needs.
+            sent = config.model_copy(update=dict.fromkeys(["training", "holdout", "batches", "labels"]))
+            profiled = spread(profiling.profile_files, [(sent, version, job) for job in jobs])
         else:
-            results = merge(config, baseline, [profiling.profile_parts(config, baseline, list(sizes))])
+            profiled = [profiling.profile_parts(config, baseline, list(sizes))]
+        results = merge(config, baseline, profiled)
         whole = {d: results[d.name] for d in changed if deliveries.is_at_rest(config, d.partition)}
         for delivery, result in whole.items():
             if isinstance(result, Contents):

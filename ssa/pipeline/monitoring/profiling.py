@@ -59,10 +59,8 @@ def profile_parts(config: Config, baseline: Baseline, parts: Sequence[Part]) -> 
     """Profile each part by day, and draft its records. A part that fails does not stop the others."""
     snapshot, top = baseline.snapshot, TopRecords(config, baseline)
     validator = quality.Validator(snapshot.suite, snapshot.reference.inputs, config.expectations)
-    columns, result = (
-        records.columns_to_read(config, snapshot.metadata),
-        ProfilingResult(top_records=top.kept),
-    )
+    columns = records.columns_to_read(config, snapshot.metadata)
+    result = ProfilingResult(top_records=top.kept)
     roles = {"key": config.id, "time": config.time, "zone": config.timezone}
     for part in parts:
         try:
@@ -71,9 +69,6 @@ def profile_parts(config: Config, baseline: Baseline, parts: Sequence[Part]) -> 
                 table, result.events[part.file] = detecting.open_file(config, baseline, table, columns)
             with records.writer(config, snapshot.metadata, part.draft) as keep:
                 for scored in baseline.read(table, columns, config.reading, **roles):
-                    log.debug(
-                        "Reading %s: %s", part.file, counted(scored.chunk.start + len(scored.frame), "row")
-                    )
                     keep(scored.chunk, scored.forecasts)
                     for day, profile in _by_day(baseline, part.file, scored, validator, top):
                         result.add((part.file, day), profile)
@@ -86,6 +81,7 @@ def profile_parts(config: Config, baseline: Baseline, parts: Sequence[Part]) -> 
 def _by_day(
     baseline: Baseline, file: str, scored: ScoredChunk, validator: quality.Validator, top: TopRecords
 ) -> Iterator[tuple[date | None, Profile]]:
+    log.debug("Reading %s: %s", file, counted(scored.chunk.start + len(scored.frame), "row"))
     days, day_of_row = [None], np.zeros(len(scored.frame), np.int64)
     if scored.chunk.days is not None and len(scored.frame):
         day_of_row, distinct = pd.factorize(scored.chunk.days.view(np.int64), sort=True)

@@ -35,12 +35,10 @@ def record_files(
         stored = defaultdict(list)
         for partition in ledger.all_day_partitions(store):
             stored[partition.file].append(partition)
-        read, replaced = {}, {}
+        read, replaced, today = {}, {}, store.today(config.timezone)
         for delivery, contents in accepted.items():
             earlier = stored.pop(delivery.name, [])
-            read[delivery] = _days(
-                delivery, contents, earlier[0].day if earlier else store.today(config.timezone)
-            )
+            read[delivery] = _days(delivery, contents, earlier[0].day if earlier else today)
             if _follows(read[delivery], earlier):
                 stored[_set_aside(store, earlier)] = earlier
                 earlier = []
@@ -69,25 +67,19 @@ def record_files(
         for original, file in moves:
             ledger.move(store, original, file)
         ledger.write(store, "files", [replace(entry, baseline=version) for entry in entries.values()])
-        partitions = ledger.day_partitions(store)
-    seen = {delivery.digest for delivery in results} | {
-        day.digest for days in replaced.values() for day in days
-    }
-    records.discard(
-        config, seen, {(number, day.digest) for number, days in partitions.items() for day in days}
-    )
+        used = {(number, day.digest) for number, days in ledger.day_partitions(store).items() for day in days}
+    superseded = {day.digest for days in replaced.values() for day in days}
+    records.discard(config, superseded | {delivery.digest for delivery in results}, used)
     return typed(FileResult, map(vars, entries.values()))
 
 
 def _days(delivery: Delivery, contents: Contents, first_seen: date) -> dict[DayPartition, DayContents]:
-    undated, partitions = _date_in(delivery.name) or first_seen, {}
+    file, undated, partitions = delivery.name, _date_in(delivery.name) or first_seen, {}
     for day, held in contents.days.items():
         # Detectors' scores are mostly 0, so their counts alone would let other events pass for a repeat.
         content = held.profile.digest + (contents.events.digest(day) if contents.events else "")
-        rows = held.profile.rows
-        partitions[DayPartition(delivery.name, delivery.digest, day or undated, rows, bool(day), content)] = (
-            held
-        )
+        key = DayPartition(file, delivery.digest, day or undated, held.profile.rows, bool(day), content)
+        partitions[key] = held
     return partitions
 
 

@@ -44,12 +44,8 @@ def score_events(config: Config, version: int, baseline: Baseline) -> None:
         current = [partition for partition in ledger.day_partitions(store)[version] if partition.rows]
         for partition in current:
             by_file[partition.file].append(partition)
-        contexts = {
-            file: set(days).union(
-                *(by_day[day] for day in days_reached(detector_set.plan, [p.day for p in days]))
-            )
-            for file, days in by_file.items()
-        }
+        reached = {file: days_reached(detector_set.plan, [p.day for p in by_file[file]]) for file in by_file}
+        contexts = {file: set(by_file[file]).union(*(by_day[d] for d in reached[file])) for file in by_file}
         digests = {file: digest_of(sorted(f"{p.day} {p.digest}" for p in contexts[file])) for file in by_file}
         due = [file for file in by_file if before.get(file) != digests[file] and not by_file[file][0].expired]
         for files in in_groups(due, lambda file: sum(p.rows for p in by_file[file]), GROUP_ROWS):
@@ -117,8 +113,7 @@ def _profile_again(store: Store, config: Config, version: int, baseline: Baselin
             result, rescored = results[part.file], list(stale[part.file].values())
             if isinstance(result, ingest.Contents):
                 records.keep(config, version, rescored[0].digest, [part.draft])
-                ledger.replace_profiles(
-                    store, [part.file], version, {p: result.days[p.day] for p in rescored}
-                )
+                profiles = {partition: result.days[partition.day] for partition in rescored}
+                ledger.replace_profiles(store, [part.file], version, profiles)
             else:
                 log.warning("%s keeps the drift results of its earlier scores. %s", part.file, result)
