@@ -61,6 +61,7 @@ class ScoredChunk:
     positions: Ints
 
     def take(self, rows: Ints) -> "ScoredChunk":
+        """Some of the rows."""
         return ScoredChunk(self.chunk, self.frame.take(rows), self.forecasts[rows], self.positions[rows])
 
 

@@ -53,10 +53,12 @@ def rows_of(frame: pd.DataFrame | pa.Table) -> list[dict[str, Any]]:
 
 
 def query(result: pa.Table) -> None:
+    """A query's rows, each on one line."""
     table(result.column_names, zip(*(c.to_pylist() for c in result.columns), strict=True), wrap=False)
 
 
 def baseline(report: reports.BaselineReport) -> None:
+    """The ranking of inputs, the clusters, and the audit's notes."""
     facts, ranking = report.facts, rows_of(report.importance)
     holdout = f", {facts['holdout_rows']:,} held out" if facts["holdout_rows"] else ""
     sizes = f"{facts['training_rows']:,} training rows{holdout}"
@@ -81,6 +83,8 @@ def baseline(report: reports.BaselineReport) -> None:
 
 
 def ranking(report: reports.RankingReport) -> None:
+    """Each input's move between two baselines."""
+
     def line(row: dict[str, Any]) -> list[Any]:
         if (places := row["moved"]) is None:
             moved = "dropped" if row["rank"] is None else "new"
@@ -94,22 +98,26 @@ def ranking(report: reports.RankingReport) -> None:
 
 
 def reasons(rows: pa.Table) -> None:
+    """Rows of the `reasons` table."""
     lines = ([r["id"], f"{r['forecast']:.3g}", f"{r['effect']:+.3g}", r["reason"]] for r in rows_of(rows))
     table(["Record", "Forecast", "Effect", "Reason"], lines)
 
 
 def export(report: reports.ExportReport, noun: str) -> None:
+    """How much was written. `noun` is what each row is called."""
     say(f"Wrote {counted(report.rows, noun)} for {counted(report.records, 'record')} to {report.output}.")
     if report.without_reasons:
         say(f"{report.without_reasons:,} have none: nothing pushes them that way, or they cannot be scored.")
 
 
 def detection(result: dict[str, Any]) -> None:
+    """How much was written, and each detector's hits."""
     say(f"Wrote {counted(result['rows'], 'row')} to {result['output']}.")
     table(["Detector", "Hits"], [[name, f"{count:,}"] for name, count in result["hits"].items()])
 
 
 def evaluation(report: reports.EvaluationReport) -> None:
+    """What became of the outcomes, then the batches and alerts."""
     for file in report.files:
         if file.message:
             say(f"{file.file} was rejected: {file.message}.", _RED)
@@ -128,12 +136,14 @@ def evaluation(report: reports.EvaluationReport) -> None:
 
 
 def challenge(report: reports.ChallengeReport) -> None:
+    """Both models' metrics, and which wins."""
     lines = ([name, *(number(x, 3) for x in values)] for name, *values in report.metrics.to_numpy())
     table([name.capitalize() for name in report.metrics.columns], lines)
     say(f"\n{report.summary}")
 
 
 def run(report: reports.RunReport) -> None:
+    """The files that repeat or replace others, then the batches and alerts."""
     for file in report.files:
         if file.message and file.state != "rejected":
             say(f"{file.file} {file.message}.")
@@ -174,6 +184,8 @@ def _likeness(row: reports.BatchResult | reports.BatchEvaluation) -> object:
 
 
 def alerts(rows: Sequence[reports.Alert]) -> None:
+    """A table of alerts. One that shares a cause names the first of that cause."""
+
     def line(alert: reports.Alert) -> list[Any]:
         name = alert.id if alert.cause_id == alert.id else f"{alert.id} (with {alert.cause_id})"
         return [name, alert.state, alert.severity, alert.kind, alert.first_batch, alert.message]

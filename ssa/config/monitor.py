@@ -89,6 +89,7 @@ class Costs(Settings):
 
     @property
     def columns(self) -> list[str]:
+        """The columns that the costs name."""
         return [value for value in dict.fromkeys(dict(self).values()) if isinstance(value, str)]
 
     def of(self, rows: int, columns: Mapping[str, Any]) -> "tuple[Floats, Floats]":
@@ -181,10 +182,12 @@ class Config(Recipe):
 
     @property
     def store_folder(self) -> Path:
+        """Where the store is."""
         return self.path(self.store)
 
     @property
     def schedule_zone(self) -> str:
+        """The time zone of the schedules."""
         return self.schedule.timezone or self.timezone
 
     @property
@@ -199,6 +202,7 @@ class Config(Recipe):
         return given | {"side_tables": _located(self.side_tables, self._folder)}
 
     def path(self, relative: str) -> Path:
+        """A path from the config's folder."""
         return self._folder / Path(relative).expanduser()
 
 

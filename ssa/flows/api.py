@@ -9,6 +9,7 @@ from prefect.server.api.server import create_app
 
 
 def main(*, schedules: bool) -> None:
+    """Print the port, and serve until stdin closes."""
     server = uvicorn.Server(
         uvicorn.Config(create_app(ephemeral=not schedules), log_level="critical", timeout_graceful_shutdown=5)
     )

@@ -46,6 +46,7 @@ class DiskSource:
         return self.folder / Path(self.location).expanduser()
 
     def exists(self) -> bool:
+        """Whether anything is at the location, taken literally."""
         return self.whole().exists()
 
     @property
@@ -89,6 +90,7 @@ class UrlSource:
             return copy if name == path else folder
 
     def exists(self) -> bool:
+        """Whether anything is at the location, taken literally."""
         with self._opened() as (store, path):
             return bool(store.exists(path))
 

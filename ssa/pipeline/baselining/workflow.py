@@ -13,7 +13,7 @@ from ssa.pipeline.steps import baseline_path, draw_dashboard, load_model, open_s
 from ssa.store import alerts, baselines, history, published
 
 _TABLES = ["importance", "segments", "interactions", "clusters", "forecast_bins", "findings"]
-_FACTS = {"model", "fingerprint", "training_rows", "holdout_rows", "surrogate_r2"}
+_FACTS = ["model", "fingerprint", "training_rows", "holdout_rows"]
 
 
 def take_baseline(config: Config, why: str | None = None, run: Runner = directly) -> BaselineReport:
@@ -37,8 +37,8 @@ def fit_baseline(config: Config) -> Baseline:
 
 def store_baseline(config: Config, baseline: Baseline, why: str | None) -> BaselineReport:
     """Save it as the next version, and resolve the alerts that were open against the last."""
-    facts = {name: value for name, value in vars(baseline.snapshot.metadata).items() if name in _FACTS}
-    facts |= {"task": baseline.task, "min_rows": baseline.judge.min_rows(Thresholds())}
+    facts = {"task": baseline.task} | {name: getattr(baseline.snapshot.metadata, name) for name in _FACTS}
+    facts |= {"min_rows": baseline.judge.min_rows(Thresholds()), "surrogate_r2": baseline.surrogate_r2}
     tables = {name: getattr(baseline, name) for name in _TABLES}
     origin = config.training if isinstance(config.training, str) else "a table in memory"
     with open_store(config) as store:

@@ -46,6 +46,7 @@ class ProfilingResult:
     errors: dict[str, DataError | ModelError] = field(default_factory=dict)
 
     def add(self, key: FileDay, profile: Profile) -> None:
+        """Add a profile to that of its file and day."""
         self.profiles[key] = Profile.total([self.profiles[key], profile]) if key in self.profiles else profile
 
 
