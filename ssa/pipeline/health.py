@@ -37,7 +37,7 @@ def has_outcomes(config: Config) -> bool:
 def note_when_due(store: Store, config: Config) -> None:
     """Store the time after which new rows are overdue."""
     hours = config.schedule.overdue
-    partitions = [p for of_baseline in ledger.pieces(store).values() for p in of_baseline if p.rows]
+    partitions = [partition for partition in ledger.all_day_partitions(store) if partition.rows]
     patience = timedelta(hours=hours) if hours else freshness.patience(partitions, config.cadence)
     baselines.set_due(store, None if hours is False else ledger.last_arrival(store) + patience)
 
@@ -59,7 +59,7 @@ def note_success(config: Config) -> None:
     draw_dashboard(config)
 
 
-def note_failure(config: Config, error: str, fingerprint: str = "") -> None:
+def note_failure(config: Config, error: str, fingerprint: str) -> None:
     """Raise the alert of a failed run. Failures with the same `fingerprint` are one alert."""
     message = describe(Failure(error))
     log.error("%s: %s", config.name, message.text)

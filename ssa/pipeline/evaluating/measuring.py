@@ -18,6 +18,7 @@ from ssa.performance.estimation import Estimator
 from ssa.performance.metrics import decision_threshold
 from ssa.pipeline import deliveries, records
 from ssa.pipeline.evaluating import joining
+from ssa.pipeline.reports import BatchEvaluation, Matching, typed
 from ssa.pipeline.steps import baseline_path, open_store
 from ssa.profiling import batches
 from ssa.profiling.batches import Batch
@@ -38,12 +39,14 @@ class _Due(NamedTuple):
     evidence: str
 
 
-def measure_batches(config: Config, current: int, baseline: Baseline) -> tuple[Row | None, list[Row]]:
+def measure_batches(
+    config: Config, current: int, baseline: Baseline
+) -> tuple[Matching | None, tuple[BatchEvaluation, ...]]:
     """Returns what became of the new outcomes, and the batches that were measured again."""
     limits = config.alerts.of(FORECAST)
     settings = config.outcomes, config.costs, config.threshold, limits.harm_auc, limits.harm_loss
     with open_store(config, publish=False) as store:
-        joined = joining.join_news(
+        joined = joining.join_incrementally(
             store, config, baseline.snapshot.metadata, (*settings, config.cadence, current)
         )
         since, matching = joined or (date.min, None)
@@ -51,7 +54,7 @@ def measure_batches(config: Config, current: int, baseline: Baseline) -> tuple[R
         stored = {key: batch.evidence for key, batch in evaluations.load(store).items()}
         kept, results = set(), list[Result]()
         reported = max((day for (_, day), tally in tallies.items() if tally["labelled"]), default=date.min)
-        for version, partitions in ledger.pieces(store).items():
+        for version, partitions in ledger.day_partitions(store).items():
             known, due = (
                 [p for p in partitions if p.day < since or p.expired or (p.file, p.day) in tallies],
                 [],
@@ -74,8 +77,7 @@ def measure_batches(config: Config, current: int, baseline: Baseline) -> tuple[R
                 loaded = baseline if version == current else Baseline.load(baseline_path(config, version))
                 results += _results(store, config, version, loaded, due)
         evaluations.replace(store, stored.keys() - kept, results)
-    shown = ["batch", "baseline", "cadence", "labelled", "coverage", "status", "summary"]
-    return matching, [{key: getattr(result.batch, key) for key in shown} for result in results]
+    return matching, typed(BatchEvaluation, (vars(result.batch) for result in results))
 
 
 def evaluator_of(config: Config, baseline: Baseline) -> Evaluator:

@@ -1,7 +1,7 @@
 """Judge every batch whose data has changed, from stored profiles alone."""
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -11,10 +11,12 @@ from ssa.baseline import Baseline, comparison
 from ssa.config import Config
 from ssa.formatting import counted
 from ssa.pipeline.monitoring import alerting, reasons
+from ssa.pipeline.reports import BatchResult
 from ssa.pipeline.steps import baseline_path, thresholds_in_force
 from ssa.profiling import batches
-from ssa.profiling.batches import Batch, Cadence
+from ssa.profiling.batches import Batch
 from ssa.profiling.profile import Profile
+from ssa.profiling.windows import Grain
 from ssa.store import baselines, evaluations, history, ledger, results
 from ssa.store.database import Row, Store
 from ssa.store.results import JudgedBatch, Key, Result
@@ -25,58 +27,48 @@ log = logging.getLogger(__name__)
 
 
 def judge_pending(
-    store: Store,
-    config: Config,
-    loaded: Mapping[int, Baseline],
-    cadences: Collection[Cadence],
-    why: str | None,
-) -> tuple[list[Row], list[int]]:
-    """Judge the config's cadence and these, and bring the alerts up to date.
+    store: Store, config: Config, loaded: Mapping[int, Baseline], cadence: Grain | None, why: str | None
+) -> tuple[tuple[BatchResult, ...], list[int]]:
+    """Judge at the config's cadence, and the months too if `cadence` asks. Then update the alerts.
 
     Returns the batches that were judged, and the ids of the alerts that changed.
     """
-    current, stored = baselines.current(store), results.batches(store)
-    rejections = [
-        _rejection(entry) for entry in ledger.entries(store).values() if entry["state"] == "rejected"
-    ]
-    wanted, skipped = {"file", config.cadence, *cadences}, {result.batch.batch for result in rejections}
-    min_rows = {
-        version: config.alerts.min_rows or rows for version, rows in baselines.min_rows(store).items()
+    current, stored, min_rows = baselines.current(store), results.batches(store), baselines.min_rows(store)
+    rejected = {
+        name: _rejection(entry) for name, entry in ledger.entries(store).items() if entry.state == "rejected"
     }
+    wanted = {"file", config.cadence} | ({cadence} - {"daily"})
     timeline = {
         Key(version, batch.name): batch
-        for version, partitions in ledger.pieces(store).items()
-        for batch in batches.timeline(partitions, min_rows[version])
+        for version, partitions in ledger.day_partitions(store).items()
+        for batch in batches.timeline(partitions, config.alerts.min_rows or min_rows[version])
         if ((version, batch.name) in stored or (batch.cadence in wanted and not batch.expired))
-        and batch.name not in skipped
+        and batch.name not in rejected
     }
     evidence = {key: batch.evidence for key, batch in timeline.items()}
-    evidence |= {result.batch.key: result.batch.evidence for result in rejections}
+    evidence |= {result.batch.key: result.batch.evidence for result in rejected.values()}
     fresh = {key for key, batch in stored.items() if batch.evidence == evidence.get(key)}
     latest = [batch for key, batch in timeline.items() if key.baseline == current]
     if history.note_thresholds(store, thresholds_in_force(config), why):
         # New thresholds apply from the latest verdict on. Earlier ones stay as they were given.
-        last = {batch.cadence: batch.name for batch in latest if batch.judged_rows >= min_rows[current]}
-        fresh -= {Key(current, name) for name in last.values()}
+        large = (b for b in latest if b.judged_rows >= (config.alerts.min_rows or min_rows[current]))
+        fresh -= {Key(current, name) for name in {batch.cadence: batch.name for batch in large}.values()}
     fresh |= {key for key, batch in timeline.items() if batch.expired}
 
     results.remove(store, stored.keys() - fresh)
     evaluations.replace(store, stored.keys() - evidence.keys())
-    judged: list[Row] = []
+    judged: list[BatchResult] = []
     for version, keys in groupby((key for key in timeline if key not in fresh), lambda key: key.baseline):
         baseline = loaded.get(version) or Baseline.load(baseline_path(config, version))
-        judged += map(
-            _reported, _judge_and_store(store, config, version, baseline, [timeline[key] for key in keys])
-        )
-    rejections = [result for result in rejections if result.batch.key not in fresh]
-    results.add(store, rejections)
+        judged += _judge_and_store(store, config, version, baseline, [timeline[key] for key in keys])
+    results.add(store, rejections := [r for r in rejected.values() if r.batch.key not in fresh])
     baselines.note_unavailable_inputs(store, current)
-    return [*judged, *map(_reported, rejections)], alerting.update_alerts(store, config, current, latest)
+    return (*judged, *map(_reported, rejections)), alerting.update_alerts(store, config, current, latest)
 
 
 def _judge_and_store(
     store: Store, config: Config, version: int, baseline: Baseline, due: Sequence[Batch]
-) -> Iterator[Result]:
+) -> Iterator[BatchResult]:
     """A month at a time, so that a long backfill never holds all its profiles at once."""
     log.info("Testing %s", counted(len(due), "batch"))
     usual_mix, waiting = reasons.usual_mix(config, baseline), []
@@ -88,22 +80,18 @@ def _judge_and_store(
             log.debug("Testing %s", batch.name)
             profile = Profile.total([profiles[partition] for partition in batch.partitions])
             # Retention can leave a slice with counts and no rows.
-            profile = replace(
-                profile, slices={key: part for key, part in profile.slices.items() if len(part.sample)}
-            )
+            profile = replace(profile, slices={key: p for key, p in profile.slices.items() if len(p.sample)})
             verdict = baseline.judge.judge(profile, config.alerts, config.threshold, rules)
-            facts = batch.rows, profile.rows, batch.partitions[0].day, verdict.thin_share
-            row = JudgedBatch(
-                version, batch.name, batch.cadence, batch.day, verdict.status, batch.evidence, *facts
-            )
-            details = comparison.tables(verdict) | {
-                "checks": _check_rows(profile),
+            summary, details = verdicts.summary(verdict, config.threshold, batch), comparison.tables(verdict)
+            details |= {
+                "checks": _checks(profile),
                 "reason_mix": reasons.mix_rows(profile.reasons, usual_mix),
             }
             waiting.append(
-                Result(row, verdicts.summary(verdict, config.threshold, batch), signals.of(verdict), details)
+                Result(JudgedBatch.of(version, batch, verdict), summary, signals.of(verdict), details)
             )
-            yield waiting[-1]
+            changed = [d.name for d in verdict.decisions if d.alerting]
+            yield _reported(waiting[-1], changed or [d.name for d in verdict.decisions if d.test.drifted])
         if len(waiting) * len(baseline.snapshot.distribution.inputs) > ROWS_PER_INSERT:
             results.add(store, waiting)
             waiting = []
@@ -111,20 +99,22 @@ def _judge_and_store(
     results.pick_reasons(store, version, due, config.reasons.records)
 
 
-def _check_rows(profile: Profile) -> list[Row]:
+def _checks(profile: Profile) -> list[Row]:
     return [
         {"variable": column, "expectation": name, "failed_rows": failed, "share": failed / profile.rows}
         for (column, name), failed in sorted(profile.failed.items())
     ]
 
 
-def _rejection(entry: Row) -> Result:
-    read_at = entry["processed_at"]
-    evidence = f"{entry['digest'][:16]} {read_at:%Y%m%d%H%M%S%f}"
-    batch = JudgedBatch(entry["baseline"], entry["file"], "file", read_at.date(), "rejected", evidence)
+def _rejection(entry: ledger.Entry) -> Result:
+    assert entry.baseline
+    evidence = f"{entry.digest[:16]} {entry.processed_at:%Y%m%d%H%M%S%f}"
+    batch = JudgedBatch(entry.baseline, entry.file, "file", entry.processed_at.date(), "rejected", evidence)
     return Result(batch, alerts.describe(alerting.rejection([entry])))
 
 
-def _reported(result: Result) -> Row:
-    facts = {key: getattr(result.batch, key) for key in ["batch", "baseline", "cadence", "rows", "status"]}
-    return facts | {"summary": result.summary.text}
+def _reported(result: Result, changed: Sequence[str] = ()) -> BatchResult:
+    row, summary = result.batch, result.summary.text
+    return BatchResult(
+        row.batch, row.baseline, row.cadence, row.rows, row.status, summary, (*sorted(changed),)
+    )
