@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from ssa.alerting.details import Message
 from ssa.alerting.signals import Cause, Signal
 from ssa.decision.status import Status
+from ssa.decision.verdict import Verdict
 from ssa.profiling.batches import Batch, Cadence
 from ssa.store.database import Row, Store
 from ssa.wording.alerts import describe
@@ -35,6 +36,11 @@ class JudgedBatch:
     judged_rows: int | None = None
     judged_from: date | None = None
     thin_share: float | None = None
+
+    @classmethod
+    def of(cls, version: int, batch: Batch, verdict: Verdict) -> "JudgedBatch":
+        tested = batch.rows, verdict.rows, batch.partitions[0].day, verdict.thin_share
+        return cls(version, batch.name, batch.cadence, batch.day, verdict.status, batch.evidence, *tested)
 
     @property
     def key(self) -> Key:

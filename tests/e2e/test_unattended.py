@@ -81,7 +81,7 @@ def test_failures_are_one_alert_and_are_told_even_if_the_store_is_what_fails(pro
     health.note_failure(config, "The model has changed", "ModelError")
     assert (scheduled(project), len(hook.got)) == ([("failure", "resolved")] * 2, 2)
     (project.folder / "ssa-data/store.duckdb").write_text("not a database" * 1000)
-    health.note_failure(config, "third")
+    health.note_failure(config, "third", "OSError")
     assert "third" in hook.got[2][2]
 
 
@@ -98,7 +98,7 @@ def test_a_scheduled_run_waits_for_a_fresh_file_and_leaves_one_that_is_still_gro
     threading.Thread(target=write, daemon=True).start()
     taken = monitor(config, settle=1.5).files
     stop.set()
-    assert [entry["file"] for entry in taken] == ["incoming/done.csv"]
+    assert [entry.file for entry in taken] == ["incoming/done.csv"]
 
 
 def day_of(number, make=drifted, first_ref=None):

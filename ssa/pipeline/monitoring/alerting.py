@@ -13,8 +13,8 @@ from ssa.config import Config
 from ssa.pipeline import locations
 from ssa.profiling.batches import Batch
 from ssa.profiling.windows import Window
-from ssa.store import alerts, detections, evaluations, ledger, outcomes, results
-from ssa.store.database import Row, Store
+from ssa.store import alerts, detections, evaluations, ledger, results
+from ssa.store.database import Store
 from ssa.store.results import Key
 
 Closed = Collection[tuple[Cause, str]]
@@ -32,9 +32,10 @@ def update_alerts(store: Store, config: Config, version: int, timeline: Sequence
     return alerts.save(store, lifecycle.reconcile(incidents))
 
 
-def rejection(entries: Sequence[Row]) -> Rejection:
+def rejection(entries: Sequence[ledger.Entry]) -> Rejection:
     """Of the ledger's entries that were rejected for one column."""
-    return Rejection(entries[-1]["file"], entries[-1]["message"], entries[-1]["public_message"], len(entries))
+    last = entries[-1]
+    return Rejection(last.file, last.message or "", last.public_message or "", len(entries))
 
 
 def _batch_signals(
@@ -65,7 +66,9 @@ def _detector_incidents(store: Store, version: int, closed: Closed) -> Iterator[
     """Each day or file counts, however few its rows: a hit is a fact, and needs no test."""
     for name, rows in groupby(detections.alerting(store, version), lambda row: row["detector"]):
         windows = {
-            p.batch: Window.containing(p.day, "daily") for p in ledger.pieces(store)[version] if p.rows
+            p.batch: Window.containing(p.day, "daily")
+            for p in ledger.day_partitions(store)[version]
+            if p.rows
         }
         timeline = {batch: BatchSignals(batch, "", window) for batch, window in windows.items()}
         for row in (row for row in rows if row["batch"] in windows):
@@ -81,12 +84,10 @@ def _detector_incidents(store: Store, version: int, closed: Closed) -> Iterator[
 def _schema_incidents(store: Store, config: Config, closed: Closed) -> Iterator[Incident]:
     """One incident for all the files that fail on the same column, while they are there."""
     by_cause = defaultdict(list)
-    for entry in [*ledger.entries(store).values(), *outcomes.entries(store).values()]:
-        cause = Cause("schema", entry["variable"])
-        waiting = entry["state"] == "rejected" and (cause, entry["digest"]) not in closed
-        if waiting and locations.exists(config, entry["file"]):
+    for entry in [*ledger.entries(store).values(), *ledger.entries(store, "outcome_files").values()]:
+        cause = Cause("schema", entry.variable)
+        waiting = entry.state == "rejected" and (cause, entry.digest) not in closed
+        if waiting and locations.exists(config, entry.file):
             by_cause[cause].append(entry)
     for cause, entries in by_cause.items():
-        yield Incident(
-            cause, "critical", rejection(entries), {entry["file"]: entry["digest"] for entry in entries}
-        )
+        yield Incident(cause, "critical", rejection(entries), {entry.file: entry.digest for entry in entries})
