@@ -2,22 +2,27 @@
 
 import re
 import shlex
+from inspect import isfunction
 from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
 
+from ssa import Monitor
 from ssa.cli import main
 from ssa.config import Config, detectors
 from ssa.config.explain import Sensitivity
 from ssa.config.monitor import Costs, Outcomes, Schedule, StoredReasons
 from ssa.config.recipe import Reading
 from ssa.config.thresholds import Thresholds
+from ssa.decision.outcomes import OUTCOME_RULES, WAITING_RULES
+from ssa.decision.rules import RULES
 from ssa.demo.project import create, retrain
 from tests.project import Project, ssa
 
 ROOT = Path(__file__).parents[2]
-PAGES = {path.name: path for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+FILES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = {path.name: path for path in FILES}
 
 
 def text(page):
@@ -28,6 +33,12 @@ def blocks(language):
     return [
         block for page in PAGES for block in re.findall(rf"```{language}\n(.*?)```", text(page), re.DOTALL)
     ]
+
+
+def table(page, first_heading):
+    """The cells of the table whose header starts so."""
+    body = re.search(rf"^\| {re.escape(first_heading)} .*\n.*\n((?:\|.*\n)+)", text(page), re.MULTILINE)[1]
+    return [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in body.splitlines()]
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +67,26 @@ def test_every_command_key_and_table_is_documented(demo):
     assert [name for (name,) in demo.rows("SHOW TABLES") if f"`{name}`" not in text("tables.md")] == []
 
 
+def test_every_method_of_monitor_is_documented():
+    methods = [name for name, member in vars(Monitor).items() if isfunction(member) and name[0] != "_"]
+    section = text("python.md").partition("## `Monitor`")[2]
+    assert [name for name in methods if f"`{name}(" not in section] == []
+
+
+@pytest.mark.parametrize(
+    ("column", "rules"), [("drift.rule", RULES), ("evaluations.rule", WAITING_RULES + OUTCOME_RULES)]
+)
+def test_the_documented_rules_are_the_codes_in_order(column, rules):
+    documented = [(name, status) for name, status, _ in table("method.md", f"`{column}`")]
+    assert documented == [(rule.name, rule.status) for rule in rules]
+
+
+def test_the_walk_through_shows_what_its_query_returns(demo):
+    query = re.search(r"```sql\n(.*?)```", text("method.md"), re.DOTALL)[1]
+    shown = [(*row[:4], pytest.approx(float(row[4]), abs=0.015)) for row in table("method.md", "variable")]
+    assert [row[:5] for row in demo.rows(query)] == shown
+
+
 def test_links_lead_somewhere():
     for page, path in PAGES.items():
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text(page)):
@@ -73,7 +104,7 @@ def test_the_examples_run_in_the_demos_folder(demo, monkeypatch):
     for query in blocks("sql"):
         assert demo.sql(query), query
     for line in "".join(blocks("sh")).splitlines():
-        if line.startswith("ssa "):
+        if line.startswith("ssa ") and not line.startswith("ssa serve "):  # that one never ends
             ssa(*shlex.split(line)[1:])
     for example in blocks("yaml"):
         yaml = YAML(typ="safe")
