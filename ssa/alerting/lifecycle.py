@@ -8,12 +8,10 @@ extends its incident.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Literal
 
 from ssa.alerting.details import Detail, Ending, Message
 from ssa.alerting.incidents import Incident
 from ssa.alerting.signals import Cause, Kind
-from ssa.decision.status import Status
 
 OPERATIONAL = {"missing", "failure"}
 """The kinds that tell of the running of a monitor, and not of its batches."""
@@ -24,28 +22,11 @@ SHARING_A_CAUSE = {"drift", "pattern", "refresh"}
 class Alert:
     """A row of the `alerts` table."""
 
-    id: int
-    cause_id: int
-    kind: Kind
-    variable: str | None
-    slice: str | None
-    opened_at: datetime
-    baseline: int = 0
-    severity: Status = "warning"
-    state: Literal["open", "acknowledged", "resolved"] = "open"
-    message: str = ""
     points: list[str] = field(default_factory=list)
     next_step: str = ""
-    first_batch: str = ""
-    last_batch: str = ""
     batches: list[str] = field(default_factory=list)
     evidence: list[str] = field(default_factory=list)
     fingerprint: str | None = None
-    notified: Status | None = None
-    announced_at: datetime | None = None
-    resolved_at: datetime | None = None
-    resolved_by: str | None = None
-    resolution: str | None = None
 
     @property
     def cause(self) -> Cause:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
+from ssa.alerting.alert import Kind
 from ssa.alerting.details import Detail, VariableAlert
 from ssa.decision.rules import Decision
 from ssa.decision.status import Status, worst
@@ -11,10 +12,6 @@ from ssa.decision.verdict import Verdict
 from ssa.drift.findings import FailedRule
 from ssa.profiling.distribution import FORECAST
 from ssa.profiling.windows import Window
-
-Kind: TypeAlias = Literal[
-    "drift", "feed", "pattern", "rule", "detector", "schema", "missing", "failure", "refresh"
-]
 
 
 class Cause(NamedTuple):
