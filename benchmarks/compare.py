@@ -30,7 +30,9 @@ def table(rows, seed, width=20, levels=(3, 7, 11, 15)):
     """Labels with these counts of levels, numbers for the rest of the width, and a forecast."""
     rng = np.random.default_rng(seed)
     numbers = rng.normal(size=(rows, width - len(levels))) + rng.normal(size=(rows, 1))
-    labels = {f"c{i}": rng.choice([f"level {n}" for n in range(own)], rows) for i, own in enumerate(levels)}
+    labels = {
+        f"c{i}": rng.choice([f"level {n}" for n in range(count)], rows) for i, count in enumerate(levels)
+    }
     score = 1 / (1 + np.exp(-numbers[:, :5].mean(axis=1)))
     return pd.DataFrame(numbers).add_prefix("x").assign(**labels, score=score)
 
@@ -51,14 +53,16 @@ def timings(title, shape, rivals, folder):
     write(folder, shape)
     baseline = ssa.Baseline.fit(folder / "reference.parquet", forecast="score")
     repeats = 20 if shape["rows"] <= 10_000 else 5
-    found = pd.DataFrame(index=[f"{title}, {kind}" for kind in BATCHES])
-    found["SSA Monitor"] = [
+    timings = pd.DataFrame(index=[f"{title}, {kind}" for kind in BATCHES])
+    timings["SSA Monitor"] = [
         seconds(partial(drift, baseline, folder / name), repeats) for name in BATCHES.values()
     ]
     for peer in rivals:
-        found[peer] = list(map(float, peers.run(peer, "timing.py", peer, folder, *BATCHES.values()).split()))
-        found[f"Times faster than {peer}"] = found[peer] / found["SSA Monitor"]
-    return found
+        timings[peer] = list(
+            map(float, peers.run(peer, "timing.py", peer, folder, *BATCHES.values()).split())
+        )
+        timings[f"Times faster than {peer}"] = timings[peer] / timings["SSA Monitor"]
+    return timings
 
 
 if __name__ == "__main__":

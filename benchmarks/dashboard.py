@@ -68,24 +68,24 @@ def measure(folder, inputs, browser):
         page.wait_for_function(VISIBLE_CHARTS_DRAWN)
         page.close()
 
-    found = {"Draw the first day": draw(), "Draw with nothing new": draw()}
+    timings = {"Draw the first day": draw(), "Draw with nothing new": draw()}
     repeat(config, 1, 363)
-    found["Draw a backfill of 363 days"] = draw()
+    timings["Draw a backfill of 363 days"] = draw()
     repeat(config, 364, 364)
-    found["Draw the 365th day"] = draw()
+    timings["Draw the 365th day"] = draw()
     for name in "index.html", "batch-1-2026-12-31.html", "model-1.html":
-        found[f"Open the monitor's {name}"] = seconds(lambda name=name: show(name), 2)
-    return found
+        timings[f"Open the monitor's {name}"] = seconds(lambda name=name: show(name), 2)
+    return timings
 
 
 def main(sizes):
-    found = {}
+    timings = {}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for inputs in sizes:
             with tempfile.TemporaryDirectory() as folder:
-                found[f"Seconds, {inputs} inputs"] = measure(Path(folder), inputs, browser)
-    print_table(pd.DataFrame(found))
+                timings[f"Seconds, {inputs} inputs"] = measure(Path(folder), inputs, browser)
+    print_table(pd.DataFrame(timings))
 
 
 if __name__ == "__main__":

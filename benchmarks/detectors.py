@@ -103,9 +103,9 @@ def with_pandas(events, managers):
     groups, order = counted.groupby(users), np.argsort(users, kind="stable")
 
     def rolled(column, span, how):
-        found = np.empty(len(events))
-        found[order] = getattr(groups[column].rolling(span, closed="both"), how)()
-        return found
+        totals = np.empty(len(events))
+        totals[order] = getattr(groups[column].rolling(span, closed="both"), how)()
+        return totals
 
     failures, apps = rolled("failed", "5min", "sum"), rolled("app", "5min", "nunique")
     cells = [(count, least) for count in sorted(LOOKUP)[::-1] for least in sorted(LOOKUP[count])[::-1]]
@@ -132,12 +132,12 @@ def measure(size, repeats):
     ours, theirs = with_ssa(*tables), with_pandas(*tables)
     pd.testing.assert_frame_equal(ours, theirs, rtol=0, atol=1e-9)
     assert ours.any().all(), "every detector must fire"
-    own, peer = (seconds(lambda work=work: work(*tables), repeats) for work in (with_ssa, with_pandas))
+    taken, peer = (seconds(lambda work=work: work(*tables), repeats) for work in (with_ssa, with_pandas))
     return {
-        "ssa, s": own,
+        "ssa, s": taken,
         "pandas, s": peer,
-        "times as fast": peer / own,
-        "ssa, s per million": own / size * 1e6,
+        "times as fast": peer / taken,
+        "ssa, s per million": taken / size * 1e6,
     }
 
 

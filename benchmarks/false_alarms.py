@@ -50,9 +50,10 @@ def main(names):
         [row for name in names for row in statuses(name)], columns=["setup", "rows", "status"]
     )
     counts = {"Batches": table[table["setup"] == "LightGBM"].groupby("rows").size()}
-    for setup, own in table.groupby("setup"):
+    for setup, trials in table.groupby("setup"):
         counts |= {
-            f"{setup}: {s}": (own["status"] == s).groupby(own["rows"]).sum() for s in ["warning", "critical"]
+            f"{setup}: {s}": (trials["status"] == s).groupby(trials["rows"]).sum()
+            for s in ["warning", "critical"]
         }
     print_table(pd.DataFrame(counts).rename(index="{:,} rows".format))
 

@@ -64,18 +64,18 @@ def results(name, folder):
 
 
 def scores(table):
-    harmful, found = table["harmful"].astype(bool), {}
+    harmful, by_rule = table["harmful"].astype(bool), {}
     for rule in (name for name in table if name == OURS or ", " in name):
         called = table[rule]
         wrong = called != harmful
-        found[rule] = {
+        by_rule[rule] = {
             "Precision": (called & harmful).sum() / max(called.sum(), 1),
             "Recall": (called & harmful).sum() / harmful.sum(),
             "Wrong calls": wrong.sum(),
             "Of them, other damage": wrong[table["family"] == "other"].sum(),
         }
     print(f"{len(table)} cases, {harmful.sum()} harmful.\n")
-    print_table(pd.DataFrame(found).T)
+    print_table(pd.DataFrame(by_rule).T)
 
 
 def main(folder):

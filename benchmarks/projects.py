@@ -42,10 +42,10 @@ class Monitor:
             shutil.copytree(copy, store)
             os.sync()
 
-        found = self._measured(command, before=restore, repeats=repeats)
+        reading = self._measured(command, before=restore, repeats=repeats)
         restore()
         shutil.rmtree(copy)
-        return found
+        return reading
 
     def _measured(self, command, **options):
         environment = os.environ | {"PREFECT_API_URL": self.api}

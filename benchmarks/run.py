@@ -26,18 +26,18 @@ def logged(folder, shape, **settings):
 
 def beside_peers(folder):
     """Each reads a Parquet batch, tests it against a reference of its size, and writes a report."""
-    found, floor = {}, process("-c", "import great_expectations", repeats=5)
+    figures, floor = {}, process("-c", "import great_expectations", repeats=5)
     for rows in 10_000, 1_000_000:
-        monitor = logged(own := folder / str(rows), {"rows": rows})
-        table(rows, 1).to_parquet(own / "incoming/batch.parquet")
+        monitor = logged(project := folder / str(rows), {"rows": rows})
+        table(rows, 1).to_parquet(project / "incoming/batch.parquet")
         readings = {"`ssa run`": monitor.trial("run", 5), "Importing Great Expectations": floor}
         for peer in peers.NEEDS:
-            script = [METER.with_name("whole.py"), peer, own]
+            script = [METER.with_name("whole.py"), peer, project]
             tries = [map(float, peers.run(peer, METER.name, *script).split()) for _ in range(2)]
             readings[peer] = tuple(map(min, zip(*tries, strict=True)))
-        found[f"{rows:,} rows: seconds"] = {name: reading[0] for name, reading in readings.items()}
-        found[f"{rows:,} rows: peak MB"] = {name: reading[1] for name, reading in readings.items()}
-    print_table(pd.DataFrame(found))
+        figures[f"{rows:,} rows: seconds"] = {name: reading[0] for name, reading in readings.items()}
+        figures[f"{rows:,} rows: peak MB"] = {name: reading[1] for name, reading in readings.items()}
+    print_table(pd.DataFrame(figures))
 
 
 def with_a_model(folder):
@@ -50,21 +50,21 @@ def with_a_model(folder):
     few = rows(50_000, 2)
     model = LGBMClassifier(n_estimators=100, verbose=-1).fit(few.drop(columns="bad"), few["bad"])
     joblib.dump(model, folder / "model.joblib")
-    found = {}
+    timings = {}
     for count in 1_000, 1_000_000:
         monitor = Monitor(folder / str(count), rows(count, 0), model="../model.joblib", target="bad")
         rows(count, 1).drop(columns="bad").to_parquet(batch := monitor.folder / "incoming/batch.parquet")
         taken = monitor.trial("baseline")[0]
         monitor.once("baseline")
-        found[count] = np.array([monitor.trial("run")[0], taken])
+        timings[count] = np.array([monitor.trial("run")[0], taken])
     frame = pd.read_parquet(batch)
     alone = [
         seconds(lambda: model.predict_proba(pd.read_parquet(batch))),
         seconds(lambda: model.predict_proba(frame)),
     ]
-    beyond = found[1_000_000] - found[1_000]
+    beyond = timings[1_000_000] - timings[1_000]
     columns = {
-        "Seconds": found[1_000_000],
+        "Seconds": timings[1_000_000],
         "Beyond start-up": beyond,
         "Model alone": alone,
         "Ratio": beyond / alone,
@@ -73,32 +73,32 @@ def with_a_model(folder):
 
 
 def backfill(folder):
-    monitor, found = logged(folder, {"rows": 10_000}, time="at"), {}
+    monitor, readings = logged(folder, {"rows": 10_000}, time="at"), {}
     for number, day in enumerate(pd.date_range("2026-01-01", periods=365), 1):
         daily(1_000, number).assign(at=day).to_csv(folder / f"incoming/{day:%F}.csv", index=False)
         if number in {1, 365}:
-            found[f"{number} x 1,000 rows"] = monitor.trial("run", 2)
-    taken = pd.DataFrame(found, index=["Seconds", "Peak MB"]).T
+            readings[f"{number} x 1,000 rows"] = monitor.trial("run", 2)
+    taken = pd.DataFrame(readings, index=["Seconds", "Peak MB"]).T
     print_table(taken.assign(Ratio=taken["Seconds"] / taken["Seconds"].iloc[0]))
 
 
 def doors(folder):
     """Seconds for each command, directly and as a flow on a running server."""
-    found = {}
+    timings = {}
     with temporary_server() as api:
         for name, (title, shape, _) in SHAPES.items():
             monitor = Monitor(folder / name, table(seed=0, **shape), forecast="score")
             batch, incoming = table(seed=1, **shape), monitor.folder / "incoming"
-            own = found[title] = {"`baseline`": monitor.once("baseline")[0]}
-            own["`run`, nothing new"] = monitor.trial("run", 2)[0]
+            by_command = timings[title] = {"`baseline`": monitor.once("baseline")[0]}
+            by_command["`run`, nothing new"] = monitor.trial("run", 2)[0]
             pyarrow.csv.write_csv(pa.table(batch), incoming / "batch.csv")
-            own["`run`, CSV"] = monitor.trial("run", 2)[0]
+            by_command["`run`, CSV"] = monitor.trial("run", 2)[0]
             (incoming / "batch.csv").unlink()
             batch.to_parquet(incoming / "batch.parquet")
-            own["`run`, Parquet"] = monitor.trial("run", 2)[0]
+            by_command["`run`, Parquet"] = monitor.trial("run", 2)[0]
             monitor.api = api
-            own["The same as a flow"] = monitor.trial("run", 2)[0]
-    print_table(pd.DataFrame(found).T)
+            by_command["The same as a flow"] = monitor.trial("run", 2)[0]
+    print_table(pd.DataFrame(timings).T)
 
 
 if __name__ == "__main__":

@@ -40,25 +40,25 @@ def huge(folder, millions=50):
         writer.write_table(first)
         for part in parts:
             writer.write_table(part)
-    found = {f"`ssa run`, {millions:,},000,000 x 20": monitor.once("run")}
-    print_table(pd.DataFrame(found, index=["Seconds", "Peak MB"]).T)
+    readings = {f"`ssa run`, {millions:,},000,000 x 20": monitor.once("run")}
+    print_table(pd.DataFrame(readings, index=["Seconds", "Peak MB"]).T)
 
 
 def year(folder, rows=10_000):
     """Each day is a run of its own, as in service, so that the store ages as it would."""
-    monitor, found = start(folder), {}
+    monitor, timings = start(folder), {}
     for number in range(365):
         day = records(rows, number)
         day.drop(columns="bad").to_parquet(folder / f"incoming/{number}.parquet")
         day[["ref", "bad"]].to_parquet(folder / f"outcomes/{number}.parquet")
         if timed := number in {0, 364}:
-            found[f"Day {number + 1}"] = {"`ssa run`": monitor.trial("run", 5)[0]}
+            timings[f"Day {number + 1}"] = {"`ssa run`": monitor.trial("run", 5)[0]}
         run(Config.load(monitor.config))
         if timed:
-            found[f"Day {number + 1}"]["`ssa evaluate`"] = monitor.trial("evaluate")[0]
+            timings[f"Day {number + 1}"]["`ssa evaluate`"] = monitor.trial("evaluate")[0]
         if number % 30 == 3:  # day 364 too
             evaluate(Config.load(monitor.config))
-    seconds = pd.DataFrame(found)
+    seconds = pd.DataFrame(timings)
     print_table(seconds.assign(Ratio=seconds["Day 365"] / seconds["Day 1"]))
 
 

@@ -26,21 +26,23 @@ def bike_days():
     fold = pd.Series(np.random.default_rng(0).permutation(365) % 5, year["day"].unique())[
         year["day"]
     ].to_numpy()
-    found = []
+    statuses = []
     for judged in range(5):
         past = year[fold != judged]
         _, _, baseline = fitted("bike", past, fold[fold != judged] == (judged + 1) % 5, "day")
         for day, rows in year[fold == judged].groupby("day"):
-            found.append(("As they were", baseline.compare(rows).status))
-            found.append(("As they were, with no `time`", baseline.compare(rows.drop(columns="day")).status))
+            statuses.append(("As they were", baseline.compare(rows).status))
+            statuses.append(
+                ("As they were, with no `time`", baseline.compare(rows.drop(columns="day")).status)
+            )
             if day.startswith("2011-07"):
-                found.append(
+                statuses.append(
                     (
                         "July, `temp` at 0.6 of its value",
                         baseline.compare(rows.assign(temp=rows["temp"] * 0.6)).status,
                     )
                 )
-    counts = pd.crosstab(*map(np.array, zip(*found, strict=True)))
+    counts = pd.crosstab(*map(np.array, zip(*statuses, strict=True)))
     print_table(counts.reindex(columns=["ok", "warning", "critical", "insufficient"], fill_value=0))
 
 

@@ -24,6 +24,7 @@ def values_of(column: "pd.Series[Any]") -> Values:
 
 
 def columns_of(frame: pd.DataFrame) -> dict[str, Values]:
+    """All of a frame's columns as bare arrays."""
     return {str(name): values_of(column) for name, column in frame.items()}
 
 

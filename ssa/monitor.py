@@ -9,8 +9,10 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ssa.alerting.alert import Alert
 from ssa.config import Config
 from ssa.errors import ConfigError
+from ssa.pipeline import reports
 from ssa.pipeline.runner import directly
 from ssa.profiling.windows import GRAINS, Grain
 from ssa.report import dashboard
@@ -20,8 +22,6 @@ from ssa.store.database import Store
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
-
-    from ssa.pipeline import reports
 
 
 class Monitor:
@@ -48,11 +48,7 @@ class Monitor:
         return take_baseline(self.config, why, self.runner)
 
     def run(
-        self,
-        *batches: Any,
-        cadence: Grain | None = None,
-        why: str | None = None,
-        settle: float = 0,
+        self, *batches: Any, cadence: Grain | None = None, why: str | None = None, settle: float = 0
     ) -> reports.RunReport:
         """Validate, score and test the given files and tables, or else all that is new in `batches`.
 
@@ -119,11 +115,9 @@ class Monitor:
         frame: pd.DataFrame = self._alerts(all).to_pandas()
         return frame
 
-    def list_alerts(self, *, all: bool = False) -> tuple[reports.Alert, ...]:
+    def list_alerts(self, *, all: bool = False) -> tuple[Alert, ...]:
         """The same as `alerts`, as typed rows."""
-        from ssa.pipeline.reports import Alert, typed
-
-        return typed(Alert, self._alerts(all).to_pylist())
+        return reports.typed(Alert, self._alerts(all).to_pylist())
 
     def acknowledge(self, alert: int, why: str | None = None) -> None:
         """Acknowledge an alert. It opens again if it turns critical."""

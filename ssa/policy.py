@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Policy:
+    """Every tuning number, each with its reason."""
+
     # Effect sizes. One scale serves wherever a share of rows has to be called small or large.
     negligible_share: float = 0.001
     """Treated as none, while keeping logarithms and inverses finite: PSI's floor, and a thin pocket."""

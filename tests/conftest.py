@@ -45,10 +45,10 @@ def free_port():
 
 def eventually(condition, seconds=240):
     deadline = time.monotonic() + seconds
-    while not (found := condition()):
+    while not (result := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.3)
-    return found
+    return result
 
 
 @pytest.fixture(scope="session")

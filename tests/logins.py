@@ -58,8 +58,10 @@ def by_hand(events):
 
     def window(row, hours, counted):
         start = row["ts"] - pd.Timedelta(hours=hours)
-        own = [other for other in rows if other["user"] == row["user"] and pd.notna(row["user"])]
-        return [other["account"] for other in own if other[counted] and start <= other["ts"] <= row["ts"]]
+        same_user = [other for other in rows if other["user"] == row["user"] and pd.notna(row["user"])]
+        return [
+            other["account"] for other in same_user if other[counted] and start <= other["ts"] <= row["ts"]
+        ]
 
     def variety(accounts):
         return len(set(filter(pd.notna, accounts)))

@@ -24,6 +24,8 @@ class Message(NamedTuple):
 
 
 class VariableAlert(NamedTuple):
+    """A variable whose decision alerts."""
+
     decision: Decision
     slice: Slice | None = None
     """The slice that it was decided in, if not the whole batch."""
@@ -31,6 +33,8 @@ class VariableAlert(NamedTuple):
 
 
 class RefreshTrigger(NamedTuple):
+    """What made a batch ask for the model to be refreshed."""
+
     reason: Literal["fall", "critical_month", "critical_streak"]
     batch: str
     because: "Detail"
@@ -58,11 +62,15 @@ class Rejection(NamedTuple):
 
 
 class Silence(NamedTuple):
+    """No data has arrived when it was due."""
+
     since: datetime
     sources: Sequence[str]
 
 
 class Failure(NamedTuple):
+    """A run failed."""
+
     error: str
 
 

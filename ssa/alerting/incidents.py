@@ -45,9 +45,8 @@ def track(timeline: Iterable[BatchSignals], closed: Collection[tuple[Cause, str]
         for signal in batch.signals:
             cause = signal.cause
             # A month speaks only of what its days were too small to show, or of a measured fall.
-            if not signal.detail or (
-                (cause, window) in shown_by_days and not (batch.fall and cause == REFRESH)
-            ):
+            repeats_days = (cause, window) in shown_by_days and not (batch.fall and cause == REFRESH)
+            if not signal.detail or repeats_days:
                 continue
             if window.grain != "monthly":
                 shown_by_days.add((cause, window.month))
@@ -57,10 +56,9 @@ def track(timeline: Iterable[BatchSignals], closed: Collection[tuple[Cause, str]
                 current[cause] = len(incidents)
                 incidents.append(Incident(cause, signal.severity, signal.detail, {}))
             so_far = incidents[current[cause]]
-            severity, evidence = worst([so_far.severity, signal.severity]), {batch.batch: batch.evidence}
-            incidents[current[cause]] = Incident(
-                cause, severity, signal.detail, {**so_far.evidence, **evidence}
-            )
+            severity = worst([so_far.severity, signal.severity])
+            evidence = {**so_far.evidence, batch.batch: batch.evidence}
+            incidents[current[cause]] = Incident(cause, severity, signal.detail, evidence)
             held_by[cause].add(window.grain)
         for cause in current.keys() - {signal.cause for signal in batch.signals}:
             held_by[cause].discard(window.grain)

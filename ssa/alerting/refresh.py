@@ -24,15 +24,12 @@ def with_refresh(timeline: Sequence[BatchSignals]) -> Iterator[BatchSignals]:
         critical = next((signal.detail for signal in drift if signal.severity == "critical"), None)
         trigger = None
         if batch.fall and (critical or not batch.broken):  # a broken feed's fall is no reason to retrain
-            trigger, sound, month_fell = (
-                RefreshTrigger("fall", batch.batch, batch.fall),
-                0,
-                month_fell or is_month,
-            )
-        elif critical and (is_month or was_critical):
-            trigger = RefreshTrigger(
-                "critical_month" if is_month else "critical_streak", batch.batch, critical
-            )
+            trigger = RefreshTrigger("fall", batch.batch, batch.fall)
+            sound, month_fell = 0, month_fell or is_month
+        elif critical and is_month:
+            trigger = RefreshTrigger("critical_month", batch.batch, critical)
+        elif critical and was_critical:
+            trigger = RefreshTrigger("critical_streak", batch.batch, critical)
         if batch.sound:
             sound, month_fell = sound + (POLICY.calm_batches if is_month else 1), month_fell and not is_month
         if not is_month:

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from ssa.arrays import Floats, Ints
-from ssa.baseline import comparison, fitting, folder
+from ssa.baseline import fitting, folder
+from ssa.baseline.comparison import Comparison
 from ssa.baseline.explaining import Explainer
 from ssa.baseline.snapshot import Snapshot
 from ssa.config.explain import ReasonSettings
@@ -38,17 +39,6 @@ from ssa.sources.files import Table
 from ssa.sources.header import IfPresent
 
 VERIFIED_ROWS = 2_000
-
-
-class Comparison(comparison.Comparison):
-    """How a batch differs from the baseline."""
-
-    def _repr_html_(self) -> str:
-        from ssa.markup import notebook
-
-        drift = sorted(self.drift.to_dict("records"), key=lambda row: row["status"] == "ok")
-        estimates = self.estimates.to_dict("records")
-        return notebook.render("comparison.html", **vars(self) | {"drift": drift, "estimates": estimates})
 
 
 @dataclass(frozen=True, eq=False)
@@ -261,9 +251,8 @@ class Baseline:
     def _surrogate(self) -> Surrogate:
         training = self.snapshot.labelled.training
         tested = {variable.name for variable in self.snapshot.distribution.inputs}
-        return Surrogate.fit(
-            training.frame[[name for name in training.frame.columns if name in tested]], training.forecasts
-        )
+        names = [name for name in training.frame.columns if name in tested]
+        return Surrogate.fit(training.frame[names], training.forecasts)
 
     def forecasts(self, frame: pd.DataFrame) -> Floats:
         """The logged forecasts of a frame that has been read, or else the model's."""
@@ -278,9 +267,8 @@ class Baseline:
         if self.model is None:
             raise ModelError(f"This baseline scores with {metadata.model}. Pass it as `model` when loading.")
         scorer = Scorer(self.model, metadata.columns, metadata.output)
-        return BatchScorer(
-            scorer, self.snapshot.distribution.inputs, self.snapshot.labelled.training.frame[:1]
-        )
+        example = self.snapshot.labelled.training.frame[:1]
+        return BatchScorer(scorer, self.snapshot.distribution.inputs, example)
 
     def _verify(self, model: Model) -> None:
         """Compare behaviour, not bytes: that covers functions too, and lets a model be saved again."""
@@ -300,10 +288,10 @@ class Baseline:
             raise ModelError(f"{changed}: it gives other forecasts for {rows}. {remedy}")
 
     def _repr_html_(self) -> str:
-        from ssa.markup import notebook
+        from ssa.markup.rendering import for_notebook
 
         importance, findings = self.importance.to_dict("records"), self.findings.to_dict("records")
-        return notebook.render("baseline.html", task=self.task, importance=importance, findings=findings)
+        return for_notebook("baseline.html", task=self.task, importance=importance, findings=findings)
 
     def __repr__(self) -> str:
         distribution = self.snapshot.distribution

@@ -22,10 +22,8 @@ def findings(
     """The table that `Baseline.findings` gives, with leaks first."""
     training, outcomes = forecaster.training, forecaster.sample.outcomes
     rows = np.arange(0) if outcomes is None else np.flatnonzero(~np.isnan(outcomes[:, 0]))
-    sample, keys = (
-        forecaster.sample.take(rows),
-        _keys(training.raw.take(training.sampled[rows]), training.recipe),
-    )
+    sample = forecaster.sample.take(rows)
+    keys = _keys(training.raw.take(training.sampled[rows]), training.recipe)
     findings = [
         *leakage.of_columns(distribution, sample, list(keys)),
         *leakage.of_model(distribution, labelled, sample, forecaster.lenient),

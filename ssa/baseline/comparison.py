@@ -32,6 +32,7 @@ class Comparison:
 
     @classmethod
     def of(cls, verdict: Verdict, threshold: float | None) -> Self:
+        """A verdict with its summary. `threshold` is the model's decision threshold."""
         message = verdicts.summary(verdict, threshold)
         return cls(verdict.status, verdict.rows, message.text, verdict, message)
 
@@ -59,9 +60,15 @@ class Comparison:
     @cached_property
     def slices(self) -> pd.DataFrame:
         """`drift` within each configured group."""
-        return pd.DataFrame(
-            slice_rows(self._verdict), columns=["slice", "level", "rows", *self.drift.columns]
-        )
+        columns = ["slice", "level", "rows", *self.drift.columns]
+        return pd.DataFrame(slice_rows(self._verdict), columns=columns)
+
+    def _repr_html_(self) -> str:
+        from ssa.markup.rendering import for_notebook
+
+        drift = sorted(self.drift.to_dict("records"), key=lambda row: row["status"] == "ok")
+        estimates = self.estimates.to_dict("records")
+        return for_notebook("comparison.html", **vars(self) | {"drift": drift, "estimates": estimates})
 
 
 def tables(verdict: Verdict) -> dict[str, list[Row]]:
@@ -76,11 +83,13 @@ def tables(verdict: Verdict) -> dict[str, list[Row]]:
 
 
 def estimate_rows(verdict: Verdict) -> list[Row]:
+    """The rows of the `estimates` table."""
     doubt = verdicts.doubt(verdict.doubt)
     return [asdict(row) | {"reliable": not doubt, "doubt": doubt} for row in verdict.estimates]
 
 
 def slice_rows(verdict: Verdict) -> list[Row]:
+    """The rows of the `slice_drift` table."""
     return [
         {"slice": column, "level": level, "rows": part.rows, **row}
         for (column, level), part in verdict.slices.items()
@@ -89,6 +98,7 @@ def slice_rows(verdict: Verdict) -> list[Row]:
 
 
 def drift_rows(verdict: Verdict) -> list[Row]:
+    """The rows of the `drift` table."""
     return [_drift_row(decision, place) for place, decision in enumerate(verdict.decisions, 1)]
 
 
@@ -125,6 +135,7 @@ def _drift_row(decision: Decision, place: int) -> Row:
 
 
 def bin_rows(verdict: Verdict) -> list[Row]:
+    """The rows of the `bins` table. A bin that is empty on both sides is left out."""
     rows = []
     for decision in verdict.decisions:
         drift, variable = decision.test.drift, decision.test.drift.variable
@@ -146,6 +157,7 @@ def bin_rows(verdict: Verdict) -> list[Row]:
 
 
 def finding_rows(verdict: Verdict) -> list[Row]:
+    """The rows of the `data_findings` table."""
     return [
         dict(zip(_FINDING, (f.kind, f.variable, f.rows, f.share, findings.describe(f), fault), strict=True))
         | {"public_message": findings.describe(f, quote=False)}

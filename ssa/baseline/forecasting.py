@@ -50,9 +50,8 @@ class Forecaster:
             forecasts = self._forecasts(sample)
             self.score = self.lenient = surrogate = Surrogate.fit(sample[training.monitored], forecasts)
             self.surrogate_r2 = surrogate.r2
-        outcomes = (
-            None if table.outcomes is None else self.output.encode(table.outcomes.take(training.sampled))
-        )
+        known = table.outcomes
+        outcomes = None if known is None else self.output.encode(known.take(training.sampled))
         days = None if table.days is None else table.days[training.sampled]
         self.sample = Rows(columns_of(sample[training.kept]), forecasts, outcomes, days)
         if self.output.task == "binary" and outcomes is not None:

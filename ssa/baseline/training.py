@@ -52,9 +52,8 @@ class Training:
         limits.require_testable(raw[_monitored(names, recipe)], recipe.types)
         self.columns = tuple(map(column, names))
         self.extra = tuple(column(name) for name in recipe.slices if name not in names)
-        self.logged, self.target = (
-            column(name) if name else None for name in (recipe.forecast, recipe.target)
-        )
+        self.logged = column(recipe.forecast) if recipe.forecast else None
+        self.target = column(recipe.target) if recipe.target else None
         self.table = self.read(raw)
         frame, self.order = self.table.frame, np.random.default_rng(0).permutation(len(raw))
         if self.logged:
@@ -73,11 +72,8 @@ class Training:
         target = self.target and replace(self.target, name=IfPresent(self.target.name))
         wanted = [*self.columns, *self.extra, *filter(None, [self.logged, target])]
         time = IfPresent(recipe.time) if recipe.time else None
-        chunks = list(
-            tables.read_chunks(
-                table, wanted, recipe.reading, key=recipe.id, time=time, zone=recipe.timezone, rows=ALL_ROWS
-            )
-        )
+        roles: dict[str, Any] = {"key": recipe.id, "time": time, "zone": recipe.timezone}
+        chunks = list(tables.read_chunks(table, wanted, recipe.reading, rows=ALL_ROWS, **roles))
         frame = concatenate([chunk.frame for chunk in chunks])
         outcomes = frame.pop(target.name) if target and target.name in frame else None
         days = [chunk.days for chunk in chunks if chunk.days is not None]

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from ssa.alerting.alert import Alert
 from ssa.formatting import counted, number, percent
 
 if TYPE_CHECKING:
@@ -183,10 +184,10 @@ def _likeness(row: reports.BatchResult | reports.BatchEvaluation) -> object:
     return row.cadence, row.status, bool(row.changed) if row.status == "ok" else row.changed
 
 
-def alerts(rows: Sequence[reports.Alert]) -> None:
+def alerts(rows: Sequence[Alert]) -> None:
     """A table of alerts. One that shares a cause names the first of that cause."""
 
-    def line(alert: reports.Alert) -> list[Any]:
+    def line(alert: Alert) -> list[Any]:
         name = alert.id if alert.cause_id == alert.id else f"{alert.id} (with {alert.cause_id})"
         return [name, alert.state, alert.severity, alert.kind, alert.first_batch, alert.message]
 

@@ -33,9 +33,11 @@ class Commands(click.Group):
     """The one place where errors become messages and exit statuses."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order in which they were added."""
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Run a command, and turn its errors into a message and an exit code."""
         # Prefect would print a traceback for each failed step. Its server still gets them.
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
         try:

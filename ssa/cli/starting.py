@@ -70,9 +70,8 @@ def _show_demo(story: dict[str, Any]) -> None:
     display.challenge(story["challenge"])
     display.say(f"\nThe alerts, after baseline {story['refreshed'].baseline}", "bold")
     display.alerts(monitor.list_alerts(all=True))
-    display.say(
-        f'\nTry:\n  ssa alerts {quoted} --all\n  ssa sql {quoted} "SELECT batch, summary FROM reports"'
-    )
+    query = "SELECT batch, summary FROM reports"
+    display.say(f'\nTry:\n  ssa alerts {quoted} --all\n  ssa sql {quoted} "{query}"')
 
 
 @click.command()

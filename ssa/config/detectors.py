@@ -98,6 +98,7 @@ class Fuzzy(Common):
     score: Score
 
     def as_rules(self) -> Iterator[Rule]:
+        """Its one rule."""
         yield Rule(self.when or self.score, self.score)
 
 
@@ -109,6 +110,7 @@ class AnyOf(Common):
     score: Score
 
     def as_rules(self) -> Iterator[Rule]:
+        """A rule for each condition."""
         return (Rule(name, self.score, condition) for name, condition in self.any.items())
 
 
@@ -136,6 +138,7 @@ class Burst(Windowed):
     rules: Annotated[tuple[Step, ...], BeforeValidator(as_list), Field(min_length=1)]
 
     def as_rules(self) -> Iterator[Rule]:
+        """A rule for each count within a window."""
         for step in self.rules:
             name = f"{step.at_least} or more within {step.within}"
             yield Rule(name, step.score, None, duration(step.within), (step.at_least, inf))
@@ -150,6 +153,7 @@ class Lookup(Windowed):
     table: Annotated[dict[Count, Annotated[dict[Count, Score], Field(min_length=1)]], Field(min_length=1)]
 
     def as_rules(self) -> Iterator[Rule]:
+        """A rule for each cell of the table."""
         for count in pairwise([*sorted(self.table), inf]):
             cells = self.table[int(count[0])]
             for distinct in pairwise([*sorted(cells), inf]):
@@ -171,6 +175,7 @@ class Compound(Windowed, Step):
         return self
 
     def as_rules(self) -> Iterator[Rule]:
+        """Its one rule, on another detector's hits."""
         least = self.distinct_at_least or 0
         over = f" over {least} or more {self.distinct}" if least else ""
         name = f"{self.at_least} or more of {self.of}{over} within {self.within}"

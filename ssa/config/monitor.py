@@ -48,6 +48,8 @@ def _as_member(given: Any) -> Any:
 
 
 class Member(Settings):
+    """One model of a weighted blend."""
+
     model: Any
     """A file or a "module:callable". From Python, also the model itself."""
     weight: Annotated[float, Field(gt=0)] = 1
@@ -64,6 +66,8 @@ class Expectation(Settings):
 
 
 class Outcomes(Settings):
+    """How outcomes arrive, and when a batch has enough of them."""
+
     horizon: int | None = Field(default=None, ge=0)
     """Days from scoring until a record's outcome is final."""
     time: str | None = None
@@ -104,11 +108,15 @@ class Costs(Settings):
 
 
 class Channel(Settings):
+    """Where to notify: the environment variable that holds an Apprise URL, and the least severity."""
+
     env: Annotated[str, AfterValidator(_variable_name)]
     severity: Literal["warning", "critical"] = "warning"
 
 
 class Schedule(Settings):
+    """When `ssa serve` runs, as cron expressions."""
+
     daily: str = "0 6 * * *"
     monthly: str = "0 7 1 * *"
     timezone: Zone | None = None
@@ -119,11 +127,15 @@ class Schedule(Settings):
 
 
 class StoredReasons(ReasonSettings):
+    """The reason codes that a run stores."""
+
     records: int = Field(default=100, ge=0)
     """How many of each batch's highest forecasts a run explains."""
 
 
 class Config(Recipe):
+    """A monitor's settings: the keys of its YAML file."""
+
     name: Annotated[str, Field(pattern=r"^\w[\w .-]*$", max_length=100)]
     training: Location
     model: Annotated[Members, Field(min_length=1)] | None = None

@@ -46,6 +46,7 @@ class Thresholds(Limits):
         return self.model_dump(exclude={"variables"}) | overrides
 
     def check_names(self, known: list[str]) -> None:
+        """Refuse an override for a variable that the baseline does not have."""
         for name in self.variables:
             if name not in known:
                 raise ConfigError(f"alerts.variables: there is no input {name!r}.{suggestion(name, known)}")

@@ -103,6 +103,5 @@ def parse(kind: type[S], given: Any, source: str) -> S:
 
 
 def _reason(fault: Any) -> str:
-    return (
-        "this key is required" if fault["type"] == "missing" else fault["msg"].removeprefix("Value error, ")
-    )
+    missing = fault["type"] == "missing"
+    return "this key is required" if missing else str(fault["msg"]).removeprefix("Value error, ")

@@ -22,9 +22,14 @@ from ssa.policy import POLICY
 from ssa.profiling.distribution import Slice
 from ssa.profiling.profile import Profile
 
+Rules = Mapping[tuple[str, str], float]
+"""The share of rows that may fail each of the user's own data checks."""
+
 
 @dataclass(frozen=True, eq=False)
 class Judge:
+    """Gives verdicts against one baseline, keeping what no batch can change."""
+
     fitted: Fitted
     score: Score
     """The model, or a surrogate. It is called only when a column looks broken."""
@@ -42,59 +47,49 @@ class Judge:
         profile: Profile,
         thresholds: Thresholds,
         threshold: float | None = None,
-        rules: Mapping[tuple[str, str], float] | None = None,
+        rules: Rules | None = None,
     ) -> Verdict:
-        """`rules` gives the share of rows that may fail each of the user's own data checks."""
-        min_rows, replays = self.min_rows(thresholds), self._replays
-        verdict = _judge(replays[None], profile, thresholds, min_rows, rules or {})
+        """The verdict on a batch and on each of its slices. `threshold` is the model's decision threshold."""
+        verdict = self._verdict(None, profile, thresholds, rules or {})
         if verdict.status == "insufficient":
             return verdict
-        slices = {
-            key: _judge(replays[key], part, thresholds, min_rows, {}, len(profile.slices))
-            for key, part in sorted(profile.slices.items())
-        }
+        parts = sorted(profile.slices.items())
+        slices = {key: self._verdict(key, part, thresholds, {}, len(parts)) for key, part in parts}
         estimate = partial(self._estimator.estimate, profile, threshold)
         return replace(verdict, slices=slices, measured=self.fitted.labelled.measured, estimate=estimate)
 
+    def _verdict(
+        self, key: Slice | None, profile: Profile, thresholds: Thresholds, rules: Rules, slices: int = 1
+    ) -> Verdict:
+        """The five steps for the whole batch, or for one of so many `slices`."""
+        replay, min_rows = self._replays[key], self.min_rows(thresholds)
+        tests = run_tests(replay.fitted, profile, thresholds, min_rows, slices)
+        if profile.rows < min_rows:
+            return Verdict(profile.rows, min_rows, decide(list(map(Evidence, tests))))
+
+        issues = data_issues.inspect(replay.fitted, profile, tests)
+        findings = list(data_issues.of_batch(profile, tests[-1].drift, rules))
+        if len(replay.fitted.labelled.validation) < POLICY.min_sample:  # too few rows to replay anything on
+            evidence = [Evidence(t, issues[t.name], RootCause.apparent(issues[t.name])) for t in tests]
+            return Verdict(profile.rows, min_rows, decide(evidence), findings)
+
+        replay, alpha = replay.on(profile.days), thresholds.alpha / slices
+        diagnosis = diagnose(replay, profile, tests, issues, alpha)
+        impacts = assess(replay, profile.sample, tests, diagnosis)
+        evidence = [Evidence(t, issues[t.name], diagnosis.causes[t.name], impacts[t.name]) for t in tests]
+        decisions = decide(evidence)
+
+        patterns = Patterns(replay, profile)
+        # A broken column would show in every pair that it is part of.
+        if not any(d.alerting and d.cause.kind in {"feed", "values"} for d in decisions):
+            findings = [*patterns.find(tests, diagnosis, thresholds, alpha), *findings]
+        return Verdict(profile.rows, min_rows, decisions, findings, patterns.thin.after)
+
     @cached_property
     def _replays(self) -> dict[Slice | None, ReplaySet]:
-        sliced = {
-            key: ReplaySet(self.fitted.within(key), self.score) for key in self.fitted.distribution.slices
-        }
-        return {None: ReplaySet(self.fitted, self.score)} | sliced
+        keys = [None, *self.fitted.distribution.slices]
+        return {key: ReplaySet(self.fitted.within(key) if key else self.fitted, self.score) for key in keys}
 
     @cached_property
     def _estimator(self) -> Estimator:
         return Estimator(self.fitted.distribution, self.fitted.labelled)
-
-
-def _judge(
-    replay: ReplaySet,
-    profile: Profile,
-    thresholds: Thresholds,
-    min_rows: int,
-    rules: Mapping[tuple[str, str], float],
-    slices: int = 1,
-) -> Verdict:
-    tests = run_tests(replay.fitted, profile, thresholds, min_rows, slices)
-    if profile.rows < min_rows:
-        return Verdict(profile.rows, min_rows, decide(list(map(Evidence, tests))))
-
-    issues = data_issues.inspect(replay.fitted, profile, tests)
-    findings = list(data_issues.of_batch(profile, tests[-1].drift, rules))
-    if len(replay.fitted.labelled.validation) < POLICY.min_sample:  # too few rows to replay anything on
-        evidence = [Evidence(t, issues[t.name], RootCause.apparent(issues[t.name])) for t in tests]
-        return Verdict(profile.rows, min_rows, decide(evidence), findings)
-
-    replay, alpha = replay.on(profile.days), thresholds.alpha / slices
-    diagnosis = diagnose(replay, profile, tests, issues, alpha)
-    impacts = assess(replay, profile.sample, tests, diagnosis)
-    decisions = decide(
-        [Evidence(t, issues[t.name], diagnosis.causes[t.name], impacts[t.name]) for t in tests]
-    )
-
-    patterns = Patterns(replay, profile)
-    # A broken column would show in every pair that it is part of.
-    if not any(d.alerting and d.cause.kind in {"feed", "values"} for d in decisions):
-        findings = [*patterns.find(tests, diagnosis, thresholds, alpha), *findings]
-    return Verdict(profile.rows, min_rows, decisions, findings, patterns.thin.after)

@@ -45,6 +45,10 @@ def _material_harm(e: Evidence) -> bool:
     return e.impact.ratio >= 1 and (e.cause.kind != "population" or e.impact.material_in_total)
 
 
+def _large_drift_harm_unknown(e: Evidence) -> bool:
+    return e.test.matters and e.test.large and not e.impact.harm
+
+
 def _slight_join(e: Evidence) -> bool:
     return isinstance(e.cause.fault, BadJoin) and e.cause.fault.share < POLICY.large_share
 
@@ -56,11 +60,7 @@ RULES: tuple[Rule[Evidence, Status], ...] = (
     Rule("material_harm", "critical", _material_harm),
     Rule("leads_material_total", "critical", lambda e: e.impact.leads_total),
     Rule("blatant_fault_harm_unknown", "critical", lambda e: e.cause.blatant and not e.impact.harm),
-    Rule(
-        "large_drift_harm_unknown",
-        "critical",
-        lambda e: e.test.matters and e.test.large and not e.impact.harm,
-    ),
+    Rule("large_drift_harm_unknown", "critical", _large_drift_harm_unknown),
     Rule("outside_training", "warning", lambda e: e.test.outside),
     Rule("watched_drift", "warning", lambda e: e.test.matters and e.test.drifted),
     Rule("watched_feed_fault", "warning", lambda e: e.test.matters and e.cause.fault and not _slight_join(e)),
@@ -94,11 +94,13 @@ def decide(evidence: Sequence[Evidence]) -> list[Decision]:
     """The inputs' decisions, then the forecasts', whose cause is that of the gravest alerting input."""
     inputs = [_decision(e, e.cause) for e in evidence if not e.test.is_forecast]
     alerting = (decision for decision in inputs if decision.alerting)
-    driver = max(
-        alerting, key=lambda d: (d.status == "critical", d.impact.ratio, d.test.watched), default=None
-    )
+    driver = max(alerting, key=_gravity, default=None)
     forecasts = [replace(e, input_alerts=driver is not None) for e in evidence if e.test.is_forecast]
     return inputs + [_decision(e, _attributed(e.cause, driver)) for e in forecasts]
+
+
+def _gravity(decision: Decision) -> tuple[bool, float, bool]:
+    return decision.status == "critical", decision.impact.ratio, decision.test.watched
 
 
 def _decision(evidence: Evidence, cause: RootCause) -> Decision:

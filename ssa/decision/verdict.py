@@ -22,6 +22,8 @@ class Doubt(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
+    """A batch's decisions and findings, and those of its slices."""
+
     rows: int
     min_rows: int
     decisions: Sequence[Decision]
@@ -87,8 +89,7 @@ class Verdict:
                 if key[0] == column and part.status != "insufficient"
             }
             for whole in self.decisions:
-                alerting = [
-                    (key, part[whole.name]) for key, part in judged.items() if part[whole.name].alerting
-                ]
+                name = whole.name
+                alerting = [(key, part[name]) for key, part in judged.items() if part[name].alerting]
                 if not whole.alerting or 2 * len(alerting) <= len(judged):
                     yield from alerting

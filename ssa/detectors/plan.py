@@ -45,26 +45,19 @@ class Plan:
             cycle = error.args[1][::-1]
             raise ConfigError(f"detector {cycle[0]} depends on itself: {' -> '.join(cycle)}.") from None
         read = [name for name in order if name not in uses and name != recipe.time]
-        return cls(
-            recipe.detectors,
-            {name: uses[name] for name in order if name in uses},
-            tuple(event_column(name, table[name], recipe.types.get(name)) for name in read),
-            recipe.time,
-            recipe.timezone,
-            recipe.reading,
-        )
+        ordered = {name: uses[name] for name in order if name in uses}
+        typed = tuple(event_column(name, table[name], recipe.types.get(name)) for name in read)
+        return cls(recipe.detectors, ordered, typed, recipe.time, recipe.timezone, recipe.reading)
 
     def only(self, wanted: Collection[str]) -> "Plan":
         """Without what the wanted detectors do not need."""
         needed = set(wanted) & self.uses.keys()
         for name in reversed(self.uses):
             needed.update(self.uses[name] if name in needed else ())
-        return replace(
-            self,
-            detectors={name: detector for name, detector in self.detectors.items() if name in needed},
-            uses={name: used for name, used in self.uses.items() if name in needed},
-            columns=tuple(column for column in self.columns if column.name in needed),
-        )
+        detectors = {name: detector for name, detector in self.detectors.items() if name in needed}
+        uses = {name: used for name, used in self.uses.items() if name in needed}
+        columns = tuple(column for column in self.columns if column.name in needed)
+        return replace(self, detectors=detectors, uses=uses, columns=columns)
 
     @property
     def timed(self) -> bool:

@@ -44,6 +44,7 @@ class Sandbox:
             self._connection.register(name, table)
 
     def close(self) -> None:
+        """Release the connection."""
         self._connection.close()
 
     def mentions(self, expression: str) -> set[str]:
@@ -92,9 +93,8 @@ class Sandbox:
             hits = self._connection.sql(query).to_arrow_table()
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             if unknown := _UNKNOWN_COLUMN.search(str(error)):
-                raise DataError(
-                    f"there is no column {unknown[1]!r}.{suggestion(unknown[1], known)}"
-                ) from None
+                name = unknown[1]
+                raise DataError(f"there is no column {name!r}.{suggestion(name, known)}") from None
             binding = isinstance(error, duckdb.BinderException)
             mistyped = (binding and "type" in str(error)) or isinstance(error, duckdb.ConversionException)
             hint = _types_hint(events) if mistyped else ""

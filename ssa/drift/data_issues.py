@@ -83,9 +83,8 @@ def _comes_from_feed(fitted: Fitted, test: DriftTest, finding: Finding) -> bool:
 def _vanished_blanks(tests: Sequence[DriftTest]) -> dict[str, Finding]:
     """One finding, shared by the inputs that had blanks and have none, if that is beyond chance for any."""
     inputs = [test for test in tests if not test.is_forecast]
-    gone = [
-        t for t in inputs if not t.within_season and t.adjusted.blanks.before > 0 == t.adjusted.blanks.count
-    ]
+    unseasonal = [test for test in inputs if not test.within_season]
+    gone = [test for test in unseasonal if test.adjusted.blanks.before > 0 == test.adjusted.blanks.count]
     sure = [test for test in gone if test.adjusted.blanks.fell(0, test.level)]
     if not sure:
         return {}
@@ -102,9 +101,8 @@ def _blanks(test: DriftTest) -> Iterator[Finding]:
         yield findings.Empty(test.name, blanks.count, 1.0, feed_fault=True, blatant=True)
     elif rose or (blanks.count and not blanks.baseline_count):
         # A few more blanks beside values that have moved as well are part of a changed population.
-        fault = rose and (
-            blanks.rose(POLICY.large_share, test.level) or not test.drift.ks >= limits.ks_warning
-        )
+        values_moved = test.drift.ks >= limits.ks_warning
+        fault = rose and (blanks.rose(POLICY.large_share, test.level) or not values_moved)
         yield findings.Blanks(test.name, blanks.count, blanks.after, blanks.before, feed_fault=fault)
 
 
@@ -124,9 +122,8 @@ def _spikes(test: DriftTest, sample: Floats) -> Iterator[Finding]:
         # A value that already filled most rows is just growing more common.
         if rate.before < 0.5 and rate.rose(POLICY.large_share, test.level):
             stuck = rate.count >= (1 - POLICY.small_share) * (drift.rows - drift.blanks.count)
-            yield findings.Spike(
-                test.name, rate.count, rate.after, rate.before, value, feed_fault=True, blatant=stuck
-            )
+            extent = rate.count, rate.after, rate.before
+            yield findings.Spike(test.name, *extent, value, feed_fault=True, blatant=stuck)
 
 
 def _out_of_range(test: DriftTest, sample: Floats) -> Iterator[Finding]:
@@ -139,9 +136,8 @@ def _out_of_range(test: DriftTest, sample: Floats) -> Iterator[Finding]:
     if distance > high - low or beyond.rose(0, test.level):
         rescaled = beyond.rose(test.limits.outside, test.level) and _is_rescaled(drift)
         blatant = rescaled and _is_mostly_rescaled(drift, sample)
-        yield findings.OutOfRange(
-            test.name, beyond.count, beyond.after, (low, high), farthest, feed_fault=rescaled, blatant=blatant
-        )
+        extent = beyond.count, beyond.after, (low, high), farthest
+        yield findings.OutOfRange(test.name, *extent, feed_fault=rescaled, blatant=blatant)
 
 
 def _is_rescaled(drift: Drift) -> bool:

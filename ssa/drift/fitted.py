@@ -29,6 +29,7 @@ class Fitted:
     whole: "Fitted | None" = None
 
     def within(self, key: Slice) -> "Fitted":
+        """The same for one slice."""
         return Fitted(self.distribution.within(key), self.labelled.within(key), self)
 
     @cached_property
@@ -39,9 +40,8 @@ class Fitted:
 
     @cached_property
     def pockets(self) -> Pockets:
-        return (
-            self.whole.pockets if self.whole else Pockets.fit(self.distribution.inputs, self._fitting_columns)
-        )
+        inputs = self.distribution.inputs
+        return self.whole.pockets if self.whole else Pockets.fit(inputs, self._fitting_columns)
 
     @cached_property
     def seasonality(self) -> Seasonality | None:

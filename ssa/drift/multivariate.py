@@ -42,9 +42,8 @@ def within_segments(
     for j in watched:
         before, after = (table.shares[binning.span(j), givens].T * table.rows for table in (known, batch))
         n, m = before.sum(1), after.sum(1)
-        usable = (
-            (owners != j) & (np.minimum(n, m) >= POLICY.min_sample) & (m >= POLICY.small_share * batch.rows)
-        )
+        large = (np.minimum(n, m) >= POLICY.min_sample) & (m >= POLICY.small_share * batch.rows)
+        usable = large & (owners != j)
         for k in (k for k, other in paired.items() if other == j):
             usable &= owners != k
         if not usable.any():
@@ -61,10 +60,8 @@ def within_segments(
         shifts[p_values >= alpha / (len(watched) * usable.sum())] = 0
         if shifts[at := int(shifts.argmax())] >= min_shift:
             variable, i, rows = binning.variables[j], int(np.abs(gaps[at]).argmax()), float(m[at, 0])
-            given, shares = (
-                binning.segment(givens[usable][at]),
-                (before[at, i] / n[at, 0], after[at, i] / rows),
-            )
+            given = binning.segment(givens[usable][at])
+            shares = before[at, i] / n[at, 0], after[at, i] / rows
             yield WithinSegment(variable.name, round(rows), rows / batch.rows, given, (variable, i), *shares)
             paired[j] = owners[usable][at]
 
@@ -78,6 +75,7 @@ class Pockets:
 
     @classmethod
     def fit(cls, inputs: Sequence[Variable], columns: Columns) -> "Pockets":
+        """Cross-tabulate the leading inputs' segments, pair by pair."""
         binning = Binning(inputs[: POLICY.leading_inputs])
         pairs = binning.pairs(binning.codes(columns))
         apart = np.outer(pairs.diagonal(), pairs.diagonal())

@@ -31,9 +31,9 @@ class Relationships:
 
     @classmethod
     def fit(cls, inputs: Sequence[Variable], columns: Columns) -> "Relationships":
-        binning = Binning(
-            [variable.recut(POLICY.coarse_bins) for variable in inputs[: POLICY.max_related_inputs]]
-        )
+        """Fit each input's coarse bins on the others', by ridge regression."""
+        leading = inputs[: POLICY.max_related_inputs]
+        binning = Binning([variable.recut(POLICY.coarse_bins) for variable in leading])
         codes = binning.codes(columns)
         pairs = binning.pairs(codes)
         shares = pairs.diagonal().copy()

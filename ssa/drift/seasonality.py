@@ -25,6 +25,8 @@ YEAR_DAYS = 365.25
 
 @dataclass(frozen=True, eq=False)
 class Seasonality:
+    """Training's bin counts by day: the yardstick for how far an ordinary day moves."""
+
     binning: Binning
     days: Array
     counts: Floats
@@ -67,9 +69,8 @@ class Seasonality:
         """Each varying variable's distance from comparable days, where 1 is the most that is usual."""
         variables, days = self.binning.variables, np.array(sorted(batch_days), "datetime64[D]")
         counts = [v.bin_counts(h.dense(v.grid.size)) for v, h in zip(variables, histograms, strict=True)]
-        distances, noise = self._compare(
-            np.concatenate(counts)[None], self.comparable(self.days, batch_days)[None]
-        )
+        comparable = self.comparable(self.days, batch_days)
+        distances, noise = self._compare(np.concatenate(counts)[None], comparable[None])
         spread = self._tolerance(int((days[-1] - days[0]).astype(int)) + 1, self._has_season(days))
         allowed = np.hypot(POLICY.seasonal_margin * spread, POLICY.sure * noise[0]) + POLICY.negligible_share
         ratios = (distances[0] / allowed).max(0).round(6).tolist()
@@ -84,9 +85,8 @@ class Seasonality:
             inside = self._periods(length)
             others = (inside @ _alike(self.days, self.days, seasonal).astype(np.float32) > 0) & (inside == 0)
             usable = others.sum(1) >= POLICY.min_comparable_days
-            if (
-                usable.sum() < POLICY.min_comparable_days and length > 1
-            ):  # training is too short to hold such periods
+            # Training may be too short to hold such periods.
+            if usable.sum() < POLICY.min_comparable_days and length > 1:
                 return self._tolerance(length // 2, seasonal)
             if not usable.any():
                 return self._tolerance(length, False)
@@ -105,9 +105,8 @@ class Seasonality:
     def _compare(self, periods: Array, comparable: Array) -> tuple[Floats, Floats]:
         """Each period's distances from its comparable days, and those that sampling alone would give."""
         usual = comparable @ self.counts
-        return self._distances(periods, usual), self._noise(
-            1 / (1 / self._rows(periods) + 1 / self._rows(usual))
-        )
+        effective_rows = 1 / (1 / self._rows(periods) + 1 / self._rows(usual))
+        return self._distances(periods, usual), self._noise(effective_rows)
 
     def _rows(self, counts: Array) -> Floats:
         return np.asarray(counts[:, self.binning.span(0)].sum(1))

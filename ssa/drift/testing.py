@@ -99,9 +99,8 @@ class DriftTest:
             return False
         if self.seasonal_ratio is not None:
             return not self.within_season and (by_bins or by_values)
-        return (by_bins and self.chi2_p_adjusted < self.alpha) or (
-            by_values and self.ks_p_adjusted < self.alpha
-        )
+        chi2_rejects, ks_rejects = self.chi2_p_adjusted < self.alpha, self.ks_p_adjusted < self.alpha
+        return (by_bins and chi2_rejects) or (by_values and ks_rejects)
 
 
 def run_tests(
@@ -118,29 +117,15 @@ def run_tests(
     for i, (drift, (ks_p, chi2_p)) in enumerate(zip(drifts, p_values, strict=True)):
         limits, (adjusted, ratio) = thresholds.of(drift.name), seasonal.get(drift.name, (drift, None))
         alpha = limits.alpha / slices
-        tests.append(
-            DriftTest(
-                drift,
-                adjusted,
-                ratio,
-                ks_p,
-                chi2_p,
-                limits,
-                alpha,
-                level=alpha / len(drifts),
-                watched=drift.name in distribution.watched,
-                is_forecast=i >= len(distribution.inputs),
-                suppressed="too_few_rows" if profile.rows < min_rows else None,
-            )
-        )
+        level = alpha / len(drifts)
+        watched, is_forecast = drift.name in distribution.watched, i >= len(distribution.inputs)
+        test = DriftTest(drift, adjusted, ratio, ks_p, chi2_p, limits, alpha, level, watched, is_forecast)
+        tests.append(replace(test, suppressed="too_few_rows") if profile.rows < min_rows else test)
     inputs, forecasts = tests[: len(distribution.inputs)], tests[len(distribution.inputs) :]
     if profile.rows >= min_rows and not _corroborated(inputs, forecasts):
-        forecasts = [
-            test
-            if distribution.held_out and test.seasonal_ratio is None
-            else replace(test, suppressed="overconfident_baseline")
-            for test in forecasts
-        ]
+        for i, test in enumerate(forecasts):
+            if not distribution.held_out or test.seasonal_ratio is not None:
+                forecasts[i] = replace(test, suppressed="overconfident_baseline")
     return sorted(inputs, key=lambda test: (not test.watched, -test.adjusted.shift)) + forecasts
 
 

@@ -33,17 +33,16 @@ class Rate:
 
     @property
     def complement(self) -> "Rate":
-        return Rate(
-            self.baseline_rows - self.baseline_count, self.baseline_rows, self.rows - self.count, self.rows
-        )
+        baseline_rest, rest = self.baseline_rows - self.baseline_count, self.rows - self.count
+        return Rate(baseline_rest, self.baseline_rows, rest, self.rows)
 
     def rose(self, by: float, alpha: float) -> bool:
         """Whether it rose by at least this share of rows, and significantly."""
-        return self.after - self.before >= by - 1e-12 and (
-            statistics.excess_p(self.count, self.rows, self.baseline_count, self.baseline_rows) < alpha
-        )
+        counts = self.count, self.rows, self.baseline_count, self.baseline_rows
+        return self.after - self.before >= by - 1e-12 and statistics.excess_p(*counts) < alpha
 
     def fell(self, by: float, alpha: float) -> bool:
+        """Whether it fell by at least this share of rows, and significantly."""
         return Rate(self.count, self.rows, self.baseline_count, self.baseline_rows).rose(by, alpha)
 
 
@@ -67,23 +66,17 @@ class Drift:
 
     @classmethod
     def measure(cls, variable: Variable, histogram: Histogram) -> "Drift":
+        """The Kolmogorov-Smirnov and chi-square tests, and the population stability index (PSI)."""
         grid = variable.grid
         cells = histogram.dense(grid.size)
         bins = variable.bin_counts(cells)
         before, after = variable.counts.tolist(), bins.tolist()
         pooled = statistics.pool(before, after)
         present = variable.rows - before[-1] if grid.numeric else 0
-        return cls(
-            variable,
-            cells,
-            bins,
-            sum(after),
-            pooled,
-            histogram.novel,
-            *statistics.ks(grid.cumulative, present, cells[:-1]),
-            *statistics.chi_square(before, after, pooled),
-            *statistics.psi(before, after),
-        )
+        ks = statistics.ks(grid.cumulative, present, cells[:-1])
+        chi_square = statistics.chi_square(before, after, pooled)
+        psi = statistics.psi(before, after)
+        return cls(variable, cells, bins, sum(after), pooled, histogram.novel, *ks, *chi_square, *psi)
 
     @property
     def name(self) -> str:
@@ -114,6 +107,7 @@ class Drift:
         return self.rate(beyond.baseline_count, beyond.count + (0 if blanks.baseline_count else blanks.count))
 
     def in_cell(self, cell: int) -> Rate:
+        """The share of rows in one cell of the variable's grid."""
         return self.rate(self.variable.grid.counts[cell], self.cell_counts[cell])
 
     def above(self, knot: int) -> Rate:
@@ -133,4 +127,5 @@ class Drift:
         return float((np.average(middles, weights=after) - mean) / spread)
 
     def rate(self, baseline_count: Any, count: Any) -> Rate:
+        """Two counts, as shares of the baseline's and the batch's rows."""
         return Rate(int(baseline_count), self.variable.rows, int(count), self.rows)

@@ -5,8 +5,9 @@ the forecast's distance from the mean of its individual conditional expectation 
 a one-at-a-time finite difference. Results are arrays of (records, variables, outputs).
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,11 +31,9 @@ class Probes:
     def of(cls, variables: Sequence[Variable]) -> "Probes":
         """A probe for each segment that training had rows in."""
         segments = [(j, v, i) for j, v in enumerate(variables) for i in np.flatnonzero(v.shares)]
-        return cls(
-            [{variable.name: variable.bins[i].typical} for _, variable, i in segments],
-            np.array([j for j, _, _ in segments]),
-            np.array([variable.shares[i] for _, variable, i in segments]),
-        )
+        variants: list[Mapping[str, Any]] = [{v.name: v.bins[i].typical} for _, v, i in segments]
+        shares = np.array([variable.shares[i] for _, variable, i in segments])
+        return cls(variants, np.array([j for j, _, _ in segments]), shares)
 
     def needed(self, frame: pd.DataFrame) -> Array:
         """As (records, probes). A record that already holds the typical value needs no call."""
@@ -79,11 +78,8 @@ def nudges(
     """The change in each forecast when a number is multiplied by 1 + step. Labels and blanks cannot move."""
     changes = np.zeros((len(frame), len(variables), forecasts.shape[1]))
     columns = columns_of(frame)
-    numbers = {
-        j: np.asarray(columns[v.name])
-        for j, v in enumerate(variables)
-        if v.grid.numeric and v.name not in fixed
-    }
+    numeric = [(j, v.name) for j, v in enumerate(variables) if v.grid.numeric and v.name not in fixed]
+    numbers = {j: np.asarray(columns[name]) for j, name in numeric}
     # Nudged integers reach the model as floats, which it may misread, so they share no call with others.
     whole = {j for j, values in numbers.items() if not (np.floor(values) < values).any()}
     groups = [[j for j in numbers if j not in whole], *([j] for j in whole)]

@@ -10,9 +10,8 @@ from prefect.server.api.server import create_app
 
 def main(*, schedules: bool) -> None:
     """Print the port, and serve until stdin closes."""
-    server = uvicorn.Server(
-        uvicorn.Config(create_app(ephemeral=not schedules), log_level="critical", timeout_graceful_shutdown=5)
-    )
+    app = create_app(ephemeral=not schedules)
+    server = uvicorn.Server(uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=5))
 
     def follow_starter() -> None:
         sys.stdin.read()  # it ends even if the starter is killed

@@ -108,9 +108,8 @@ def _schedules(config: Config) -> list[Schedule]:
         try:
             schedules.append(Cron(cron, timezone=zone, slug=name, parameters={"occasion": name}))
         except ValueError:
-            raise ConfigError(
-                f"schedule.{name}: {cron!r} is not a cron expression, such as '0 6 * * *'."
-            ) from None
+            problem = f"{cron!r} is not a cron expression, such as '0 6 * * *'."
+            raise ConfigError(f"schedule.{name}: {problem}") from None
     return schedules
 
 

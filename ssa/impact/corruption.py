@@ -31,9 +31,8 @@ def rewrite(known: Values, weights: Floats, batch: Values, rng: np.random.Genera
         values[rng.random(len(known)) < (after - before) / (1 - before)] = np.nan
     rows = np.flatnonzero(~np.isnan(values))
     if len(rows):
-        values[rows] = _numbers(
-            values[rows], weights[rows], present, spike, rng, error * math.sqrt(len(batch) / len(present))
-        )
+        present_error = error * math.sqrt(len(batch) / len(present))
+        values[rows] = _numbers(values[rows], weights[rows], present, spike, rng, present_error)
     return values
 
 
@@ -76,12 +75,7 @@ def _spike(known: Floats, weights: Floats, batch: Floats) -> float:
 
 
 def _numbers(
-    values: Floats,
-    weights: Floats,
-    batch: Floats,
-    spike: float,
-    rng: np.random.Generator,
-    error: float,
+    values: Floats, weights: Floats, batch: Floats, spike: float, rng: np.random.Generator, error: float
 ) -> Floats:
     if _alike(values, weights, batch, error):
         return values
@@ -90,9 +84,8 @@ def _numbers(
     for foreign, untouched in (batch == spike, values != spike), (outside, np.ones(len(values), bool)):
         usual = 1 - np.average(untouched, weights=weights)
         rest = batch[~foreign]
-        if foreign.mean() > usual and _alike(
-            values[untouched], weights[untouched], rest, error * math.sqrt(len(batch) / max(len(rest), 1))
-        ):
+        rest_error = error * math.sqrt(len(batch) / max(len(rest), 1))
+        if foreign.mean() > usual and _alike(values[untouched], weights[untouched], rest, rest_error):
             hit = rng.random(len(values)) < (foreign.mean() - usual) / (1 - usual)
             return np.where(hit, _quantile_map(values, weights, batch[foreign], rng), values)
     return _quantile_map(values, weights, batch, rng)

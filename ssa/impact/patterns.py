@@ -20,6 +20,8 @@ from ssa.profiling.profile import Profile
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
+    """Multivariate drift: changes in how the variables go together."""
+
     replay: ReplaySet
     profile: Profile
 
@@ -43,9 +45,8 @@ class Patterns:
         watched = [j for j, name in steady.items() if name in unmoved]
         known = replay.crosstab(diagnosis.weights if diagnosis.reweighted else None)
         batch = Crosstab(replay.pairs(self._segments), len(self.profile.sample))
-        yield from within_segments(
-            fitted.segments, known, batch, watched, steady, alpha, limits.within_segment
-        )
+        min_shift = limits.within_segment
+        yield from within_segments(fitted.segments, known, batch, watched, steady, alpha, min_shift)
         if not seasonal and thin.rose(limits.outside, alpha):
             pockets = tuple(fitted.pockets.gainers(fitted.replay_segments, self._segments))
             yield ThinPockets(None, round(thin.after * self.profile.rows), thin.after, thin.before, pockets)

@@ -2,19 +2,18 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ssa.arrays import Floats, Ints, Score, Values
+from ssa.arrays import Array, Floats, Ints, Score, Values
 from ssa.config.thresholds import Limits
 from ssa.drift.fitted import Fitted
 from ssa.drift.multivariate import Crosstab
 from ssa.impact.reweighting import effective_sample_size
-from ssa.impact.search import Candidate
 from ssa.performance import metrics
 from ssa.policy import POLICY
 from ssa.profiling.rows import Rows
@@ -45,6 +44,30 @@ class Harm:
 
 
 @dataclass(frozen=True, eq=False)
+class Candidate:
+    """The known rows after some edits: their weights, their bins, and how well each value fits its row."""
+
+    weights: Floats
+    codes: Ints
+    fits: Array
+    reweighted: tuple[str, ...] = ()
+    rewritten: Mapping[str, Values] = field(default_factory=dict)
+    misjoined: Mapping[str, float] = field(default_factory=dict)
+    """The share of rows whose value belongs to another row. These columns are among the rewritten."""
+    shuffles: dict[int, Floats] = field(default_factory=dict, init=False)
+    """How far the mean fits fall when a column is shuffled. No batch has a say in that, so it is kept."""
+
+    @cached_property
+    def mean_fits(self) -> Floats:
+        return np.asarray(self.fits @ self.weights / self.weights.sum())
+
+    @cached_property
+    def spread(self) -> Floats:
+        """The covariance of the fits."""
+        return np.asarray(np.cov(self.fits) + POLICY.negligible_share * np.eye(len(self.fits)))
+
+
+@dataclass(frozen=True, eq=False)
 class ReplaySet:
     """The validation rows and the model that scores them. What no batch can change is worked out once."""
 
@@ -54,6 +77,7 @@ class ReplaySet:
     """The days that the rows should be like."""
 
     def on(self, days: Collection[date]) -> "ReplaySet":
+        """The rows weighted to be like these days, if training is seasonal."""
         return replace(self, days=days) if days and self.fitted.seasonality else self
 
     @property
@@ -79,11 +103,13 @@ class ReplaySet:
         return max(self.fitted.distinct_share * effective_sample_size(weights), 1)
 
     def crosstab(self, weights: Floats | None = None) -> Crosstab:
+        """The rows' pairs of segments, under these weights or else the set's."""
         if weights is None:
             return self._unweighted_crosstab
         return Crosstab(self.pairs(self.fitted.replay_segments, weights), self.effective_size(weights))
 
     def pairs(self, segments: Ints, weights: Floats | None = None) -> Floats:
+        """The share of rows in each pair of segments."""
         return self.fitted.segments.pairs(segments, weights, leading=len(self.fitted.distribution.watched))
 
     def rescored(self, columns: Mapping[str, Values]) -> Floats:
@@ -102,6 +128,7 @@ class ReplaySet:
         return self._harm(self._measure(self._undamaged, weights), self._measure(damaged, weights))
 
     def harm_of_forecasts(self, forecasts: Floats, weights: Floats) -> Harm:
+        """What it costs to have these forecasts in place of the known ones."""
         return self._harm(self._measure(self.rows.forecasts, weights), self._measure(forecasts, weights))
 
     def harm_of_population(self, weights: Floats, damaged: Floats | None = None) -> Harm:
@@ -128,9 +155,8 @@ class ReplaySet:
         falls = before[0] - after[0]
         with np.errstate(invalid="ignore", divide="ignore"):
             rises = after[1] - before[1] if self._metric == "forecast_change" else after[1] / before[1] - 1
-        errors = [
-            float(np.std(changes)) / math.sqrt(self.fitted.distinct_share) for changes in (falls, rises)
-        ]
+        distinct = self.fitted.distinct_share
+        errors = [float(np.std(changes)) / math.sqrt(distinct) for changes in (falls, rises)]
         return Harm(self._metric, *(round(float(value), 4) + 0 for value in [falls[0], rises[0], *errors]))
 
     def _measure(self, forecasts: Floats, weights: Floats) -> Floats:

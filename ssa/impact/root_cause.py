@@ -57,21 +57,11 @@ def diagnose(
     """Search for the edits that explain the batch. A fault that they leave open is taken as it looks."""
     fitted, batch = replay.fitted, profile.sample.columns
     inputs = [test for test in tests if not test.is_forecast]
-    shifted = {
-        test.name: issues[test.name].fault is not None
-        for test in inputs
-        if test.significant or test.outside or issues[test.name].fault
-    }
-    best = RootCauseSearch(
-        fitted.relationships,
-        replay.rows.columns,
-        replay.unedited,
-        fitted.distinct_share,
-        batch,
-        fitted.between_day_variance / math.sqrt(len(profile.days) or 1),
-        alpha,
-        {test.name for test in tests if test.drifted_before_allowance},
-    ).run(shifted, {test.name for test in inputs if issues[test.name].blatant})
+    suspects = [test for test in inputs if test.significant or test.outside or issues[test.name].fault]
+    shifted = {test.name: issues[test.name].fault is not None for test in suspects}
+    moved = {test.name for test in tests if test.drifted_before_allowance}
+    broken = {test.name for test in inputs if issues[test.name].blatant}
+    best = RootCauseSearch(replay, batch, len(profile.days) or 1, alpha, moved).run(shifted, broken)
     damage = dict(best.rewritten)
     for name, has_fault in shifted.items():
         if has_fault and name not in damage and name not in best.reweighted:

@@ -7,56 +7,28 @@ became commoner, the other inputs move in step and reweighting wins. If one colu
 
 import math
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import special
 
-from ssa.arrays import Array, Columns, Floats, Ints, Values
+from ssa.arrays import Columns, Floats, Ints, Values
 from ssa.drift.relationships import Relationships
 from ssa.impact import corruption
+from ssa.impact.replay import Candidate, ReplaySet
 from ssa.impact.reweighting import effective_sample_size, rake
 from ssa.policy import POLICY
-
-
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    """The known rows after some edits: their weights, their bins, and how well each value fits its row."""
-
-    weights: Floats
-    codes: Ints
-    fits: Array
-    reweighted: tuple[str, ...] = ()
-    rewritten: Mapping[str, Values] = field(default_factory=dict)
-    misjoined: Mapping[str, float] = field(default_factory=dict)
-    """The share of rows whose value belongs to another row. These columns are among the rewritten."""
-    shuffles: dict[int, Floats] = field(default_factory=dict, init=False)
-    """How far the mean fits fall when a column is shuffled. No batch has a say in that, so it is kept."""
-
-    @cached_property
-    def mean_fits(self) -> Floats:
-        return np.asarray(self.fits @ self.weights / self.weights.sum())
-
-    @cached_property
-    def spread(self) -> Floats:
-        """The covariance of the fits."""
-        return np.asarray(np.cov(self.fits) + POLICY.negligible_share * np.eye(len(self.fits)))
 
 
 @dataclass(frozen=True, eq=False)
 class RootCauseSearch:
     """Distances are Mahalanobis distances, in chi-square units."""
 
-    relationships: Relationships
-    known: Columns
-    start: Candidate
-    """The known rows as they are."""
-    distinct_share: float
-    """The share of the known rows that are not copies."""
+    replay: ReplaySet
     batch: Columns
-    between_day_variance: Floats
-    """The variance of each input's mean fit from one training day to another."""
+    days: int
+    """How many the batch covers."""
     alpha: float
     moved: Collection[str]
     """The inputs that are far from training's, if only as its own days often are."""
@@ -66,7 +38,7 @@ class RootCauseSearch:
 
         The `broken` ones are rewritten without a contest.
         """
-        state, names = self.start, self.relationships.names
+        state, names = self.replay.unedited, self._relationships.names
         for j in [j for j, name in enumerate(names) if name in broken]:
             state = self._rewritten(state, j)
         for _ in range(POLICY.leading_inputs):
@@ -79,7 +51,7 @@ class RootCauseSearch:
         self, state: Candidate, shifted: Mapping[str, bool]
     ) -> Iterator[tuple[float, Candidate]]:
         """For the inputs that are furthest from the batch, the better of reweighting and rewriting."""
-        binning, names = self.relationships.binning, self.relationships.names
+        binning, names = self._relationships.binning, self._relationships.names
         if not (waiting := (shifted.keys() & names) - {*state.reweighted, *state.rewritten}):
             return
         known = binning.shares(state.codes, state.weights)
@@ -93,9 +65,8 @@ class RootCauseSearch:
             if state.reweighted and not shifted[name]:
                 as_damage = max(POLICY.population_residual * as_damage, as_damage + POLICY.rewrite_prior)
             else:
-                likely = shifted[name] or corruption.is_shift_or_scale(
-                    self._column(state, name), self.batch[name]
-                )
+                column = self._column(state, name)
+                likely = shifted[name] or corruption.is_shift_or_scale(column, self.batch[name])
                 as_damage += -POLICY.rewrite_prior if likely else POLICY.rewrite_prior
             yield min((as_population, reweighted), (as_damage, rewritten), key=lambda option: option[0])
 
@@ -104,7 +75,7 @@ class RootCauseSearch:
 
         The slope, by generalised least squares, is the share of rows that hold another row's value.
         """
-        names, inverse = self.relationships.names, self._fit_precision(state)
+        names, inverse = self._relationships.names, self._fit_precision(state)
         falls = state.mean_fits - self._fits
         misfit, needed = falls @ inverse @ falls, special.ndtri(self.alpha / len(names)) ** 2
         if misfit < needed:
@@ -122,65 +93,68 @@ class RootCauseSearch:
             first = not (state.reweighted or state.rewritten.keys() - {names[j]})
             plain = first or gain >= POLICY.join_explains * misfit
             if share > 0 and gain >= needed and plain and self._has_witnesses(j, full):
-                edited = replace(
-                    self._misjoined(state, j, share), misjoined={**state.misjoined, names[j]: min(share, 1)}
-                )
+                misjoined = {**state.misjoined, names[j]: min(share, 1)}
+                edited = replace(self._misjoined(state, j, share), misjoined=misjoined)
                 yield self._distance(state, state) - gain, edited
 
     def _has_witnesses(self, j: int, falls: Floats) -> bool:
         """A misfit points at one column only if most of those that it goes with have stayed put."""
         ties = np.delete(falls, j).clip(min=0)
-        moved = np.delete([name in self.moved for name in self.relationships.names], j)
+        moved = np.delete([name in self.moved for name in self._relationships.names], j)
         return bool(ties[moved].sum() <= ties[~moved].sum())
 
     def _rewritten(self, state: Candidate, j: int) -> Candidate:
-        name, rng = self.relationships.names[j], np.random.default_rng(j)
+        name, rng = self._relationships.names[j], np.random.default_rng(j)
         error = math.sqrt(1 / self._size(state))
         column = corruption.rewrite(self._column(state, name), state.weights, self.batch[name], rng, error)
         return self._with(state, j, column)
 
     def _misjoined(self, state: Candidate, j: int, share: float) -> Candidate:
-        rng, column = np.random.default_rng(j), self._column(state, self.relationships.names[j])
+        rng, column = np.random.default_rng(j), self._column(state, self._relationships.names[j])
         donors = rng.choice(len(column), len(column), p=state.weights / state.weights.sum())
         hit = rng.random(len(column)) < share
         return self._with(state, j, column[np.where(hit, donors, np.arange(len(column)))])
 
     def _distance(self, option: Candidate, state: Candidate) -> float:
         """A chi-square distance from the batch, in the units of the state that the options start from."""
-        shares = self._shares - self.relationships.binning.shares(option.codes, option.weights)
+        shares = self._shares - self._relationships.binning.shares(option.codes, option.weights)
         fits = self._fits - option.mean_fits
-        margins = self._size(state) * (shares @ self.relationships.precision @ shares)
+        margins = self._size(state) * (shares @ self._relationships.precision @ shares)
         return float(margins + fits @ self._fit_precision(state) @ fits)
 
     def _with(self, state: Candidate, j: int, column: Values) -> Candidate:
-        binning, codes = self.relationships.binning, state.codes.copy()
+        binning, codes = self._relationships.binning, state.codes.copy()
         codes[j] = binning.variables[j].locate(column) + binning.offsets[j]
-        rewritten = {**state.rewritten, self.relationships.names[j]: column}
-        return replace(state, codes=codes, fits=self.relationships.fits(codes), rewritten=rewritten)
+        rewritten = {**state.rewritten, self._relationships.names[j]: column}
+        return replace(state, codes=codes, fits=self._relationships.fits(codes), rewritten=rewritten)
 
     def _column(self, state: Candidate, name: str) -> Values:
-        return state.rewritten.get(name, self.known[name])
+        return state.rewritten.get(name, self.replay.rows.columns[name])
 
     def _size(self, state: Candidate) -> float:
         """The effective size of the two samples together."""
-        return 1 / (
-            1 / len(self._codes[0]) + 1 / (self.distinct_share * effective_sample_size(state.weights))
-        )
+        known = self.replay.fitted.distinct_share * effective_sample_size(state.weights)
+        return 1 / (1 / len(self._codes[0]) + 1 / known)
 
     def _fit_covariance(self, state: Candidate) -> Floats:
-        return self.start.spread / self._size(state) + np.diag(self.between_day_variance)
+        between_days = self.replay.fitted.between_day_variance / math.sqrt(self.days)
+        return self.replay.unedited.spread / self._size(state) + np.diag(between_days)
 
     def _fit_precision(self, state: Candidate) -> Floats:
         return np.asarray(np.linalg.inv(self._fit_covariance(state)), np.float64)
 
+    @property
+    def _relationships(self) -> Relationships:
+        return self.replay.fitted.relationships
+
     @cached_property
     def _codes(self) -> Ints:
-        return self.relationships.binning.codes(self.batch)
+        return self._relationships.binning.codes(self.batch)
 
     @cached_property
     def _shares(self) -> Floats:
-        return self.relationships.binning.shares(self._codes)
+        return self._relationships.binning.shares(self._codes)
 
     @cached_property
     def _fits(self) -> Floats:
-        return np.asarray(self.relationships.fits(self._codes).mean(1, float).round(9))
+        return np.asarray(self._relationships.fits(self._codes).mean(1, float).round(9))

@@ -31,3 +31,8 @@ def environment(*folders: Path) -> Environment:
     jinja.tests |= {"usual": words.usual, "unsure": words.unsure}
     jinja.globals.update(STATUSES=words.STATUSES, METRICS=words.METRICS)
     return jinja
+
+
+def for_notebook(template: str, **values: object) -> str:
+    """A result as a notebook shows it: with no script, so that it survives saving and sharing."""
+    return environment().get_template(template).render(values)

@@ -35,18 +35,22 @@ METRICS = {
 
 
 def figure(value: float | None) -> str:
+    """A number, or a dash if it is unknown."""
     return number(value, 3) if _known(value) else BLANK
 
 
 def share(value: float | None) -> str:
+    """A signed percentage, or a dash if it is unknown."""
     return "-" * (value < 0) + percent(abs(value)) if _known(value) else BLANK
 
 
 def measure(value: float | None, metric: str) -> str:
+    """A metric's value in its usual form."""
     return share(value) if metric == "roi" else figure(value)
 
 
 def harm(row: Mapping[str, Any]) -> str:
+    """The harm in a row of the `drift` table."""
     if not _known(row["harm"]):
         return "Unknown" if row["status"] in {"warning", "critical"} else BLANK
     if row["harm"] < 0.0005:

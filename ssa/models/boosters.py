@@ -66,8 +66,7 @@ def _with_categories(frame: pd.DataFrame, positions: Collection[int]) -> pd.Data
         if (i in positions or _is_text(dtype)) and not isinstance(dtype, pd.CategoricalDtype):
             column = frame[name]
             categories = column.astype("category").cat
-            integers = (
-                column.dtype == float and (column.dropna() % 1 == 0).all()
-            )  # integers, widened by a blank
+            # A blank widens integers to floats.
+            integers = column.dtype == float and (column.dropna() % 1 == 0).all()
             frame[name] = categories.rename_categories(int if integers else {})
     return frame

@@ -78,9 +78,8 @@ class Output:
         if name is None:
             return 0, False
         if len(self.outcomes) != 2:
-            raise ConfigError(
-                "`for_class` needs a classifier whose classes are known. Use `direction` instead."
-            )
+            problem = "`for_class` needs a classifier whose classes are known."
+            raise ConfigError(f"{problem} Use `direction` instead.")
         return 0, _find(name, self.outcomes, "for_class") != self.positive
 
     def encode(self, outcomes: "pd.Series[Any]") -> Floats | None:

@@ -37,9 +37,8 @@ class Scorer:
             return np.empty((0, self.output.width if self.output.task == "multiclass" else 1))
         forecasts = self.output.forecasts(raw_output(self.model, self.columns, frame), self.model.name)
         if bad := np.count_nonzero(~np.isfinite(forecasts).all(1)):
-            raise ModelError(
-                f"Model {self.model.name} returned NaN or infinity for {bad:,} of {len(frame):,} records."
-            )
+            records = f"{bad:,} of {len(frame):,} records"
+            raise ModelError(f"Model {self.model.name} returned NaN or infinity for {records}.")
         return _rounded(forecasts)
 
 
@@ -59,10 +58,9 @@ class BatchScorer:
         except ModelError:
             usable = np.ones(len(frame), bool)
             for variable in self.inputs:
-                for kind, rows in _novel_values(variable, frame[variable.name]):
-                    if rows.any() and self._refuses(
-                        variable.name, kind, frame[variable.name][rows].array[:1]
-                    ):
+                column = frame[variable.name]
+                for kind, rows in _novel_values(variable, column):
+                    if rows.any() and self._refuses(variable.name, kind, column[rows].array[:1]):
                         usable &= ~rows
             if usable.all():
                 raise

@@ -1,4 +1,9 @@
-"""Judge a batch by its outcomes: has performance fallen, materially and beyond chance?"""
+"""Judge a batch by its outcomes: has performance fallen, materially and beyond chance?
+
+Each metric is compared with the hold-out's by a z-test on bootstrap standard errors, less an allowance for
+the hold-out's own worst run of days. Where records were acted on, the hold-out is reweighted by the chance
+of being left alone (a propensity score, by isotonic regression), so that both sides are selected alike.
+"""
 
 import math
 from collections.abc import Mapping
@@ -23,6 +28,8 @@ JUDGED_METRICS = ["roc_auc", "log_loss", "mae", "roi"]
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    """A cohort's performance beside the baseline's, and the metrics that fell."""
+
     cohort: Cohort
     usual: Mapping[str, Measure]
     """The baseline's figures for equally selected records."""
@@ -34,6 +41,8 @@ class Evaluation:
 
 @dataclass(frozen=True, eq=False)
 class Evaluator:
+    """Measures cohorts against one baseline's hold-out."""
+
     distribution: Distribution
     labelled: LabelledRows
     estimator: Estimator
@@ -42,6 +51,7 @@ class Evaluator:
     _swings: dict[int, dict[str, float]] = field(default_factory=dict, init=False)
 
     def within(self, key: Slice) -> "Evaluator":
+        """The same for one slice."""
         return replace(self, distribution=self.distribution.within(key), labelled=self.labelled.within(key))
 
     def cohort(self, forecasts: Floats, outcomes: Floats, acted: Any, columns: Mapping[str, Any]) -> Cohort:
@@ -52,71 +62,55 @@ class Evaluator:
             expected = self.chances(forecasts)[:, None] if distribution.task == "binary" else 0
             outcomes = np.where(acted[:, None], expected, outcomes)
             cohort = replace(cohort, outcomes=outcomes, weights=1.0 - acted, acted=acted)
-        if (
-            self.costs
-            and distribution.task == "binary"
-            and all(name in columns for name in self.costs.columns)
-        ):
-            # A blank cost counts as the others' mean.
-            gains, prices = (
-                pd.Series(own).fillna(pd.Series(own).mean()) for own in self.costs.of(len(cohort), columns)
-            )
-            cohort = replace(cohort, gains=np.asarray(gains), prices=np.asarray(prices))
+        costs = self.costs if distribution.task == "binary" else None
+        if costs and all(name in columns for name in costs.columns):
+            gains, prices = map(_mean_imputed, costs.of(len(cohort), columns))
+            cohort = replace(cohort, gains=gains, prices=prices)
         return cohort
 
     def chances(self, forecasts: Floats) -> Floats:
+        """The calibrated probability of the event, for each forecast."""
         return np.asarray(self.estimator.curve.chances(forecasts[:, 0], 1)[0])
 
     def evaluate(self, cohort: Cohort, limits: Limits, days: int) -> Evaluation:
-        """`days` is how many the cohort was scored on."""
-        usual, found = self._usual(cohort), cohort.measures
+        """Test each judged metric for a fall. `days` is how many the cohort was scored on."""
+        usual, now = self._usual(cohort), cohort.measures
         extras = cohort.hindsight()
         if extras:
             expected = replace(cohort, outcomes=self.chances(cohort.forecasts)[:, None])
             extras["roi_expected"] = float(expected.metrics(np.ones((1, len(cohort))))["roi"][0])
         sizes = {
-            name: self._fall(name, usual[name], found[name], limits, days)
+            name: self._fall(name, usual[name], now[name], limits, days)
             for name in JUDGED_METRICS
-            if name in found and name in usual
+            if name in now and name in usual
         }
         falls = [name for name, (size, least) in sizes.items() if size >= 1 and least > POLICY.sure_share]
         return Evaluation(cohort, usual, extras, falls, any(size >= 1 for size, _ in sizes.values()))
 
-    def by_forecast_bin(self, cohort: Cohort) -> list[dict[str, Any]]:
-        """Calibration and lift."""
+    def by_forecast_bin(self, cohort: Cohort) -> list[dict[Any, Any]]:
+        """A reliability table (mean outcome against mean forecast), with each bin's lift."""
         if self.distribution.classes:
             return []
         variable, kept = self.distribution.forecasts[0], cohort.take(np.flatnonzero(cohort.weights))
         table = pd.DataFrame({"forecast": kept.forecasts[:, 0], "outcome": kept.outcomes[:, 0]})
         bins = table.groupby(variable.locate(kept.forecasts[:, 0]))
-        means, overall = bins.mean(), table["outcome"].mean() or math.nan
-        return [
-            {
-                "position": i + 1,
-                "bin": variable.bins[i].name,
-                "rows": rows,
-                "forecast": f,
-                "outcome": o,
-                "lift": o / overall,
-            }
-            for i, rows, f, o in zip(
-                means.index, bins.size(), means["forecast"], means["outcome"], strict=True
-            )
-        ]
+        means = bins.mean().assign(rows=bins.size())
+        means["lift"] = means["outcome"] / (table["outcome"].mean() or math.nan)
+        names = [variable.bins[i].name for i in means.index]
+        return means.assign(position=means.index + 1, bin=names).to_dict("records")
 
     def _fall(
-        self, name: str, usual: Measure, found: Measure, limits: Limits, days: int
+        self, name: str, usual: Measure, now: Measure, limits: Limits, days: int
     ) -> tuple[float, float]:
         """The fall, and the least that it surely is beyond the hold-out's bad days. 1 is material."""
-        fall = _relative_fall(name, usual.value, found.value)
-        material = {"roc_auc": POLICY.measured_harm * limits.harm_auc, "roi": POLICY.roi_fall}.get(
-            name, POLICY.measured_harm * limits.harm_loss
-        )
+        fall = _relative_fall(name, usual.value, now.value)
+        harm = limits.harm_auc if name == "roc_auc" else limits.harm_loss
+        material = POLICY.roi_fall if name == "roi" else POLICY.measured_harm * harm
         if not self.labelled.measured:  # the baseline's figure is itself a guess
             material *= POLICY.unmeasured_margin
         if days not in self._swings:
             self._swings[days] = self._swing(days)
-        luck = POLICY.sure * math.hypot(usual.error, found.error) / _unit(name, usual.value)
+        luck = POLICY.sure * math.hypot(usual.error, now.error) / _unit(name, usual.value)
         return fall / material, (fall - luck - self._swings[days].get(name, 0)) / material
 
     def _swing(self, length: int) -> dict[str, float]:
@@ -132,14 +126,14 @@ class Evaluator:
             known = replace(known, gains=np.ones(len(known)), prices=np.ones(len(known)))
         length = min(length, len(distinct) // 2)
         falls = _falls_by_run(known, days, length)
-        by_luck = pd.concat(
-            _falls_by_run(known, rng.permutation(days), length) for _ in range(POLICY.permutations)
-        )
+        permuted = (rng.permutation(days) for _ in range(POLICY.permutations))
+        by_luck = pd.concat(_falls_by_run(known, shuffled, length) for shuffled in permuted)
         # Less twice the variance under permutation, days that differ only by sampling get no allowance.
         real = (1 - POLICY.noise_multiple * by_luck.var() / falls.var()).clip(lower=0) ** 0.5
         return {str(name): swing for name, swing in (real * falls.max()).items() if swing > 0}
 
     def _usual(self, cohort: Cohort) -> Mapping[str, Measure]:
+        """The hold-out's metrics, with the cohort's costs and its selection."""
         validation = self.labelled.validation
         if validation.outcomes is None or len(validation) < 2:
             return {}
@@ -149,11 +143,8 @@ class Evaluator:
         if cohort.gains is not None and cohort.prices is not None and known.gains is None:
             # The hold-out has no such columns, so it is given the costs of the batch's records at its scores.
             order = np.argsort(cohort.forecasts[:, 0])
-            near = order[
-                np.searchsorted(cohort.forecasts[order, 0], validation.forecasts[:, 0]).clip(
-                    max=len(order) - 1
-                )
-            ]
+            places = np.searchsorted(cohort.forecasts[order, 0], validation.forecasts[:, 0])
+            near = order[places.clip(max=len(order) - 1)]
             known = replace(known, gains=cohort.gains[near], prices=cohort.prices[near])
         if cohort.acted is not None:
             from sklearn.isotonic import IsotonicRegression
@@ -172,20 +163,23 @@ class Evaluator:
         return self.cohort(validation.forecasts, validation.outcomes, None, columns)
 
 
+def _mean_imputed(costs: Floats) -> Floats:
+    """A blank cost counts as the others' mean."""
+    return np.where(np.isnan(costs), pd.Series(costs).mean(), costs)
+
+
 def _falls_by_run(known: Cohort, days: Array, length: int) -> pd.DataFrame:
     """A row for each run of days, which are numbered from 0."""
     starts = range(0, days.max() + 2 - length, length // 10 + 1)
     runs = (known.take(np.flatnonzero((days >= start) & (days < start + length))) for start in starts)
-    usual, *found = (own.metrics(np.ones((1, len(own)))) for own in [known, *runs])
+    usual, *by_run = (cohort.metrics(np.ones((1, len(cohort)))) for cohort in [known, *runs])
     names = [name for name in JUDGED_METRICS if name in usual]
-    return pd.DataFrame(
-        {name: _relative_fall(name, usual[name][0], own[name][0]) for name in names if name in own}
-        for own in found
-    )
+    falls = ({n: _relative_fall(n, usual[n][0], run[n][0]) for n in names if n in run} for run in by_run)
+    return pd.DataFrame(falls)
 
 
-def _relative_fall(name: str, usual: float, found: float) -> float:
-    return (found - usual) * (1 if name in {"log_loss", "mae"} else -1) / _unit(name, usual)
+def _relative_fall(name: str, usual: float, now: float) -> float:
+    return (now - usual) * (1 if name in {"log_loss", "mae"} else -1) / _unit(name, usual)
 
 
 def _unit(name: str, usual: float) -> float:

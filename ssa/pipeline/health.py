@@ -46,9 +46,8 @@ def note_success(config: Config) -> None:
     """After a scheduled run: resolve its failure alert, and open or resolve the alert of missing data."""
     with open_store(config) as store:
         lifecycle, silence = alerts.lifecycle(store), _silence(store, config)
-        missing = (
-            lifecycle.hold_open(silence) if silence else lifecycle.let_go("missing", Ending("data_arrived"))
-        )
+        arrived = Ending("data_arrived")
+        missing = lifecycle.hold_open(silence) if silence else lifecycle.let_go("missing", arrived)
         alerts.save(store, [*lifecycle.let_go("failure", Ending("run_succeeded")), *missing])
         notifying.fill_outbox(store, config)
         still_open = alerts.lifecycle(store).unresolved

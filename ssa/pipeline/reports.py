@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from ssa.alerting.alert import Alert
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,31 +66,9 @@ class BatchEvaluation:
 
 
 @dataclass(frozen=True)
-class Alert:
-    """A row of the `alerts` table."""
-
-    monitor: str
-    id: int
-    cause_id: int
-    kind: str
-    variable: str | None
-    slice: str | None
-    severity: str
-    state: str
-    message: str
-    baseline: int
-    first_batch: str
-    last_batch: str
-    opened_at: datetime
-    notified: str | None
-    announced_at: datetime | None
-    resolved_at: datetime | None
-    resolved_by: str | None
-    resolution: str | None
-
-
-@dataclass(frozen=True)
 class RunReport:
+    """What `Monitor.run` did."""
+
     monitor: str
     files: tuple[FileResult, ...]
     batches: tuple[BatchResult, ...]
@@ -112,6 +91,8 @@ class Matching:
 
 @dataclass(frozen=True)
 class EvaluationReport:
+    """What `Monitor.evaluate` did."""
+
     monitor: str
     files: tuple[FileResult, ...]
     matching: Matching | None
@@ -123,6 +104,8 @@ class EvaluationReport:
 
 @dataclass(frozen=True, eq=False)
 class BaselineReport:
+    """The baseline that `Monitor.baseline` took."""
+
     monitor: str
     baseline: int
     """Its version."""
@@ -133,24 +116,14 @@ class BaselineReport:
     """The strongest row of the `interactions` table, if any pair interacts."""
     clusters: "pd.DataFrame"
     findings: "pd.DataFrame"
-
-    @property
-    def notes(self) -> list[str]:
-        """What is suspect about this baseline, and what limits it."""
-        notes = [f"{row['grade'].capitalize()}: {row['message']}" for _, row in self.findings.iterrows()]
-        if (r2 := self.facts["surrogate_r2"]) is not None:
-            doubt = "" if r2 >= 0.8 else " That is poor: a column that the model uses may be missing."
-            fit = f"{max(r2, 0):.0%} of the forecasts' variance"
-            notes.append(f"Importance comes from a surrogate that explains {fit}.{doubt}")
-        if self.facts["holdout_rows"] is None:
-            notes.append(
-                "With no hold-out, harm is a rougher guess and estimates are unreliable. Add one if you can."
-            )
-        return notes
+    notes: list[str] = field(repr=False)
+    """What is suspect about this baseline, and what limits it. Not in the JSON."""
 
 
 @dataclass(frozen=True, eq=False)
 class ChallengeReport:
+    """How a challenger compares with the champion."""
+
     monitor: str
     challenger: str
     records: int
@@ -163,6 +136,8 @@ class ChallengeReport:
 
 @dataclass(frozen=True)
 class ExportReport:
+    """What `Monitor.export` wrote."""
+
     output: str
     records: int
     rows: int
@@ -172,6 +147,8 @@ class ExportReport:
 
 @dataclass(frozen=True, eq=False)
 class RankingReport:
+    """What moved between two baseline versions' rankings."""
+
     before: int
     after: int
     ranking: "pd.DataFrame"

@@ -70,11 +70,8 @@ class Batch:
 
 def timeline(partitions: Sequence[DayPartition], min_rows: int) -> list[Batch]:
     """Every batch in order of time, each month after its days. Files keep their order within a day."""
-    files = [
-        Batch(p.file, "file", Window.containing(p.day, "daily"), p.rows, (p,))
-        for p in partitions
-        if not p.dated
-    ]
+    undated = [p for p in partitions if not p.dated]
+    files = [Batch(p.file, "file", Window.containing(p.day, "daily"), p.rows, (p,)) for p in undated]
     days = _pooled([p for p in partitions if p.dated], "daily", min_rows)
     months = _pooled([p for p in partitions if p.rows], "monthly", 0)
     return sorted([*files, *days, *months], key=lambda batch: batch.window.end)

@@ -55,9 +55,8 @@ class Binning:
     def indicators(self, codes: Ints, dtype: DTypeLike = float) -> sparse.csr_array:
         """As (rows, bins), with a 1 in each variable's bin."""
         starts = np.arange(0, codes.size + 1, len(codes))
-        return sparse.csr_array(
-            (np.ones(codes.size, dtype), codes.T.ravel(), starts), (codes.shape[1], self.size)
-        )
+        ones = np.ones(codes.size, dtype)
+        return sparse.csr_array((ones, codes.T.ravel(), starts), (codes.shape[1], self.size))
 
     def shares(self, codes: Ints, weights: Floats | None = None) -> Floats:
         """The weighted share of rows in each bin."""

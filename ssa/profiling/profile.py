@@ -74,15 +74,11 @@ class Profile:
             reasons.update(part.reasons)
             for key, profile in part.slices.items():
                 slices[key].append(profile)
-        return cls(
-            sum(part.rows for part in parts),
-            tuple(map(Histogram.total, zip(*(part.histograms for part in parts), strict=True))),
-            sampling.sample(Rows.joined([part.sample for part in parts])),
-            frozenset().union(*(part.days for part in parts)),
-            failed,
-            reasons,
-            {key: cls.total(profiles) for key, profiles in slices.items()},
-        )
+        histograms = tuple(map(Histogram.total, zip(*(part.histograms for part in parts), strict=True)))
+        sample = sampling.sample(Rows.joined([part.sample for part in parts]))
+        days = frozenset[date]().union(*(part.days for part in parts))
+        by_slice = {key: cls.total(profiles) for key, profiles in slices.items()}
+        return cls(sum(part.rows for part in parts), histograms, sample, days, failed, reasons, by_slice)
 
 
 def _histograms(distribution: Distribution, rows: Rows) -> tuple[Histogram, ...]:

@@ -19,6 +19,7 @@ class Window:
 
     @classmethod
     def containing(cls, day: date, grain: Grain) -> "Window":
+        """The day or calendar month that a day lies in."""
         if grain == "daily":
             return cls(day, day + timedelta(1), grain)
         first = day.replace(day=1)

@@ -20,6 +20,8 @@ BATCHES_AT_ONCE = 100
 
 @dataclass(frozen=True)
 class Page:
+    """A page to draw: its place, its template, and what it shows."""
+
     path: str
     template: str
     facts: Row
@@ -42,6 +44,7 @@ def planned(select: Select) -> list[Page]:
 
 
 def drawn(select: Select, pages: Sequence[Page]) -> Iterator[tuple[Page, str]]:
+    """Each page with its HTML."""
     by_baseline = defaultdict(list)
     for page in pages:
         if batch := page.facts.get("batch"):
@@ -65,9 +68,8 @@ def _of_monitor(monitor: Monitor, state: Row) -> Iterator[Page]:
     findings = grouped(monitor.findings, "baseline")
     baselines = {row["baseline"]: row | {"findings": findings[row["baseline"]]} for row in monitor.baselines}
     for version, baseline in baselines.items():
-        yield page(
-            f"model-{version}.html", "model.html", version, baseline=baseline, current=monitor.baseline
-        )
+        path = f"model-{version}.html"
+        yield page(path, "model.html", version, baseline=baseline, current=monitor.baseline)
     rejected = [[batch] for batch in monitor.batches if batch["status"] == "rejected"]
     for series in *map(monitor.series, GRAINS), *rejected:
         links = [None, *(batch["page"] for batch in series), None]

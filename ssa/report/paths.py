@@ -10,10 +10,12 @@ _PLAIN = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\Z)[a-z0-9-]{1,40}")  # 
 
 
 def monitor(name: str) -> str:
+    """A monitor's folder."""
     return f"{MONITORS}/{_slug(name)}"
 
 
 def batch(row: Row, kind: str = "batch") -> str:
+    """A batch's page, within its monitor's folder."""
     return f"{kind}-{row['baseline']}-{_slug(row['batch'])}.html"
 
 

@@ -68,6 +68,8 @@ _MODEL = {
 
 @dataclass(frozen=True)
 class Monitor:
+    """One monitor's rows, as the pages need them."""
+
     name: str
     baseline: int
     baselines: list[Row]
@@ -89,6 +91,7 @@ class Monitor:
 
 
 def monitors(select: Select) -> list[Monitor]:
+    """Every monitor in the store."""
     lists = {name: select(sql) for name, sql in _LISTS.items()}
     for row in lists["batches"]:
         row["window"] = Window.containing(row["day"], "daily" if row["cadence"] == "file" else row["cadence"])
@@ -113,16 +116,13 @@ def details(select: Select, monitor: str, baseline: int, batches: Sequence[str])
 
 
 def model(select: Select, monitor: str, baseline: int, tables: Iterable[str] = _MODEL) -> Row:
-    condition = "WHERE monitor = $monitor AND baseline = $baseline"
-    return {
-        table: select(
-            f"FROM {table} {condition} ORDER BY {_MODEL[table]}", monitor=monitor, baseline=baseline
-        )
-        for table in tables
-    }
+    """A baseline's rows in the tables that describe its model."""
+    sql = "FROM {} WHERE monitor = $monitor AND baseline = $baseline ORDER BY {}"
+    return {t: select(sql.format(t, _MODEL[t]), monitor=monitor, baseline=baseline) for t in tables}
 
 
 def grouped(rows: Iterable[Row], column: str) -> defaultdict[Any, list[Row]]:
+    """Rows by their value in one column."""
     groups = defaultdict(list)
     for row in rows:
         groups[row[column]].append(row)

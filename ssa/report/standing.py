@@ -14,6 +14,7 @@ HEADLINES = {
 
 
 def of(monitor: Monitor) -> Row:
+    """How a monitor stands now: its status, its headline, and what lies behind them."""
     current = [b for b in monitor.batches if b["baseline"] == monitor.baseline and b["status"] != "rejected"]
     latest = current[-1] if current else None
     measured = next((b for b in reversed(current) if b["outcomes"] in {"ok", "warning", "critical"}), None)
@@ -23,9 +24,8 @@ def of(monitor: Monitor) -> Row:
     pressing = [alert["severity"] for alert in alerts if alert["state"] == "open"]
     seen = [latest["status"] if latest else "pending", measured["outcomes"] if measured else "ok"]
     # Only an open alert asks for action now. What a person has dealt with is still not healthy.
-    status = min(
-        [*pressing, *("warning" if status == "critical" else status for status in seen)], key=gravity
-    )
+    softened = ["warning" if status == "critical" else status for status in seen]
+    status = min([*pressing, *softened], key=gravity)
     handled = bool(alerts) and not pressing
     return {
         "name": monitor.name,
@@ -52,4 +52,5 @@ def unresolved(alerts: list[Row]) -> list[Row]:
 
 
 def gravity(status: str) -> int:
+    """A sort key that puts the gravest status first."""
     return list(STATUSES).index(status)

@@ -31,9 +31,8 @@ def months(monitor: Monitor) -> list[Row]:
 def views(select: Select, monitor: Monitor) -> list[Row]:
     """The charts by day or file, and by month, of the batches that could be judged."""
     condition = "WHERE monitor = $monitor"
-    ranks = select(
-        f"SELECT variable FROM importance {condition} ORDER BY baseline DESC, rank", monitor=monitor.name
-    )
+    ranking = f"SELECT variable FROM importance {condition} ORDER BY baseline DESC, rank"
+    ranks = select(ranking, monitor=monitor.name)
     drift = select(
         f"""SELECT baseline, batch, list(variable) AS variables, list(round(shift, 3)) AS shifts,
         list(if(status = 'ok' AND unusual <= 1, 'usual', status)) AS marks

@@ -26,6 +26,7 @@ class DiskSource:
     folder: Path
 
     def partitions(self) -> list[Partition]:
+        """The files that the path, folder or pattern names."""
         paths = [self.whole()]
         if isinstance(self.location, str):
             pattern = Path(self.location, "**" if self.whole().is_dir() else "").expanduser()
@@ -38,6 +39,7 @@ class DiskSource:
         ]
 
     def read(self, partition: Partition, workspace: Path) -> Delivery:
+        """A file where it lies, with its digest."""
         path = self.folder / partition.name
         return Delivery(partition, digest_of_file(partition.name, path), path)
 
@@ -67,15 +69,14 @@ class UrlSource:
     name: str
 
     def partitions(self) -> list[Partition]:
+        """The files that the URL names."""
         with self._opened() as (store, path):
             matches = store.glob(f"{path}/**" if store.isdir(path) else path, detail=True)
-            return [
-                Partition(store.unstrip_protocol(name), facts["size"], store.ukey(name))
-                for name, facts in matches.items()
-                if facts["type"] == "file"
-            ]
+            sizes = {name: facts["size"] for name, facts in matches.items() if facts["type"] == "file"}
+            return [Partition(store.unstrip_protocol(n), size, store.ukey(n)) for n, size in sizes.items()]
 
     def read(self, partition: Partition, workspace: Path) -> Delivery:
+        """Download a file into the workspace."""
         path = UrlSource(partition.name).whole(workspace)
         return Delivery(partition, digest_of_file(partition.name, path), path)
 

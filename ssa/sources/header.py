@@ -37,9 +37,8 @@ def match(present: Sequence[str], wanted: Sequence[str] | None, *, optional: boo
     for name, positions in candidates.items():
         if len(positions) > 1:
             raise DataError(f"it has {len(positions)} columns named {name!r}; keep one", name)
-    missing = [
-        name for name, positions in candidates.items() if not positions and not isinstance(name, IfPresent)
-    ]
+    absent = (name for name, positions in candidates.items() if not positions)
+    missing = [name for name in absent if not isinstance(name, IfPresent)]
     if missing and not optional:
         taken = set(map(plain, names))
         spare = [present[i] for name, positions in alike.items() for i in positions if name not in taken]

@@ -98,9 +98,8 @@ def _is_record(row: Sequence[str], body: Rows) -> bool:
         return False  # years, or the names of a frame that was given none
     if sum(bool(cell) and cell in below for cell, below in columns) > len(row) / 2:
         return row != ["0"]
-    numeric = [
-        (_numbers({cell}), _numbers(below)) for cell, below in columns if cell and _all_like(_FIGURE, below)
-    ]
+    figures = [(cell, below) for cell, below in columns if cell and _all_like(_FIGURE, below)]
+    numeric = [(_numbers({cell}), _numbers(below)) for cell, below in figures]
     numeric = [(top, below) for top, below in numeric if below]
     if not all(top for top, _ in numeric):
         return False  # a word over numbers is a name

@@ -59,9 +59,8 @@ def read(
         stored = {name: names[i] for name, i in header.match(names, wanted).items()}
         text = {field.name for field in schema if values.is_text(field.type)}.intersection(stored.values())
         leaves = list(map(metadata.schema.column, range(metadata.num_columns)))
-        widths = _widths(
-            metadata, {i: leaf.path for i, leaf in enumerate(leaves) if leaf.path in text}, groups
-        )
+        text_leaves = {i: leaf.path for i, leaf in enumerate(leaves) if leaf.path in text}
+        widths = _widths(metadata, text_leaves, groups)
         # Spark's INT96 time stamps are in UTC, and have no way to say so.
         utc = {leaf.path for leaf in leaves if leaf.physical_type == "INT96"}.intersection(stored.values())
         # With dictionaries a batch ends with its row group, and tiny batches cost more than those save.

@@ -44,6 +44,8 @@ class Delivery:
 
 
 class Source(Protocol):
+    """Where batches or outcomes come from."""
+
     def partitions(self) -> list[Partition]:
         """List all that it holds now. The ledger decides which of them are new."""
 
@@ -59,6 +61,7 @@ class MemorySource:
     name: str | None = None
 
     def partitions(self) -> list[Partition]:
+        """The one table, stamped with a digest of its contents."""
         frame = self.table if isinstance(self.table, pd.DataFrame) else self.table.to_pandas()
         digest = hashlib.sha256(repr(list(frame.columns)).encode())
         for _, column in frame.items():
@@ -70,4 +73,5 @@ class MemorySource:
         return [Partition(MEMORY + name, 8 * frame.size, digest.hexdigest())]
 
     def read(self, partition: Partition, workspace: Path) -> Delivery:
+        """The table itself."""
         return Delivery(partition, partition.stamp, self.table)

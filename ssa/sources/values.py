@@ -19,9 +19,8 @@ TEXT_BLANKS = frozenset({"", "NULL", "null", "N/A", "n/a", "#N/A", "NaN", "nan",
 _TEXT_BLANKS = pa.array(sorted(TEXT_BLANKS), pa.large_string())
 _STR = pd.StringDtype(na_value=np.nan)
 _SHEET_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
-NUMBER_BLANKS = frozenset(
-    {*map(str.lower, TEXT_BLANKS), *_SHEET_ERRORS, "na", "n.a.", "none", "nil", "?", ".", "-", "--"}
-)
+_NO_NUMBER = {"na", "n.a.", "none", "nil", "?", ".", "-", "--"}
+NUMBER_BLANKS = frozenset({*map(str.lower, TEXT_BLANKS), *_SHEET_ERRORS, *_NO_NUMBER})
 _AMOUNT = r"^[-+($€£ ]*\d[\d,. ]*[-)%$€£]?$"
 _DOTTED = r"\.\d\d?\."  # dates, versions and network addresses
 _TRUTH = {
@@ -70,9 +69,8 @@ def decimal_mark(cells: str) -> str | None:
     for mark, other in (".", ","), (",", "."):
         m, o = re.escape(mark), re.escape(other)
         could_be_grouping = rf"[1-9]\d{{0,2}}{m}\d{{3}}$"
-        if re.search(
-            rf"^[-+]?(?!{could_be_grouping})(\d+|\d{{1,3}}({o}\d{{3}})+){m}\d+$", cells, re.MULTILINE
-        ):
+        decimal = rf"^[-+]?(?!{could_be_grouping})(\d+|\d{{1,3}}({o}\d{{3}})+){m}\d+$"
+        if re.search(decimal, cells, re.MULTILINE):
             return mark
     return None
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ssa.alerting.lifecycle import Alert, Lifecycle
+from ssa.alerting.lifecycle import Lifecycle, StoredAlert
 from ssa.errors import ConfigError
 from ssa.store import baselines, history
 from ssa.store.database import Row, Store
@@ -13,9 +13,9 @@ LISTING = """SELECT COLUMNS(lambda name: name NOT IN ('batches', 'evidence', 'po
     FROM alerts WHERE monitor = $monitor AND (state <> 'resolved' OR $everything) ORDER BY id"""
 
 
-def load(store: Store) -> list[Alert]:
-    rows = store.select("SELECT * EXCLUDE monitor FROM alerts WHERE monitor = $monitor ORDER BY id")
-    return [Alert(**row) for row in rows]
+def load(store: Store) -> list[StoredAlert]:
+    """All of the monitor's alerts, oldest first."""
+    return [StoredAlert(**row) for row in store.select("FROM alerts WHERE monitor = $monitor ORDER BY id")]
 
 
 def lifecycle(store: Store) -> Lifecycle:
@@ -24,7 +24,7 @@ def lifecycle(store: Store) -> Lifecycle:
     return Lifecycle(load(store), row["id"], baselines.latest(store), store.now, describe)
 
 
-def save(store: Store, alerts: Iterable[Alert]) -> list[int]:
+def save(store: Store, alerts: Iterable[StoredAlert]) -> list[int]:
     """Returns their ids."""
     rows = list(map(vars, alerts))
     if ids := [row["id"] for row in rows]:
@@ -33,18 +33,14 @@ def save(store: Store, alerts: Iterable[Alert]) -> list[int]:
     return ids
 
 
-def resolve_all(store: Store, why: str) -> None:
-    save(store, lifecycle(store).supersede(why))
-
-
 def unannounced(store: Store) -> list[Row]:
-    return store.select(
-        "FROM alerts WHERE monitor = $monitor AND kind = 'refresh' "
-        "AND state <> 'resolved' AND announced_at IS NULL"
-    )
+    """The unresolved refresh alerts that Prefect has not been told of."""
+    condition = "kind = 'refresh' AND state <> 'resolved' AND announced_at IS NULL"
+    return store.select(f"FROM alerts WHERE monitor = $monitor AND {condition}")
 
 
 def mark_announced(store: Store, alert: int) -> None:
+    """Note that Prefect has been told of an alert."""
     store.change("UPDATE alerts SET announced_at = $now WHERE id = $id", id=alert, now=store.now)
 
 

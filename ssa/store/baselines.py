@@ -10,9 +10,11 @@ import pandas as pd
 
 from ssa.errors import ConfigError
 from ssa.store.database import Row, Store
+from ssa.wording import audit
 
 
 def location(folder: Path, monitor: str, version: int) -> Path:
+    """The folder of a version's snapshot."""
     return folder / "baselines" / monitor / str(version)
 
 
@@ -23,22 +25,26 @@ def latest(store: Store) -> int:
 
 
 def current(store: Store) -> int:
+    """The current version. It is an error to have none."""
     if version := latest(store):
         return version
     raise ConfigError(f"Monitor {store.monitor!r} has no baseline yet. Run `ssa baseline` first.")
 
 
 def due(store: Store) -> datetime | None:
+    """When the next data is due, if it is expected."""
     moment: datetime | None = store.select("FROM monitors WHERE monitor = $monitor")[0]["data_due"]
     return moment
 
 
 def set_due(store: Store, moment: datetime | None) -> None:
+    """Note when the next data is due."""
     if moment != due(store):
         store.change("UPDATE monitors SET data_due = $moment WHERE monitor = $monitor", moment=moment)
 
 
 def min_rows(store: Store) -> dict[int, int]:
+    """The fewest rows that each version judges."""
     rows = store.select("SELECT baseline, min_rows FROM baselines WHERE monitor = $monitor")
     return {row["baseline"]: row["min_rows"] for row in rows}
 
@@ -55,18 +61,11 @@ def note_unavailable_inputs(store: Store, version: int) -> None:
         GROUP BY variable HAVING count(DISTINCT batch) = (SELECT count(*) FROM judged) ORDER BY variable""",
         version=version,
     )
-    found = [
-        {
-            "variable": row["variable"],
-            "message": f"{row['variable']} has been {row['kind']} in every batch since the baseline. "
-            "It is probably not known yet when a record is scored.",
-        }
-        for row in rows
-    ]
-    own = "findings WHERE monitor = $monitor AND baseline = $version AND kind = 'unavailable'"
-    if found != store.select(f"SELECT variable, message FROM {own} ORDER BY variable", version=version):
-        store.change(f"DELETE FROM {own}", version=version)
-        store.insert("findings", found, baseline=version, grade="leak", kind="unavailable")
+    findings = [{"variable": row["variable"], "message": audit.unavailable(**row)} for row in rows]
+    stored = "findings WHERE monitor = $monitor AND baseline = $version AND kind = 'unavailable'"
+    if findings != store.select(f"SELECT variable, message FROM {stored} ORDER BY variable", version=version):
+        store.change(f"DELETE FROM {stored}", version=version)
+        store.insert("findings", findings, baseline=version, grade="leak", kind="unavailable")
 
 
 def add(

@@ -7,9 +7,8 @@ from uuid import uuid4
 
 import pyarrow as pa
 
-NAMED = " UNION ALL ".join(
-    f"SELECT bulk FROM private.{table}" for table in ["profiles", "events", "held_files"]
-)
+_TABLES = ["profiles", "events", "held_files"]
+NAMED = " UNION ALL ".join(f"SELECT bulk FROM private.{table}" for table in _TABLES)
 
 
 def put(folder: Path, table: pa.Table) -> str:

@@ -48,16 +48,20 @@ class Store:
                 store._publish()
 
     def today(self, zone: str) -> date:
+        """The transaction's date in a time zone."""
         return self.now.astimezone(ZoneInfo(zone)).date()
 
     def select(self, sql: str, **values: Any) -> list[Row]:
+        """A query's rows. `$monitor` is bound already."""
         rows: list[Row] = self.table(sql, **values).to_pylist()
         return rows
 
     def table(self, sql: str, **values: Any) -> pa.Table:
+        """The same as `select`, as an Arrow table."""
         return self._connection.sql(sql, params=self._bound(sql, values)).to_arrow_table()
 
     def change(self, sql: str, **values: Any) -> None:
+        """Run a statement that the published copy must follow."""
         self.prepare(sql, **values)
         self._connection.execute("UPDATE private.state SET unpublished = true WHERE NOT unpublished")
 
@@ -71,6 +75,7 @@ class Store:
         self.append(table, pa.table(arrays), **shared)
 
     def append(self, table: str, rows: pa.Table, **shared: Any) -> None:
+        """The same as `insert`, from an Arrow table."""
         shared["monitor"] = self.monitor
         rows = rows.drop_columns([name for name in shared if name in rows.column_names])
         self._connection.register("arriving", rows)
@@ -87,14 +92,15 @@ class Store:
         return bulk.put(self._folder / "bulk", table)
 
     def get(self, name: str) -> pa.Table:
+        """A table that `put` kept."""
         return bulk.get(self._folder / "bulk", name)
 
-    def get_each(self, table: str, pieces: Collection[DayPartition]) -> dict[DayPartition, pa.Table]:
-        wanted = {(piece.file, piece.day): piece for piece in pieces}
+    def get_each(self, table: str, partitions: Collection[DayPartition]) -> dict[DayPartition, pa.Table]:
+        """The bulky table that each of these day partitions has in `table`, oldest first."""
+        wanted = {(partition.file, partition.day): partition for partition in partitions}
         rows = self.select(f"SELECT file, day, bulk FROM {table} WHERE monitor = $monitor ORDER BY day, file")
-        return {
-            wanted[key]: self.get(row["bulk"]) for row in rows if (key := (row["file"], row["day"])) in wanted
-        }
+        names = {(row["file"], row["day"]): row["bulk"] for row in rows}
+        return {wanted[key]: self.get(name) for key, name in names.items() if key in wanted}
 
     def _bound(self, sql: str, values: Row) -> Row:
         return values | {"monitor": self.monitor} if "$monitor" in sql else values
@@ -107,10 +113,9 @@ class Store:
         bulk.sweep(self._folder / "bulk", set(self.table(bulk.NAMED)[0].to_pylist()))
         for leftover in draft, draft.with_name(f"{draft.name}.wal"):
             leftover.unlink(missing_ok=True)
-        tables = self.select(
-            "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main' AND NOT temporary"
-        )
-        copies = [f"INSERT INTO copy.{name} FROM store.{name};" for name in (t["table_name"] for t in tables)]
+        public = "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main' AND NOT temporary"
+        tables = [row["table_name"] for row in self.select(public)]
+        copies = [f"INSERT INTO copy.{name} FROM store.{name};" for name in tables]
         location = os.fspath(draft).replace("'", "''")
         # The older format is for BI drivers, which lag behind.
         self._connection.execute(
@@ -162,7 +167,6 @@ def _as_io_errors() -> Iterator[None]:
         yield
     except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
         if "set lock" in str(error):
-            raise StoreError(
-                f"Another program has {PRIVATE} open. Close it, and open {PUBLISHED} instead."
-            ) from None
+            remedy = f"Close it, and open {PUBLISHED} instead."
+            raise StoreError(f"Another program has {PRIVATE} open. {remedy}") from None
         raise OSError(str(error)) from error

@@ -29,11 +29,9 @@ def events(store: Store, partitions: Collection[DayPartition]) -> dict[DayPartit
 
 def held_file(store: Store, file: str) -> LoadedTable:
     """The rows that `keep` stored, which read as the file did."""
-    rows = store.select(
-        """SELECT mark, bulk FROM private.held_files
-        WHERE monitor = $monitor AND file = $file ORDER BY position""",
-        file=file,
-    )
+    sql = """SELECT mark, bulk FROM private.held_files
+        WHERE monitor = $monitor AND file = $file ORDER BY position"""
+    rows = store.select(sql, file=file)
     parts = [(store.get(row["bulk"]), row["mark"]) for row in rows]
     chunks = (RawChunk({n: t[n].combine_chunks() for n in t.column_names}, decimal=mark) for t, mark in parts)
     return LoadedTable(tuple(chunks))

@@ -30,19 +30,28 @@ class EvaluatedBatch:
     summary: str
     evidence: str
 
+    @property
+    def waiting(self) -> bool:
+        """Whether it still lacks outcomes."""
+        return self.status in {"pending", "partial"}
+
 
 class Result(NamedTuple):
+    """All that is stored of one batch's outcomes."""
+
     batch: EvaluatedBatch
     details: Mapping[str, list[Row]]
     """The batch's rows in the other tables."""
 
 
 def load(store: Store) -> dict[Key, EvaluatedBatch]:
+    """All of the monitor's evaluations."""
     rows = store.select("SELECT * EXCLUDE monitor FROM evaluations WHERE monitor = $monitor")
     return {Key(row["baseline"], row["batch"]): EvaluatedBatch(**row) for row in rows}
 
 
 def replace(store: Store, stale: Collection[Key], new: Sequence[Result] = ()) -> None:
+    """Remove the `stale` evaluations, and add the `new`."""
     results.remove(store, stale, ["evaluations", *_DETAILS])
     store.insert("evaluations", [vars(result.batch) for result in new])
     for table in _DETAILS:
@@ -51,24 +60,12 @@ def replace(store: Store, stale: Collection[Key], new: Sequence[Result] = ()) ->
 
 
 def reviewed(store: Store) -> set[str]:
+    """The marks of what the last evaluation joined."""
     return set(store.table("SELECT mark FROM private.reviewed WHERE monitor = $monitor")[0].to_pylist())
 
 
 def note_reviewed(store: Store, marks: set[str]) -> None:
+    """Keep the marks of what has now been joined."""
     if marks != reviewed(store):
         store.change("DELETE FROM private.reviewed WHERE monitor = $monitor")
         store.insert("private.reviewed", [{"mark": mark} for mark in marks])
-
-
-def first_waiting(store: Store) -> date | None:
-    sql = """SELECT min(day) AS day FROM evaluations
-        WHERE monitor = $monitor AND status IN ('pending', 'partial')"""
-    day: date | None = store.select(sql)[0]["day"]
-    return day
-
-
-def complete(store: Store, version: int) -> set[str]:
-    """The batches that have their outcomes."""
-    sql = """SELECT batch FROM evaluations
-        WHERE monitor = $monitor AND baseline = $version AND status NOT IN ('pending', 'partial')"""
-    return {row["batch"] for row in store.select(sql, version=version)}

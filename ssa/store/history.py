@@ -27,15 +27,11 @@ def note_thresholds(store: Store, thresholds: Mapping[str, Any], why: str | None
     """Record the thresholds in force, and say whether they have changed."""
     [monitor] = store.select("SELECT thresholds FROM monitors WHERE monitor = $monitor")
     before = json.loads(monitor["thresholds"])
-    changes = [
-        f"{key}: {_shown(before.get(key))} -> {_shown(thresholds.get(key))}"
-        for key in {**before, **thresholds}
-        if before.get(key) != thresholds.get(key)
-    ]
+    changed = [key for key in {**before, **thresholds} if before.get(key) != thresholds.get(key)]
+    changes = [f"{key}: {_shown(before.get(key))} -> {_shown(thresholds.get(key))}" for key in changed]
     if changes:
-        store.change(
-            "UPDATE monitors SET thresholds = $new WHERE monitor = $monitor", new=json.dumps(thresholds)
-        )
+        new = json.dumps(thresholds)
+        store.change("UPDATE monitors SET thresholds = $new WHERE monitor = $monitor", new=new)
         record(store, "thresholds", "; ".join(changes), why or "The config was edited.")
     return bool(changes)
 

@@ -131,9 +131,8 @@ def move(store: Store, old: str, new: str) -> None:
     """Keep what a file gave under another name."""
     forget(store, [old], ["files"])
     for table in [*_BY_FILE, "reasons", *_DETECTIONS]:
-        store.change(
-            f"UPDATE {table} SET file = $new WHERE monitor = $monitor AND file = $old", old=old, new=new
-        )
+        sql = f"UPDATE {table} SET file = $new WHERE monitor = $monitor AND file = $old"
+        store.change(sql, old=old, new=new)
 
 
 def last_arrival(store: Store) -> datetime:
@@ -150,11 +149,9 @@ def last_arrival(store: Store) -> datetime:
 
 def read_before(store: Store, cutoff: datetime) -> list[str]:
     """The files that were read before a time, and whose rows are still kept."""
-    rows = store.select(
-        """SELECT DISTINCT file FROM private.profiles JOIN files USING (monitor, file)
-        WHERE monitor = $monitor AND processed_at < $cutoff AND NOT expired""",
-        cutoff=cutoff,
-    )
+    sql = """SELECT DISTINCT file FROM private.profiles JOIN files USING (monitor, file)
+        WHERE monitor = $monitor AND processed_at < $cutoff AND NOT expired"""
+    rows = store.select(sql, cutoff=cutoff)
     return [row["file"] for row in rows]
 
 
@@ -162,14 +159,10 @@ def expire(store: Store, files: Sequence[str]) -> None:
     """Remove all that tells of single rows, and keep the counts."""
     row_level = ["reasons", "private.reasons", "detector_hits", "private.events", "private.held_files"]
     forget(store, files, row_level)
-    for row in store.select(
-        "SELECT bulk FROM private.profiles WHERE monitor = $monitor AND file IN $files", files=files
-    ):
-        store.change(
-            "UPDATE private.profiles SET expired = true, bulk = $new WHERE bulk = $old",
-            old=row["bulk"],
-            new=store.put(without_rows(store.get(row["bulk"]))),
-        )
+    expiring = "SELECT bulk FROM private.profiles WHERE monitor = $monitor AND file IN $files"
+    for row in store.select(expiring, files=files):
+        sql = "UPDATE private.profiles SET expired = true, bulk = $new WHERE bulk = $old"
+        store.change(sql, old=row["bulk"], new=store.put(without_rows(store.get(row["bulk"]))))
 
 
 def profiles(store: Store, wanted: Collection[DayPartition]) -> dict[DayPartition, Profile]:

@@ -28,14 +28,12 @@ def fill(store: Store, channels: Mapping[str, str]) -> None:
 
 
 def waiting(store: Store) -> list[Row]:
+    """The notifications that are still undelivered, oldest first."""
     return store.select("FROM notifications WHERE monitor = $monitor AND delivered_at IS NULL ORDER BY id")
 
 
 def note_attempt(store: Store, notification: int, failure: str | None) -> None:
-    store.change(
-        "UPDATE notifications SET attempts = attempts + 1, failure = $failure, delivered_at = $at "
-        "WHERE id = $id",
-        id=notification,
-        failure=failure,
-        at=None if failure else store.now,
-    )
+    """Count an attempt to send. With no `failure`, it was delivered."""
+    sql = """UPDATE notifications SET attempts = attempts + 1, failure = $failure, delivered_at = $at
+        WHERE id = $id"""
+    store.change(sql, id=notification, failure=failure, at=None if failure else store.now)

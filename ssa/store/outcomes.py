@@ -224,12 +224,8 @@ def tallies(store: Store) -> dict[tuple[str, date], Row]:
 def labelled(store: Store, partitions: Collection[DayPartition]) -> pa.Table:
     """After `join`: the scored records of some day partitions, with their outcomes."""
     days: Sequence[date] = [partition.day for partition in partitions]
-    return store.table(
-        """FROM joined SEMI JOIN (SELECT unnest($files) AS file, unnest($days) AS day) USING (file, day)
+    sql = """FROM joined SEMI JOIN (SELECT unnest($files) AS file, unnest($days) AS day) USING (file, day)
         WHERE day BETWEEN $first AND $last AND NOT isnan(forecasts[1])
-        ORDER BY forecasts, outcome, file, row""",
-        files=[partition.file for partition in partitions],
-        days=days,
-        first=min(days),
-        last=max(days),
-    )
+        ORDER BY forecasts, outcome, file, row"""
+    files = [partition.file for partition in partitions]
+    return store.table(sql, files=files, days=days, first=min(days), last=max(days))

@@ -15,9 +15,12 @@ from ssa.store.database import Row, Store
 from ssa.wording.alerts import describe
 
 _DETAILS = ["drift", "bins", "checks", "data_findings", "reasons", "reason_mix", "estimates", "slice_drift"]
+_TABLES = ("batches", "reports", "private.signals", *_DETAILS)
 
 
 class Key(NamedTuple):
+    """What identifies a batch within a monitor."""
+
     baseline: int
     batch: str
 
@@ -39,6 +42,7 @@ class JudgedBatch:
 
     @classmethod
     def of(cls, version: int, batch: Batch, verdict: Verdict) -> "JudgedBatch":
+        """A batch's row, from its verdict."""
         tested = batch.rows, verdict.rows, batch.partitions[0].day, verdict.thin_share
         return cls(version, batch.name, batch.cadence, batch.day, verdict.status, batch.evidence, *tested)
 
@@ -49,6 +53,8 @@ class JudgedBatch:
 
 @dataclass(frozen=True)
 class Result:
+    """All that is stored of one judged batch."""
+
     batch: JudgedBatch
     summary: Message
     signals: Sequence[Signal] = ()
@@ -57,15 +63,13 @@ class Result:
 
 
 def batches(store: Store) -> dict[Key, JudgedBatch]:
+    """All of the monitor's judged batches."""
     rows = store.select("SELECT * EXCLUDE (monitor, judged_at) FROM batches WHERE monitor = $monitor")
     return {batch.key: batch for batch in (JudgedBatch(**row) for row in rows)}
 
 
-def remove(
-    store: Store,
-    keys: Collection[Key],
-    tables: Sequence[str] = ("batches", "reports", "private.signals", *_DETAILS),
-) -> None:
+def remove(store: Store, keys: Collection[Key], tables: Sequence[str] = _TABLES) -> None:
+    """Delete these batches' rows from the tables."""
     for version in {key.baseline for key in keys}:
         names = [key.batch for key in keys if key.baseline == version]
         for table in tables:
@@ -74,6 +78,7 @@ def remove(
 
 
 def add(store: Store, results: Sequence[Result]) -> None:
+    """Store the results, with one insert for each table."""
     rows: dict[str, list[Row]] = defaultdict(list)
     for result in results:
         summary = result.summary
@@ -93,18 +98,12 @@ def pick_reasons(store: Store, version: int, batches: Sequence[Batch], records: 
     """Give each batch the reasons of its own highest forecasts, whichever files they came in."""
     members = [(b.name, p.file, p.day) for b in batches for p in b.partitions if p.day in b.window]
     names, files, days = map(list, zip(*members, strict=True))
-    store.change(
-        """INSERT INTO reasons BY NAME
+    sql = """INSERT INTO reasons BY NAME
         SELECT * EXCLUDE (day, priority) FROM private.reasons
         JOIN (SELECT unnest($names) AS batch, unnest($files) AS file, unnest($days) AS day) USING (file, day)
         WHERE monitor = $monitor AND baseline = $version
-        QUALIFY dense_rank() OVER (PARTITION BY batch ORDER BY priority DESC, file, row) <= $records""",
-        version=version,
-        records=records,
-        names=names,
-        files=files,
-        days=days,
-    )
+        QUALIFY dense_rank() OVER (PARTITION BY batch ORDER BY priority DESC, file, row) <= $records"""
+    store.change(sql, version=version, records=records, names=names, files=files, days=days)
 
 
 def signals(store: Store, version: int) -> dict[str, list[Signal]]:

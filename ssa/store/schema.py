@@ -21,6 +21,7 @@ def migrations() -> list[str]:
 
 
 def migrate(connection: duckdb.DuckDBPyConnection) -> None:
+    """Apply the migrations that a store lacks. One that is newer than the code is refused."""
     connection.execute(
         """CREATE SCHEMA IF NOT EXISTS private;
         CREATE TABLE IF NOT EXISTS private.state AS SELECT 0 AS version, true AS unpublished"""
@@ -28,9 +29,8 @@ def migrate(connection: duckdb.DuckDBPyConnection) -> None:
     [(version,)] = connection.execute("SELECT version FROM private.state").fetchall()
     scripts = migrations()
     if version > len(scripts):
-        raise StoreError(
-            f"The store has schema version {version}, and this ssa-monitor knows {len(scripts)}. Upgrade it."
-        )
+        versions = f"schema version {version}, and this ssa-monitor knows {len(scripts)}"
+        raise StoreError(f"The store has {versions}. Upgrade it.")
     for number, script in enumerate(scripts[version:], version + 1):
         recorded = f"UPDATE private.state SET version = {number}, unpublished = true"
         connection.execute("\n;".join(["BEGIN", script, *_comments(script, "TABLE"), recorded, "COMMIT"]))

@@ -32,9 +32,8 @@ def announce_refresh(path: str) -> None:
                     as_subflow=False,
                 )
             except (ObjectNotFound, ValueError):
-                raise ConfigError(
-                    f"`retrain`: Prefect has no deployment {config.retrain!r} (flow/name)."
-                ) from None
+                problem = f"Prefect has no deployment {config.retrain!r} (flow/name)."
+                raise ConfigError(f"`retrain`: {problem}") from None
         payload = {name: alert[name] for name in ["id", "baseline", "first_batch", "message"]}
         emit_event(EVENT, {"prefect.resource.id": f"ssa.monitor.{config.name}"}, payload=payload, id=key)
         with open_store(config) as store:

@@ -16,6 +16,8 @@ class TaskRunner(Runner):
     """Only for use inside a flow: outside one, each Dask worker would start a Prefect server of its own."""
 
     def bind(self, step: Callable[..., T], /, *arguments: Any) -> Callable[[], T]:
+        """A step as a Prefect task, which is retried after an `OSError`."""
+
         # The arguments stay in the closure, where Prefect neither walks through them nor stores them.
         @task(
             name=step.__name__.replace("_", "-"),
@@ -31,6 +33,7 @@ class TaskRunner(Runner):
         return call
 
     def client(self, cluster: Any) -> Any:
+        """A Dask client whose jobs Prefect tracks."""
         from prefect_dask.client import PrefectDaskClient
 
         return PrefectDaskClient(cluster, set_as_default=False)

@@ -1,10 +1,13 @@
-"""An audit finding in words."""
+"""A baseline's audit in words."""
+
+import pandas as pd
 
 from ssa.audit.leakage import AuditFinding
 from ssa.formatting import number, percent
 from ssa.profiling.distribution import Task
 
 KEYS = {"order": "The order of", "date": "The date in", "hour": "The time of day in"}
+NO_HOLDOUT = "With no hold-out, harm is a rougher guess and estimates are unreliable. Add one if you can."
 
 
 def describe(finding: AuditFinding, task: Task) -> str:
@@ -32,6 +35,22 @@ def describe(finding: AuditFinding, task: Task) -> str:
             return f"{shared}, where chance gives {usual_share}. Its figures are too good."
     early = f"{share} of it is from before {finding.subject}"
     return f"The hold-out is not later than training: {early}. It cannot show how the model ages."
+
+
+def unavailable(variable: str, kind: str) -> str:
+    """An input that production has never had. `kind` is "empty" or "constant"."""
+    seen = f"{variable} has been {kind} in every batch since the baseline."
+    return f"{seen} It is probably not known yet when a record is scored."
+
+
+def notes(findings: pd.DataFrame, surrogate_r2: float | None, *, held_out: bool) -> list[str]:
+    """What is suspect about a baseline, and what limits it."""
+    lines = [f"{row['grade'].capitalize()}: {row['message']}" for _, row in findings.iterrows()]
+    if surrogate_r2 is not None:
+        doubt = "" if surrogate_r2 >= 0.8 else " That is poor: a column that the model uses may be missing."
+        fit = f"{max(surrogate_r2, 0):.0%} of the forecasts' variance"
+        lines.append(f"Importance comes from a surrogate that explains {fit}.{doubt}")
+    return lines if held_out else [*lines, NO_HOLDOUT]
 
 
 def _skill(task: Task, skill: float) -> str:

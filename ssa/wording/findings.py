@@ -22,9 +22,8 @@ def describe(finding: findings.Finding, quote: bool = True) -> str:
         case findings.Spike():
             return f"{name}: the single value {number(finding.value)} {moved(finding.before, finding.share)}"
         case findings.OutOfRange(bounds=(low, high)):
-            extent = (
-                f"{number(low)} to {number(high)}" + f", as far out as {number(finding.farthest)}" * quote
-            )
+            farthest = f", as far out as {number(finding.farthest)}" * quote
+            extent = f"{number(low)} to {number(high)}{farthest}"
             hint = ", as if its unit had changed" * finding.feed_fault
             return f"{name}: {share} of rows lie outside training's range of {extent}{hint}"
         case findings.OutOfRange():
@@ -39,9 +38,8 @@ def describe(finding: findings.Finding, quote: bool = True) -> str:
             change = moved(finding.before, finding.after)
             return f"{name}: where {_segment(finding.given)}, {variable.bins[i].label} {change}"
         case findings.ThinPockets(pockets=pockets):
-            named = listing(
-                [f"{percent(part)} where {_segment(a)} and {_segment(b)}" for part, a, b in pockets]
-            )
+            places = [f"{percent(part)} where {_segment(a)} and {_segment(b)}" for part, a, b in pockets]
+            named = listing(places)
             change = moved(finding.before, finding.share)
             return f"Rows in pockets that training barely covered {change}: {named}"
         case findings.FailedRule():

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from ssa.decision.outcomes import Coverage, Measurement
-from ssa.formatting import listing, number, percent
+from ssa.formatting import counted, listing, number, percent
 from ssa.performance.degradation import JUDGED_METRICS, Evaluation
 
 NAMES = {"roc_auc": "AUC", "log_loss": "log loss", "mae": "mean error", "roi": "ROI"}
@@ -12,12 +12,12 @@ NAMES = {"roc_auc": "AUC", "log_loss": "log loss", "mae": "mean error", "roi": "
 
 def waiting(rule: str, coverage: Coverage) -> str:
     """Why a batch cannot be measured yet."""
+    share, needed = percent(coverage.share), percent(coverage.needed_share)
     return {
         "within_horizon": f"Its outcomes are not complete until {coverage.matures}.",
         "actions_unknown": f"Neither its files nor its outcomes have the column {coverage.missing_column!r}.",
         "no_outcomes": "No outcome has found its records.",
-        "low_coverage": f"It has {percent(coverage.share)} of its outcomes, and needs "
-        f"{percent(coverage.needed_share)}.",
+        "low_coverage": f"It has {share} of its outcomes, and needs {needed}.",
     }[rule]
 
 
@@ -26,9 +26,8 @@ def measured(rule: str, measurement: Measurement, cost_columns: Sequence[str]) -
     whole, figures = measurement.whole, _figures(measurement.whole)
     estimated = whole.cohort.acted is not None and bool(whole.extras)
     roi = " ROI is estimated, since acting on a record hides its outcome." * estimated
-    slices = (
-        f" Where {c} is {level}, {_figures(part)}" for (c, level), part in measurement.fallen_slices.items()
-    )
+    fallen = measurement.fallen_slices.items()
+    slices = (f" Where {column} is {level}, {_figures(part)}" for (column, level), part in fallen)
     summary = {
         "slice_fell": f"Overall, {figures}{roi}{''.join(slices)}",
         "too_few_outcomes": "Too few outcomes to judge; the month will have more.",
@@ -42,14 +41,28 @@ def measured(rule: str, measurement: Measurement, cost_columns: Sequence[str]) -
     return summary
 
 
+def challenge(better: Sequence[str], worse: Sequence[str], records: int, unscored: int) -> str:
+    """How a challenger fared, from the metrics in which it is significantly better and worse."""
+    gains, losses = (listing([NAMES.get(name, "money") for name in names]) for names in (better, worse))
+    left_out = f", leaving out {unscored:,} that it cannot score" if unscored else ""
+    opening = f"Over {counted(records, 'record')}{left_out}, the challenger is"
+    if better and worse:
+        return f"{opening} better in {gains} and worse in {losses}."
+    if better:
+        promote = "To promote it, put it and its training table in the config, and run `ssa baseline`."
+        return f"{opening} better in {gains}. {promote}"
+    if worse:
+        return f"{opening} worse in {losses}. Keep the champion."
+    return f"{opening} neither better nor worse."
+
+
 def _figures(evaluation: Evaluation) -> str:
     """The metrics that fell, or else all that are known."""
     measures = evaluation.cohort.measures
     known = [name for name in JUDGED_METRICS if name in measures and not math.isnan(measures[name].value)]
     falls = [_fall(name, evaluation) for name in evaluation.falls]
-    return (
-        listing(falls or [f"{NAMES[name]} is {_shown(name, measures[name].value)}" for name in known]) + "."
-    )
+    figures = [f"{NAMES[name]} is {_shown(name, measures[name].value)}" for name in known]
+    return f"{listing(falls or figures)}."
 
 
 def _fall(name: str, evaluation: Evaluation) -> str:

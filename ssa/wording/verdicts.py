@@ -89,10 +89,12 @@ def cost(harm: Harm | None) -> str:
 
 
 def doubt(reason: Doubt | None) -> str | None:
+    """Why the estimates are unreliable, if they are."""
     return _DOUBTS[reason.reason].format(reason.variable or "the feed") if reason else None
 
 
 def next_step(subject: Decision | Finding) -> Step:
+    """What to do about a decision or a finding."""
     if isinstance(subject, Finding):
         return Step.MEND if isinstance(subject, FailedRule) else Step.CHECK
     if subject.cause.fault:
@@ -103,6 +105,7 @@ def next_step(subject: Decision | Finding) -> Step:
 
 
 def where(key: Slice) -> str:
+    """A slice, as in "where region is north"."""
     return f"where {key[0]} is {key[1]}"
 
 
@@ -115,14 +118,12 @@ def _points(verdict: Verdict, threshold: float | None, batch: Batch | None, quot
         if batch and daily and (first := batch.partitions[0].day) < batch.day:
             yield f"Pooled with the small days since {first}"
         changes = list(_changes(verdict, threshold, quote))
-        yield from changes or [
-            f"No material change in the watched inputs or the forecast, over {verdict.rows:,} rows"
-        ]
+        unchanged = f"No material change in the watched inputs or the forecast, over {verdict.rows:,} rows"
+        yield from changes or [unchanged]
         if quiet := [d.name for d in verdict.decisions if d.test.drifted and not d.alerting]:
             yield f"{listing(quiet)} shifted" + (" too" if _alerting(verdict) else ", at little cost")
-        notes = sorted(
-            verdict.findings, key=lambda f: not isinstance(f, VanishedBlanks | Unscored | NewLevels)
-        )
+        foremost = VanishedBlanks | Unscored | NewLevels
+        notes = sorted(verdict.findings, key=lambda finding: not isinstance(finding, foremost))
         yield from [note for finding in notes if (note := describe(finding, quote)) not in changes][:2]
     if batch and any(partition.expired for partition in batch.partitions):
         yield "Some of its rows are past retention, so harm, patterns and estimates rest on the others"

@@ -66,10 +66,10 @@ def test_an_alert_needs_both_significance_and_size(baseline):
 
 
 def test_calm_batches_of_any_size_are_ok(baseline):
-    found = [
+    statuses = [
         baseline.compare(loans(rows, seed)).status for rows in [100, 300, 5000] for seed in range(10, 50)
     ]
-    assert found.count("ok") >= 118
+    assert statuses.count("ok") >= 118
 
 
 def test_an_unwatched_input_alerts_only_by_leaving_training(baseline):
@@ -311,8 +311,8 @@ def test_what_a_baseline_keeps_between_batches_has_no_say_and_can_be_pickled():
     used, batch = Baseline.fit(loans(3000), model=risk, target="bad"), loans(2000, 1)
     fresh = pickle.dumps(used)
     batches = [drifted(2000, 2), batch[batch["debt"] > 35], with_blanks(batch), batch]
-    for own in batches:
-        found, expected = used.compare(own), pickle.loads(fresh).compare(own)
-        pd.testing.assert_frame_equal(found.drift, expected.drift)
-        pd.testing.assert_frame_equal(found.estimates, expected.estimates)
-    assert pickle.loads(pickle.dumps(used)).compare(batch).summary == found.summary
+    for other in batches:
+        actual, expected = used.compare(other), pickle.loads(fresh).compare(other)
+        pd.testing.assert_frame_equal(actual.drift, expected.drift)
+        pd.testing.assert_frame_equal(actual.estimates, expected.estimates)
+    assert pickle.loads(pickle.dumps(used)).compare(batch).summary == actual.summary

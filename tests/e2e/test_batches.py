@@ -275,7 +275,9 @@ def test_sparing_the_rows_that_are_like_training_changes_no_check(seed):
     validator = quality.Validator(suite, baseline.snapshot.distribution.inputs, [])
     validator.add(frame, ["all"], np.zeros(len(frame), int))
     checks = [
-        quality.Check(own["type"], own["kwargs"]) for own in suite["expectations"] if "values" in own["type"]
+        quality.Check(check["type"], check["kwargs"])
+        for check in suite["expectations"]
+        if "values" in check["type"]
     ]
     whole = {key: len(rows) for key, rows in quality.failing_rows(frame, checks).items() if rows}
     assert validator.failures()["all"] == whole

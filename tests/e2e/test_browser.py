@@ -39,14 +39,14 @@ def amounts(frame):
 
 @pytest.fixture(scope="module")
 def projects(tmp_path_factory):
-    folder, found = tmp_path_factory.mktemp("monitors"), {}
+    folder, by_name = tmp_path_factory.mktemp("monitors"), {}
     for name, change, settings in [
         ("loans", pd.DataFrame, {"time": "at", "slices": ["job"], "costs": {"event": 9, "action": 1}}),
         ("Logged 1", hostile, {"model": None, "forecast": "score"}),
         ("grades", graded, {"model": "tests.e2e.test_browser:grades", "time": "at", "cadence": "monthly"}),
         ("amounts", amounts, {"time": "at", "holdout": None}),
     ]:
-        found[name] = project = Project(folder / name).configure(name=name, store="../store", **settings)
+        by_name[name] = project = Project(folder / name).configure(name=name, store="../store", **settings)
         for file, seed in ("train.csv", 8), ("holdout.csv", 9):
             change(loans(1000, seed)).to_csv(project.folder / file, index=False)
         project.ssa("baseline")
@@ -54,12 +54,12 @@ def projects(tmp_path_factory):
             project.deliver(f"A & b#{day}.csv", change(make(400, day, f"2026-03-0{day}")))
         project.run()
         project.ssa("evaluate")
-    found["loans"].ssa("baseline")
-    found["loans"].deliver("few.csv", loans(5, 3, "2026-03-03"))
-    found["loans"].deliver("broken.csv", loans(5).drop(columns="debt"))
-    found["loans"].run(status=1)
+    by_name["loans"].ssa("baseline")
+    by_name["loans"].deliver("few.csv", loans(5, 3, "2026-03-03"))
+    by_name["loans"].deliver("broken.csv", loans(5).drop(columns="debt"))
+    by_name["loans"].run(status=1)
     Project(folder / "new").start(name="new", store="../store")
-    return found
+    return by_name
 
 
 @pytest.fixture(scope="module")

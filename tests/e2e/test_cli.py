@@ -172,8 +172,8 @@ def test_a_run_with_nothing_pending_imports_neither_prefect_nor_great_expectatio
     project.start().deliver("a.csv", loans(300))
     project.run()
     command = [sys.executable, "-X", "importtime", "-m", "ssa", "run", project.config]
-    with socket.create_server(("127.0.0.1", 0)) as own:
-        api = {"PREFECT_API_URL": f"http://127.0.0.1:{own.getsockname()[1]}/api"}
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        api = {"PREFECT_API_URL": f"http://127.0.0.1:{listener.getsockname()[1]}/api"}
         imported = subprocess.run(
             command, env=os.environ | api, capture_output=True, text=True, check=True
         ).stderr

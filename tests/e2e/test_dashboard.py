@@ -70,11 +70,11 @@ def test_a_run_redraws_what_changed_and_removes_what_is_gone(project, monkeypatc
     }
     project.deliver("2.csv", loans(30_000, 2, "2026-02-27"))
     project.run()
-    found = pages(project)
-    assert "monitors/loans/batch-1-2026-03-02.html" not in found
-    small, large = (len(found[f"monitors/loans/batch-1-2026-{day}.html"]) for day in ["03-01", "02-27"])
+    drawn = pages(project)
+    assert "monitors/loans/batch-1-2026-03-02.html" not in drawn
+    small, large = (len(drawn[f"monitors/loans/batch-1-2026-{day}.html"]) for day in ["03-01", "02-27"])
     assert large < 1.2 * small
-    assert found == rebuilt(project)
+    assert drawn == rebuilt(project)
 
 
 def test_drawings_that_are_killed_or_overlap_end_whole(project):
@@ -148,9 +148,9 @@ def test_pages_hold_nothing_of_a_single_record(tmp_path):
 
 def test_names_give_safe_and_distinct_paths():
     names = ["a", "A", "a.", "con", "../a", "https://example.invalid/a?b#c", "é", "x" * 300, "x" * 301]
-    found = [paths.monitor(name).removeprefix("monitors/") for name in names]
-    assert len(set(found) - {"con"}) == len(names)
-    assert all(re.fullmatch(r"[a-z0-9_-]{1,60}", name) for name in found)
+    slugs = [paths.monitor(name).removeprefix("monitors/") for name in names]
+    assert len(set(slugs) - {"con"}) == len(names)
+    assert all(re.fullmatch(r"[a-z0-9_-]{1,60}", name) for name in slugs)
 
 
 def test_a_review_leads_with_what_is_unresolved(project):

@@ -42,8 +42,8 @@ def failures(time, count, user="eve"):
 
 def assert_hits_are_those_of(project, events):
     expected = by_hand(events).stack().round(9)
-    found = sorted((event, name, round(score, 9)) for event, name, score in project.rows(HITS))
-    assert found == sorted((*key, score) for key, score in expected[expected > 0].items())
+    hits = sorted((event, name, round(score, 9)) for event, name, score in project.rows(HITS))
+    assert hits == sorted((*key, score) for key, score in expected[expected > 0].items())
 
 
 def detector_alerts(project):
@@ -113,7 +113,7 @@ def test_a_late_file_mends_a_burst_over_midnight_and_its_correction_withdraws_it
 
 def test_hits_follow_the_ledger(project):
     events = logins(400, 2)
-    first, second = (own for _, own in events.groupby(events["ts"] >= "2026-03-03"))
+    first, second = (half for _, half in events.groupby(events["ts"] >= "2026-03-03"))
     project.deliver("today.csv", first)
     project.deliver("twice.csv", first)
     project.deliver("resaved.csv", first[::-1])
@@ -160,14 +160,14 @@ def test_an_alert_is_one_incident_and_its_level_can_change(project):
 
 
 def test_a_run_reads_only_as_far_back_as_the_windows_reach(project, monkeypatch):
-    for day, own in logins(300, 3, days=10).groupby(lambda row: row // 30 + 1):
-        project.deliver(f"{day}.csv", own.assign(ts=f"2026-03-{day:02} 12:00"))
+    for day, of_day in logins(300, 3, days=10).groupby(lambda row: row // 30 + 1):
+        project.deliver(f"{day}.csv", of_day.assign(ts=f"2026-03-{day:02} 12:00"))
     project.run()
     days, events = set(), detections.events
 
-    def watched(store, pieces):
-        days.update(piece.day.day for piece in pieces)
-        return events(store, pieces)
+    def watched(store, partitions):
+        days.update(partition.day.day for partition in partitions)
+        return events(store, partitions)
 
     monkeypatch.setattr(detections, "events", watched)
     project.deliver("11.csv", failures("2026-03-11 12:00", 2))
@@ -203,10 +203,10 @@ def test_explain_gives_a_file_the_scores_that_a_run_would(in_one_file, tmp_path)
     records = pd.concat([events[:40], new])
     records.to_csv(tmp_path / "some.csv", index=False)
     project.ssa("explain", tmp_path / "some.csv", "--nudges", "-o", tmp_path / "out.csv")
-    found = pd.read_csv(tmp_path / "out.csv").query("variable == 'burst'")
+    bursts = pd.read_csv(tmp_path / "out.csv").query("variable == 'burst'")
     expected = by_hand(pd.concat([events, new]))["burst"][records["event"]]
     assert expected.any()
-    assert found["value"].tolist() == expected.tolist()
+    assert bursts["value"].tolist() == expected.tolist()
 
 
 def test_from_python_a_detector_is_an_input_like_any_other(tmp_path):

@@ -126,7 +126,7 @@ def test_a_full_disk_is_a_clear_error_and_a_rerun_completes_the_work(twins, hook
             deliver(project, day)
     work(roomy.config)
     told, hook.got = hook.got, []
-    code = f"import sys, pathlib, {__name__} as own; own.run_out_of_room(pathlib.Path(sys.argv[1]))"
+    code = f"import sys, pathlib, {__name__} as faults; faults.run_out_of_room(pathlib.Path(sys.argv[1]))"
     failures = subprocess.check_output([*apart, sys.executable, "-c", code, cramped.folder], text=True)
     assert len(failures.splitlines()) > 10
     assert set(failures.splitlines()) == {"1 True"}

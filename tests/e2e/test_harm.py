@@ -245,7 +245,7 @@ def test_estimates_follow_a_population_through_a_miscalibrated_model(rows):
         return expit(2 * log_odds(table) + 1)
 
     batch = UNSEEN.sample(rows, weights=np.exp(-(UNSEEN["age"] - 45) / 10), replace=True, random_state=0)
-    found = fit(model=overconfident, threshold=0.7).compare(batch).estimates.set_index("metric")
+    estimates = fit(model=overconfident, threshold=0.7).compare(batch).estimates.set_index("metric")
     # The truth without the luck of these rows' outcomes: each counts as an event by its true chance.
     chances, forecasts = churn(batch), np.tile(overconfident(batch), 2)
     events, weights = np.repeat([1, 0], rows), np.append(chances, 1 - chances)
@@ -255,8 +255,8 @@ def test_estimates_follow_a_population_through_a_miscalibrated_model(rows):
         for n in ["f1", "recall"]
     }
     for name, truth in truths.items():
-        assert found["low"][name] < truth < found["high"][name] < found["low"][name] + 0.1
-    assert found["baseline_value"]["roc_auc"] == pytest.approx(auc(HOLDOUT))
+        assert estimates["low"][name] < truth < estimates["high"][name] < estimates["low"][name] + 0.1
+    assert estimates["baseline_value"]["roc_auc"] == pytest.approx(auc(HOLDOUT))
 
 
 def test_estimates_for_regression_and_many_classes():

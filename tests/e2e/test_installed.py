@@ -71,9 +71,9 @@ def from_git(repository, tmp_path_factory):
 
 @pytest.mark.parametrize("source", ["from_wheel", "from_git"])
 def test_the_demo_tells_its_story_beside_a_users_own_flows_and_tasks(source, request, tmp_path):
-    for own in "flows", "tasks":
-        (tmp_path / own).mkdir()
-        (tmp_path / own / "__init__.py").write_text("raise SystemExit('the user owns this package')")
+    for package in "flows", "tasks":
+        (tmp_path / package).mkdir()
+        (tmp_path / package / "__init__.py").write_text("raise SystemExit('the user owns this package')")
     environment = os.environ | {"PYTHONPATH": str(tmp_path)}
     shown = call(request.getfixturevalue(source) / "ssa", "demo", cwd=tmp_path, env=environment)
     assert "generated" in shown
@@ -115,22 +115,24 @@ def image(tmp_path):
     """The Dockerfile's own steps, in a folder. Those that need root, or fetch uv, are left out."""
     places = {"/opt/ssa": tmp_path / "opt", "/src": tmp_path / "src", "/home/monitor": tmp_path / "home"}
     path = os.pathsep.join([f"{sys.base_prefix}/bin", str(Path(shutil.which(UV)).parent), os.defpath])
-    environment, found = os.environ | {"PATH": path}, {}
+    environment, directives = os.environ | {"PATH": path}, {}
     for line in (ROOT / "docker/Dockerfile").read_text().splitlines():
         word, _, rest = line.partition(" ")
-        found[word] = rest
+        directives[word] = rest
         if word == "WORKDIR":
             places[rest].mkdir()
         elif word == "COPY" and not rest.startswith("--from"):
             *sources, target = rest.split()
-            call("cp", "-r", *(ROOT / source for source in sources), target, cwd=places[found["WORKDIR"]])
+            call(
+                "cp", "-r", *(ROOT / source for source in sources), target, cwd=places[directives["WORKDIR"]]
+            )
         elif word == "ENV":
             name, value = rest.replace("$PATH", path).replace("/opt/ssa", str(places["/opt/ssa"])).split("=")
             environment[name] = value
         elif word == "RUN" and rest.startswith("uv "):
-            call("sh", "-c", rest, cwd=places[found["WORKDIR"]], env=environment)
-    assert found["USER"] != "root"
-    return json.loads(found["CMD"]), {"cwd": places[found["WORKDIR"]], "env": environment}
+            call("sh", "-c", rest, cwd=places[directives["WORKDIR"]], env=environment)
+    assert directives["USER"] != "root"
+    return json.loads(directives["CMD"]), {"cwd": places[directives["WORKDIR"]], "env": environment}
 
 
 def test_the_image_and_its_compose_file_monitor_a_database_table(image, database, project):
@@ -147,9 +149,9 @@ def test_the_image_and_its_compose_file_monitor_a_database_table(image, database
         return text.replace("/project", str(project.folder)).replace("/home/monitor", str(inside["cwd"]))
 
     def options(service, **more):
-        own = {name: here(value) for name, value in services[service]["environment"].items()}
+        declared = {name: here(value) for name, value in services[service]["environment"].items()}
         return inside | {
-            "env": inside["env"] | own | {"PREFECT_HOME": str(inside["cwd"] / ".prefect")} | more
+            "env": inside["env"] | declared | {"PREFECT_HOME": str(inside["cwd"] / ".prefect")} | more
         }
 
     def start(service):

@@ -63,7 +63,7 @@ def test_a_sample_keeps_little_text_however_it_was_cut(length, kept, monkeypatch
     monkeypatch.setattr(sampling, "MOST_ROWS", 50)
     columns = {"note": pd.Categorical([str(n).zfill(length) for n in range(1000)])}
     whole = Rows(columns, np.zeros((1000, 1)), keys=np.random.default_rng(0).permutation(1000))
-    parts = [sampling.sample(whole.take(own)) for own in np.array_split(np.arange(1000), 7)]
+    parts = [sampling.sample(whole.take(indices)) for indices in np.array_split(np.arange(1000), 7)]
     for sample in map(sampling.sample, [whole, Rows.joined(parts)]):
         assert sorted(sample.keys) == list(range(kept))
         assert len(sample.frame["note"].cat.categories) == kept

@@ -30,15 +30,16 @@ def test_the_three_cases_where_accuracy_misleads(project, table, expected):
     project.deliver("a.csv", rows)
     project.run()
     project.ssa("evaluate")
-    found = project.metrics("incoming/a.csv")
+    measured = project.metrics("incoming/a.csv")
     assert (
         tuple(
-            found[name] for name in ["true_negatives", "false_positives", "false_negatives", "true_positives"]
+            measured[name]
+            for name in ["true_negatives", "false_positives", "false_negatives", "true_positives"]
         )
         == table
     )
-    assert (found["accuracy"], found["precision"], found["recall"]) == pytest.approx(expected)
-    assert found["trivial_accuracy"] == pytest.approx(1 - (table[2] + table[3]) / 10_000)
+    assert (measured["accuracy"], measured["precision"], measured["recall"]) == pytest.approx(expected)
+    assert measured["trivial_accuracy"] == pytest.approx(1 - (table[2] + table[3]) / 10_000)
 
 
 @pytest.fixture
@@ -180,12 +181,12 @@ def test_declined_loans_are_compared_with_an_equally_selected_holdout(dated):
     dated.run()
     dated.tell("1.csv", book[~book["declined"]][["ref", "bad"]])
     dated.ssa("evaluate")
-    found = {row["metric"]: row for row in dated.sql("FROM performance WHERE batch = '2026-03-01'")}
+    stored = {row["metric"]: row for row in dated.sql("FROM performance WHERE batch = '2026-03-01'")}
     assert state(dated) == ("ok", 1)
-    assert found["roc_auc"]["value"] < sk.roc_auc_score(book["bad"], risk(book)) - 0.05
-    assert found["roc_auc"]["baseline_value"] == pytest.approx(found["roc_auc"]["value"], abs=0.03)
-    assert (found["roi"]["estimated"], found["roc_auc"]["estimated"]) == (True, False)
-    assert found["roi"]["value"] == pytest.approx(10 * book[book["declined"]]["bad"].mean() - 1, rel=0.1)
+    assert stored["roc_auc"]["value"] < sk.roc_auc_score(book["bad"], risk(book)) - 0.05
+    assert stored["roc_auc"]["baseline_value"] == pytest.approx(stored["roc_auc"]["value"], abs=0.03)
+    assert (stored["roi"]["estimated"], stored["roc_auc"]["estimated"]) == (True, False)
+    assert stored["roi"]["value"] == pytest.approx(10 * book[book["declined"]]["bad"].mean() - 1, rel=0.1)
 
 
 def test_one_model_gains_or_loses_by_its_costs(dated):

@@ -114,11 +114,11 @@ def test_honest_models_have_no_leak(public_data, name):
 
 
 def test_the_audit_finds_what_is_known_only_afterwards(public_data):
-    def column(name, file, own, **options):
+    def column(name, file, heading, **options):
         """A column that the benchmarks leave out, for the rows of their split."""
-        values = pd.read_csv(public_data / file, **options)[own].sample(frac=1, random_state=0)
+        values = pd.read_csv(public_data / file, **options)[heading].sample(frac=1, random_state=0)
         values = values.reset_index(drop=True)
-        return audited(name, **{own: values if values.dtype.kind == "i" else values.astype("category")})
+        return audited(name, **{heading: values if values.dtype.kind == "i" else values.astype("category")})
 
     assert ("reservation_status", "leak") in column("hotel", "hotel_bookings.csv.gz", "reservation_status")
     assert ("duration", "review") in column("bank", "bank-additional-full.csv.gz", "duration", sep=";")

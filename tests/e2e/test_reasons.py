@@ -73,7 +73,8 @@ def test_local_effects_equal_a_direct_computation():
         values = training[name]
         within = [values[~(values <= s.lower) & ~(values > s.upper)] for s in segments.itertuples()]
         others = [
-            forecast(records.assign(**{name: own.quantile(0.5, interpolation="lower")})) for own in within
+            forecast(records.assign(**{name: segment.quantile(0.5, interpolation="lower")}))
+            for segment in within
         ]
         direct[name] = forecast(records) - np.average(others, axis=0, weights=list(map(len, within)))
     expected = pd.DataFrame(direct).stack().loc[lambda effect: effect > 1e-9].groupby(level=0).nlargest(2)
@@ -87,8 +88,8 @@ def test_a_records_reasons_do_not_depend_on_its_company(baseline, rows, method):
     records = with_blanks(loans(200, 3), "late", 0.2).replace({"job": {"sales": "pilot"}})
     among_all = baseline.explain(records, method=method).set_index("row")
     expected = among_all.loc[[row for row in rows if row in among_all.index]].reset_index(drop=True)
-    found = baseline.explain(records.iloc[rows], method=method).drop(columns="row")
-    pd.testing.assert_frame_equal(found, expected, check_exact=True)
+    explained = baseline.explain(records.iloc[rows], method=method).drop(columns="row")
+    pd.testing.assert_frame_equal(explained, expected, check_exact=True)
 
 
 def test_calls_are_batched_and_those_that_cannot_matter_are_skipped():
@@ -191,18 +192,18 @@ def test_the_command_streams_what_python_gives(project, monkeypatch, name):
     monkeypatch.setattr(rescoring, "CELLS_PER_CALL", 1000)
     done = project.json("explain", project.folder / "incoming/a.csv", "-o", project.folder / name, "--top", 2)
     path = project.folder / name
-    found = pd.read_csv(path, dtype={"id": str}) if name == "out.csv" else pd.read_parquet(path)
+    written = pd.read_csv(path, dtype={"id": str}) if name == "out.csv" else pd.read_parquet(path)
     same = ["row", "rank", "variable", "segment", "effect", "reason", "forecast"]
-    pd.testing.assert_frame_equal(found[same], expected[same])
-    assert found["id"].tolist() == records["ref"][expected["row"]].tolist()
+    pd.testing.assert_frame_equal(written[same], expected[same])
+    assert written["id"].tolist() == records["ref"][expected["row"]].tolist()
     assert (done["records"], done["without_reasons"]) == (300, 300 - expected["row"].nunique())
 
 
 def test_the_nudge_table_is_exported_and_text_stays_text(project):
     project.start(id="ref").deliver("a.csv", loans(2).assign(ref=["=1+1", "@x"], job="-2+3", debt=-5.5))
     project.ssa("explain", project.folder / "incoming/a.csv", "-o", project.folder / "out.csv", "--nudges")
-    found = pd.read_csv(project.folder / "out.csv", dtype=str).set_index(["id", "variable"])
-    assert (len(found), found["value"]["'=1+1", "job"], found["value"]["'@x", "debt"]) == (
+    written = pd.read_csv(project.folder / "out.csv", dtype=str).set_index(["id", "variable"])
+    assert (len(written), written["value"]["'=1+1", "job"], written["value"]["'@x", "debt"]) == (
         10,
         "'-2+3",
         "-5.5",

@@ -32,8 +32,8 @@ def serving(*projects):
         yield process
     finally:
         if process.is_running():
-            for own in [*process.children(recursive=True), process]:
-                own.kill()
+            for member in [*process.children(recursive=True), process]:
+                member.kill()
 
 
 def stopped(process, how):
@@ -42,7 +42,8 @@ def stopped(process, how):
     how()
     status = process.wait(60)
     eventually(
-        lambda: not any(own.is_running() and own.status() != psutil.STATUS_ZOMBIE for own in children), 60
+        lambda: not any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children),
+        60,
     )
     return status
 
@@ -66,9 +67,12 @@ def test_a_schedule_fires_and_catches_up_after_a_stop(tmp_path, hook):
         deliver(2)
         eventually(evaluated(2))
         sockets = [
-            own for child in process.children() for own in child.net_connections() if own.status == "LISTEN"
+            link
+            for child in process.children()
+            for link in child.net_connections()
+            if link.status == "LISTEN"
         ]
-        [(host, port)] = [own.laddr for own in sockets]
+        [(host, port)] = [link.laddr for link in sockets]
         assert (host, httpx.post(f"http://{host}:{port}/api/deployments/filter").status_code) == (
             "127.0.0.1",
             401,

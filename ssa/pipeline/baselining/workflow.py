@@ -11,6 +11,7 @@ from ssa.pipeline.reports import BaselineReport, RankingReport
 from ssa.pipeline.runner import Runner, directly
 from ssa.pipeline.steps import baseline_path, draw_dashboard, load_model, open_store, thresholds_in_force
 from ssa.store import alerts, baselines, history, published
+from ssa.wording import audit
 
 _TABLES = ["importance", "segments", "interactions", "clusters", "forecast_bins", "findings"]
 _FACTS = ["model", "fingerprint", "training_rows", "holdout_rows"]
@@ -48,11 +49,11 @@ def store_baseline(config: Config, baseline: Baseline, why: str | None) -> Basel
         baselines.add(store, version, facts, tables, thresholds_in_force(config))
         history.record(store, "baseline", f"Baseline {version}, from {origin}", why)
         history.note_thresholds(store, thresholds_in_force(config), why)
-        alerts.resolve_all(store, f"Baseline {version} was taken.")
+        alerts.save(store, alerts.lifecycle(store).supersede(f"Baseline {version} was taken."))
     pair = next(iter(baseline.interactions.query("strength > 0").to_dict("records")), None)
-    return BaselineReport(
-        config.name, version, facts, baseline.importance, pair, baseline.clusters, baseline.findings
-    )
+    findings, ranking = baseline.findings, baseline.importance
+    notes = audit.notes(findings, baseline.surrogate_r2, held_out=facts["holdout_rows"] is not None)
+    return BaselineReport(config.name, version, facts, ranking, pair, baseline.clusters, findings, notes)
 
 
 def compare_versions(config: Config, before: int | None, after: int | None) -> RankingReport:

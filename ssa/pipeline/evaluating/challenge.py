@@ -14,7 +14,6 @@ from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.config.validation import as_location
 from ssa.errors import ConfigError, ModelError
-from ssa.formatting import counted, listing
 from ssa.models.loading import resolve
 from ssa.performance import cohort
 from ssa.performance.metrics import are_probabilities
@@ -29,7 +28,7 @@ from ssa.sources import tables
 from ssa.sources.file_sources import digest_of_file
 from ssa.sources.source import MEMORY, MemorySource
 from ssa.store import baselines, evaluations, ledger, outcomes
-from ssa.wording.outcomes import NAMES
+from ssa.wording import outcomes as wording
 
 LOWER_IS_BETTER = {"log_loss", "mae"}
 DECIDING = ["roc_auc", "log_loss", "mae", "net_value_per_record"]
@@ -56,10 +55,8 @@ def challenge(config: Config, model: Any, training: Any = None, since: date | No
     candidate = resolve(model)
     recipe = config.recipe | {"forecast": None, "slices": (), "sensitivity": {"rows": 10}}
     rival = Baseline.fit(table.drop(columns=[config.forecast], errors="ignore"), model=candidate, **recipe)
-    if (rival.task, rival.snapshot.distribution.classes) != (
-        baseline.task,
-        baseline.snapshot.distribution.classes,
-    ):
+    ours, theirs = baseline.snapshot.distribution, rival.snapshot.distribution
+    if (ours.task, ours.classes) != (theirs.task, theirs.classes):
         raise ModelError(f"Model {candidate.name} does not forecast the same thing as the champion.")
     rows, frame = _reread(config, rival, rows)
     forecasts = rival.forecasts(frame)
@@ -111,14 +108,13 @@ def _labelled(config: Config, since: date | None) -> tuple[int, Baseline, pa.Tab
     with open_store(config) as store:
         version = baselines.current(store)
         baseline = Baseline.load(baseline_path(config, version))
-        complete = evaluations.complete(store, version)
+        complete = {key for key, batch in evaluations.load(store).items() if not batch.waiting}
+        today = store.today(config.timezone)
         days = [
-            partition
-            for partition in ledger.day_partitions(store)[version]
-            if (Window.containing(partition.day, config.cadence).name if partition.dated else partition.file)
-            in complete
-            and partition.day >= (since or date.min)
-            and not measuring.matures(config, partition.day, store.today(config.timezone))
+            p
+            for p in ledger.day_partitions(store)[version]
+            if (version, Window.containing(p.day, config.cadence).name if p.dated else p.file) in complete
+            if p.day >= (since or date.min) and not measuring.matures(config, p.day, today)
         ]
         if not days or not joining.join(store, config, baseline.snapshot.metadata):
             period = f" since {since}" if since else ""
@@ -156,16 +152,7 @@ def _reread(config: Config, baseline: Baseline, rows: pa.Table) -> tuple[pa.Tabl
 def _decide(differences: dict[str, cohort.Measure], records: int, unscored: int) -> tuple[str | None, str]:
     """A model wins if it is significantly better in some deciding metric, and worse in none."""
     gaps = {name: differences[name] for name in DECIDING if name in differences}
-    names = {name: NAMES.get(name, "money") for name in gaps}
-    better = [names[n] for n, gap in gaps.items() if (gap.high < 0 if n in LOWER_IS_BETTER else gap.low > 0)]
-    worse = [names[n] for n, gap in gaps.items() if (gap.low > 0 if n in LOWER_IS_BETTER else gap.high < 0)]
-    left_out = f", leaving out {unscored:,} that it cannot score" if unscored else ""
-    opening = f"Over {counted(records, 'record')}{left_out}, the challenger is"
-    if better and worse:
-        return None, f"{opening} better in {listing(better)} and worse in {listing(worse)}."
-    if better:
-        promote = "To promote it, put it and its training table in the config, and run `ssa baseline`."
-        return "challenger", f"{opening} better in {listing(better)}. {promote}"
-    if worse:
-        return "champion", f"{opening} worse in {listing(worse)}. Keep the champion."
-    return None, f"{opening} neither better nor worse."
+    better = [n for n, gap in gaps.items() if (gap.high < 0 if n in LOWER_IS_BETTER else gap.low > 0)]
+    worse = [n for n, gap in gaps.items() if (gap.low > 0 if n in LOWER_IS_BETTER else gap.high < 0)]
+    winner = None if bool(better) == bool(worse) else "challenger" if better else "champion"
+    return winner, wording.challenge(better, worse, records, unscored)

@@ -44,9 +44,9 @@ def join(store: Store, config: Config, metadata: Metadata, seen: Collection[str]
         outcomes.first_touched(store, kept, {kept[key] for _, key in added}, new),
         *(day for day, _ in added),
         max(day for day, _ in days.values()),
-        # With a horizon, time alone can complete a batch.
-        None if config.outcomes.horizon is None else evaluations.first_waiting(store),
     ]
+    if config.outcomes.horizon is not None:  # time alone can then complete a batch
+        firsts += [batch.day for batch in evaluations.load(store).values() if batch.waiting]
     since = min(filter(None, firsts)).replace(day=1)
     recent = {kept[key] for day, key in days.values() if day >= since}
     numbers = {

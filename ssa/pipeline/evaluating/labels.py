@@ -70,6 +70,5 @@ def _read(config: Config, metadata: Metadata, table: Table) -> pa.Table | DataEr
     except DataError as error:
         return error
     # A row with no outcome yet must not wipe out one that is known.
-    return pa.concat_tables(parts).filter(
-        pc.field("outcome").is_valid() | pc.field("label").is_valid() | pc.field("acted").is_valid()
-    )
+    known = pc.field("outcome").is_valid() | pc.field("label").is_valid() | pc.field("acted").is_valid()
+    return pa.concat_tables(parts).filter(known)

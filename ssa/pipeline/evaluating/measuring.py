@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -46,19 +47,16 @@ def measure_batches(
     limits = config.alerts.of(FORECAST)
     settings = config.outcomes, config.costs, config.threshold, limits.harm_auc, limits.harm_loss
     with open_store(config, publish=False) as store:
-        joined = joining.join_incrementally(
-            store, config, baseline.snapshot.metadata, (*settings, config.cadence, current)
-        )
+        inputs = (*settings, config.cadence, current)
+        joined = joining.join_incrementally(store, config, baseline.snapshot.metadata, inputs)
         since, matching = joined or (date.min, None)
         tallies = outcomes.tallies(store) if joined else {}
         stored = {key: batch.evidence for key, batch in evaluations.load(store).items()}
         kept, results = set(), list[Result]()
         reported = max((day for (_, day), tally in tallies.items() if tally["labelled"]), default=date.min)
         for version, partitions in ledger.day_partitions(store).items():
-            known, due = (
-                [p for p in partitions if p.day < since or p.expired or (p.file, p.day) in tallies],
-                [],
-            )
+            known = [p for p in partitions if p.day < since or p.expired or (p.file, p.day) in tallies]
+            due = []
             for batch in batches.timeline(known, 0):
                 if batch.day < since or any(partition.expired for partition in batch.partitions):
                     kept.add(Key(version, batch.name))
@@ -81,6 +79,7 @@ def measure_batches(
 
 
 def evaluator_of(config: Config, baseline: Baseline) -> Evaluator:
+    """An evaluator for a baseline, with the config's threshold and costs."""
     distribution, labelled = baseline.snapshot.distribution, baseline.snapshot.labelled
     threshold = decision_threshold(config.threshold, distribution.task, labelled.validation)
     return Evaluator(distribution, labelled, Estimator(distribution, labelled), threshold, config.costs)
@@ -111,9 +110,7 @@ def matures(config: Config, day: date, today: date) -> date | None:
 
 
 def _coverage(config: Config, batch: Batch, parts: Sequence[Row], today: date, reported: date) -> Coverage:
-    awaited, labelled, acted = (
-        sum(part[name] for part in parts) for name in ["awaited", "labelled", "acted"]
-    )
+    awaited, labelled, acted = (sum(p[name] for p in parts) for name in ["awaited", "labelled", "acted"])
     settings, complete_on = config.outcomes, matures(config, batch.day, today)
     if settings.only_events and not complete_on:  # silence counts only as far as the reports of events reach
         labelled = sum(part["awaited"] for part in parts if part["day"] <= reported)
@@ -129,35 +126,26 @@ def _results(
     min_rows = baseline.judge.min_rows(config.alerts)
     for batch, coverage, evidence in due:
         log.debug("Evaluating %s", batch.name)
-        facts = (
-            version,
-            batch.name,
-            batch.cadence,
-            batch.day,
-            coverage.labelled,
-            coverage.acted,
-            coverage.share,
-        )
+        counts = coverage.labelled, coverage.acted, coverage.share
+        evaluated = partial(EvaluatedBatch, version, batch.name, batch.cadence, batch.day, *counts)
         if waiting := next((rule for rule in WAITING_RULES if rule.applies(coverage)), None):
             summary = wording.waiting(waiting.name, coverage)
-            yield Result(EvaluatedBatch(*facts, waiting.status, waiting.name, summary, evidence), {})
+            yield Result(evaluated(waiting.status, waiting.name, summary, evidence), {})
             continue
         cohort, rows = cohort_of(config, baseline, evaluator, outcomes.labelled(store, batch.partitions))
         days, slices = len({partition.day for partition in batch.partitions}), {}
         for (column, level), part in by_slice.items():
-            levels = (
-                rows[records.SLICE + column].to_numpy() if records.SLICE + column in rows.column_names else []
-            )
+            name = records.SLICE + column
+            levels = rows[name].to_numpy() if name in rows.column_names else []
             if (members := np.flatnonzero(np.asarray(levels, object) == level)).size:
                 slices[column, level] = part.evaluate(cohort.take(members), limits, days)
         large = {key: part for key, part in slices.items() if len(part.cohort) >= min_rows}
-        measurement = Measurement(
-            evaluator.evaluate(cohort, limits, days), coverage.labelled >= min_rows, large
-        )
+        whole = evaluator.evaluate(cohort, limits, days)
+        measurement = Measurement(whole, coverage.labelled >= min_rows, large)
         rule = next(rule for rule in OUTCOME_RULES if rule.applies(measurement))
         summary = wording.measured(rule.name, measurement, config.costs.columns if config.costs else [])
         details = {
-            "performance": _metric_rows(measurement.whole),
+            "performance": _metric_rows(whole),
             "calibration": evaluator.by_forecast_bin(cohort),
             "slice_performance": [
                 row | {"slice": column, "level": level}
@@ -165,7 +153,7 @@ def _results(
                 for row in _metric_rows(part)
             ],
         }
-        yield Result(EvaluatedBatch(*facts, rule.status, rule.name, summary, evidence), details)
+        yield Result(evaluated(rule.status, rule.name, summary, evidence), details)
 
 
 def _metric_rows(evaluation: Evaluation) -> list[Row]:

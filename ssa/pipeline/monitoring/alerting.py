@@ -41,41 +41,30 @@ def rejection(entries: Sequence[ledger.Entry]) -> Rejection:
 def _batch_signals(
     store: Store, config: Config, version: int, timeline: Sequence[Batch]
 ) -> Iterator[BatchSignals]:
-    signals, judged, evaluated = (
-        results.signals(store, version),
-        results.batches(store),
-        evaluations.load(store),
-    )
+    signals, judged = results.signals(store, version), results.batches(store)
+    evaluated = evaluations.load(store)
     reached = max([store.today(config.timezone), *(batch.day + timedelta(1) for batch in timeline[-1:])])
     for batch in timeline:
         key = Key(version, batch.name)
         # Where days are judged too, a few days of a month must not pass for the whole of it.
         unfinished = batch.cadence not in {"file", config.cadence} and batch.window.end > reached
         if judged[key].status != "insufficient" and not unfinished:
-            status, summary = (
-                (evaluated[key].status, evaluated[key].summary) if key in evaluated else ("pending", "")
-            )
-            fall, sound = (
-                Message(summary, [summary]) if status == "critical" else None,
-                status in {"ok", "warning"},
-            )
+            status = evaluated[key].status if key in evaluated else "pending"
+            fall = Message(evaluated[key].summary, [evaluated[key].summary]) if status == "critical" else None
+            sound = status in {"ok", "warning"}
             yield BatchSignals(batch.name, batch.evidence, batch.window, signals[batch.name], fall, sound)
 
 
 def _detector_incidents(store: Store, version: int, closed: Closed) -> Iterator[Incident]:
     """Each day or file counts, however few its rows: a hit is a fact, and needs no test."""
     for name, rows in groupby(detections.alerting(store, version), lambda row: row["detector"]):
-        windows = {
-            p.batch: Window.containing(p.day, "daily")
-            for p in ledger.day_partitions(store)[version]
-            if p.rows
-        }
+        partitions = ledger.day_partitions(store)[version]
+        windows = {p.batch: Window.containing(p.day, "daily") for p in partitions if p.rows}
         timeline = {batch: BatchSignals(batch, "", window) for batch, window in windows.items()}
         for row in (row for row in rows if row["batch"] in windows):
             batch, hits, top = row["batch"], row["hits"], row["highest"]
-            detail = DetectorHits(
-                name, batch, hits, row["entities"], top["entity"], top["score"], top["rule"]
-            )
+            highest = top["entity"], top["score"], top["rule"]
+            detail = DetectorHits(name, batch, hits, row["entities"], *highest)
             signal = Signal(Cause("detector", name), top["severity"], detail)
             timeline[batch] = BatchSignals(batch, f"{batch} {hits} {top['score']}", windows[batch], [signal])
         yield from track(timeline.values(), closed)

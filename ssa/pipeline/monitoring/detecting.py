@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -14,6 +14,7 @@ import pyarrow as pa
 from ssa.arrays import Array, Ints
 from ssa.baseline import Baseline
 from ssa.config import Config
+from ssa.config.detectors import Detector
 from ssa.config.recipe import Recipe
 from ssa.detectors import events
 from ssa.detectors.detector_set import read_side_tables
@@ -35,6 +36,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Events:
+    """What the detectors read of one file."""
+
     by_day: dict[date | None, pa.Table]
     """With each one's row and id, and the scores that it has in its file alone."""
     rows: LoadedTable | None
@@ -51,17 +54,11 @@ class Events:
 def require_unchanged(config: Config, baseline: Baseline) -> None:
     """Alert levels are free to change. All else that shapes a score belongs to the baseline."""
     detector_set = baseline.snapshot.detector_set
-    before, now = (
-        {name: detector.model_dump(exclude={"alert"}) for name, detector in own.items()}
-        for own in (detector_set.plan.detectors if detector_set else {}, config.detectors)
-    )
+    before, now = _scoring(detector_set.plan.detectors if detector_set else {}), _scoring(config.detectors)
     changed = [f"detector {name}" for name in before | now if before.get(name) != now.get(name)]
     if detector_set:
-        changed += [
-            f"`{key}`"
-            for key in ["time", "timezone"]
-            if getattr(config, key) != getattr(detector_set.plan, key)
-        ]
+        plan = detector_set.plan
+        changed += [f"`{key}`" for key in ["time", "timezone"] if getattr(config, key) != getattr(plan, key)]
     if changed:
         raise ConfigError(f"{changed[0]} has changed since the baseline was taken. Run `ssa baseline` again.")
     with suppress(ConfigError):  # the baseline has its own copy, so the files need not be there
@@ -71,26 +68,31 @@ def require_unchanged(config: Config, baseline: Baseline) -> None:
             )
 
 
+def _scoring(detectors: Mapping[str, Detector]) -> dict[str, object]:
+    return {name: detector.model_dump(exclude={"alert"}) for name, detector in detectors.items()}
+
+
 def open_file(
     config: Config, baseline: Baseline, file: Table, columns: Sequence[Column]
 ) -> tuple[Table, Events | None]:
     """A file, scored as if it were the only one. Only the ledger can say which others count beside it."""
     if not (detector_set := baseline.snapshot.detector_set):
         return file, None
-    loaded, own, days = _read(config, detector_set.plan, file, columns)
-    scores = {name: found.values for name, found in detector_set.score(own).items()}
-    for name, column in {ROW: np.arange(len(own)), **scores}.items():
-        own = own.append_column(name, pa.array(column))
-    by_day = {day: own.take(rows) for day, rows in days.items()}
+    loaded, table, days = _read(config, detector_set.plan, file, columns)
+    scores = {name: scored.values for name, scored in detector_set.score(table).items()}
+    for name, column in {ROW: np.arange(len(table)), **scores}.items():
+        table = table.append_column(name, pa.array(column))
+    by_day = {day: table.take(rows) for day, rows in days.items()}
     loaded, inputs = loaded.with_columns(scores), baseline.input_detectors
     return loaded, Events(by_day, loaded if inputs and inputs.plan.reach else None)
 
 
-def keep(store: Store, pieces: Collection[DayPartition], found: Events | None) -> None:
-    if found and found.by_day:
-        first = next(iter(pieces))
-        by_day = {day or first.day: own for day, own in found.by_day.items()}
-        detections.keep(store, first.file, by_day, found.rows)
+def keep(store: Store, partitions: Collection[DayPartition], file_events: Events | None) -> None:
+    """Store a file's events, for later windows to look back on."""
+    if file_events and file_events.by_day:
+        first = next(iter(partitions))
+        by_day = {day or first.day: table for day, table in file_events.by_day.items()}
+        detections.keep(store, first.file, by_day, file_events.rows)
 
 
 def with_history(
@@ -100,16 +102,17 @@ def with_history(
     if not (detector_set := baseline.input_detectors):
         return file
     windowed = config if detector_set.plan.reach else config.model_copy(update={"time": None})
-    loaded, own, by_day = _read(windowed, detector_set.plan, file, columns)
+    loaded, table, by_day = _read(windowed, detector_set.plan, file, columns)
     if days := list(filter(None, by_day)):
         reached = days_reached(detector_set.plan, days)
         with open_store(config) as store:
-            pieces = [piece for piece in ledger.all_day_partitions(store) if piece.day in reached]
+            partitions = [p for p in ledger.all_day_partitions(store) if p.day in reached]
             # What this file gave to these days before is what it now corrects.
-            others = [piece for piece in pieces if piece.file != name or piece.day < min(days)]
+            others = [p for p in partitions if p.file != name or p.day < min(days)]
             earlier = list(detections.events(store, others).values())
-        own = events.after(own.drop_columns(ID) if own[ID].null_count == len(own) else own, earlier)
-    return detector_set.add_scores(loaded, own)
+        has_ids = table[ID].null_count < len(table)
+        table = events.after(table if has_ids else table.drop_columns(ID), earlier)
+    return detector_set.add_scores(loaded, table)
 
 
 def days_reached(plan: Plan, days: Collection[date]) -> set[date]:
@@ -128,12 +131,11 @@ def _read(
     for raw in loaded.parts:
         ids.append(tables.key_text(raw.columns.get(config.id or "", pa.nulls(raw.rows))))
         with tables.locating(config.time or "", sum(map(len, days))):
-            days.append(
-                times.days(raw.columns[config.time], config.timezone, config.reading.time_format)
-                if config.time
-                else np.full(raw.rows, np.datetime64("NaT", "D"))
-            )
+            if config.time:
+                days.append(times.days(raw.columns[config.time], config.timezone, config.reading.time_format))
+            else:
+                days.append(np.full(raw.rows, np.datetime64("NaT", "D")))
     distinct, day_of_row = np.unique(np.concatenate(days), return_inverse=True)
     rows = np.split(np.argsort(day_of_row, kind="stable"), np.bincount(day_of_row).cumsum())
-    own = events.read(plan, loaded).append_column(ID, pa.chunked_array(ids))
-    return loaded, own, dict(zip(distinct.tolist(), rows, strict=False))
+    table = events.read(plan, loaded).append_column(ID, pa.chunked_array(ids))
+    return loaded, table, dict(zip(distinct.tolist(), rows, strict=False))

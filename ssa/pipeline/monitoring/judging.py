@@ -34,9 +34,8 @@ def judge_pending(
     Returns the batches that were judged, and the ids of the alerts that changed.
     """
     current, stored, min_rows = baselines.current(store), results.batches(store), baselines.min_rows(store)
-    rejected = {
-        name: _rejection(entry) for name, entry in ledger.entries(store).items() if entry.state == "rejected"
-    }
+    entries = ledger.entries(store)
+    rejected = {name: _rejection(entry) for name, entry in entries.items() if entry.state == "rejected"}
     wanted = {"file", config.cadence} | ({cadence} - {"daily"})
     timeline = {
         Key(version, batch.name): batch
@@ -83,13 +82,10 @@ def _judge_and_store(
             profile = replace(profile, slices={key: p for key, p in profile.slices.items() if len(p.sample)})
             verdict = baseline.judge.judge(profile, config.alerts, config.threshold, rules)
             summary, details = verdicts.summary(verdict, config.threshold, batch), comparison.tables(verdict)
-            details |= {
-                "checks": _checks(profile),
-                "reason_mix": reasons.mix_rows(profile.reasons, usual_mix),
-            }
-            waiting.append(
-                Result(JudgedBatch.of(version, batch, verdict), summary, signals.of(verdict), details)
-            )
+            details["checks"] = _checks(profile)
+            details["reason_mix"] = reasons.mix_rows(profile.reasons, usual_mix)
+            row = JudgedBatch.of(version, batch, verdict)
+            waiting.append(Result(row, summary, signals.of(verdict), details))
             changed = [d.name for d in verdict.decisions if d.alerting]
             yield _reported(waiting[-1], changed or [d.name for d in verdict.decisions if d.test.drifted])
         if len(waiting) * len(baseline.snapshot.distribution.inputs) > ROWS_PER_INSERT:
@@ -115,6 +111,5 @@ def _rejection(entry: ledger.Entry) -> Result:
 
 def _reported(result: Result, changed: Sequence[str] = ()) -> BatchResult:
     row, summary = result.batch, result.summary.text
-    return BatchResult(
-        row.batch, row.baseline, row.cadence, row.rows, row.status, summary, (*sorted(changed),)
-    )
+    names = tuple(sorted(changed))
+    return BatchResult(row.batch, row.baseline, row.cadence, row.rows, row.status, summary, names)

@@ -4,13 +4,14 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
+from ssa.alerting.alert import Alert
 from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.errors import ConfigError
 from ssa.formatting import counted
 from ssa.pipeline import deliveries, health, notifying, retention
 from ssa.pipeline.monitoring import detecting, ingest, judging, recording, rescoring
-from ssa.pipeline.reports import Alert, BatchResult, FileResult, RunReport, typed
+from ssa.pipeline.reports import BatchResult, FileResult, RunReport, typed
 from ssa.pipeline.runner import Runner, directly
 from ssa.pipeline.steps import baseline_path, draw_dashboard, load_model, open_store
 from ssa.profiling.windows import Grain

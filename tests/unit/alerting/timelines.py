@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta
 
 from ssa.alerting.details import Message
-from ssa.alerting.lifecycle import Alert
+from ssa.alerting.lifecycle import StoredAlert
 from ssa.alerting.signals import BatchSignals, Cause, Signal
 from ssa.profiling.windows import Window
 
@@ -48,4 +48,6 @@ def april(letters, outcomes=""):
 
 
 def alert(id, severity="warning", kind="drift", cause_id=None, **fields):
-    return Alert(id, cause_id or id, kind, None, None, datetime(2026, 3, 1), severity=severity, **fields)
+    return StoredAlert(
+        id, cause_id or id, kind, None, None, opened_at=datetime(2026, 3, 1), severity=severity, **fields
+    )

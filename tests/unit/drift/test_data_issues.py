@@ -18,8 +18,8 @@ def issues(frame, forecasts=None, baseline=None, **fields):
     return data_issues.inspect(baseline or fitted(), profile(frame, forecasts), tests)
 
 
-def grade(found):
-    return "blatant" if found.blatant else "fault" if found.fault else "note"
+def grade(inspected):
+    return "blatant" if inspected.blatant else "fault" if inspected.fault else "note"
 
 
 def test_a_healthy_batch_has_none():
@@ -47,8 +47,8 @@ def test_a_healthy_batch_has_none():
     ],
 )
 def test_each_oddity_is_named_and_graded(name, values, kinds, expected):
-    found = issues(changed(**{name: values}))[name]
-    assert ([finding.kind for finding in found.findings], grade(found)) == (kinds, expected)
+    inspected = issues(changed(**{name: values}))[name]
+    assert ([finding.kind for finding in inspected.findings], grade(inspected)) == (kinds, expected)
 
 
 def test_findings_hold_the_values_that_they_are_about():

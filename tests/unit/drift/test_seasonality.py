@@ -55,8 +55,8 @@ def test_there_is_none_with_few_days_or_nothing_that_varies():
     ],
 )
 def test_a_day_is_unusual_only_for_its_own_season_and_kind(year, like, on, unusual):
-    found = ratios(year, weather([like], seed=1)[0], on)
-    assert {name for name, ratio in found.items() if ratio > 1} == unusual
+    by_input = ratios(year, weather([like], seed=1)[0], on)
+    assert {name for name, ratio in by_input.items() if ratio > 1} == unusual
 
 
 def test_comparable_days_are_of_the_same_kind_and_season_across_the_new_year(year):
@@ -75,5 +75,5 @@ def test_the_ratio_grows_as_scipys_wasserstein_distance_between_bins_does(year):
     usual = heat.locate(training["heat"][year.comparable(days, [WINTER])])
     warmer = [batch["heat"] + degrees for degrees in (1, 3, 5)]
     distances = np.array([stats.wasserstein_distance(usual, heat.locate(values)) for values in warmer])
-    found = np.array([ratios(year, batch | {"heat": values}, WINTER)["heat"] for values in warmer])
-    assert found / found[0] == pytest.approx(distances / distances[0], rel=1e-3)
+    heat_ratios = np.array([ratios(year, batch | {"heat": values}, WINTER)["heat"] for values in warmer])
+    assert heat_ratios / heat_ratios[0] == pytest.approx(distances / distances[0], rel=1e-3)

@@ -59,8 +59,8 @@ def test_a_regression_is_measured_by_its_mean_error_or_without_outcomes_by_its_f
         regression = replace(
             fitted(), distribution=distribution, labelled=replace(labelled, validation=validation)
         )
-        found = ReplaySet(regression, score).harm_of_forecasts(moved, EVEN)
-        return found.metric, pytest.approx(found.value, abs=1e-3)
+        cost = ReplaySet(regression, score).harm_of_forecasts(moved, EVEN)
+        return cost.metric, pytest.approx(cost.value, abs=1e-3)
 
     before, after = (measured(metrics.mean_absolute_error, each, EVEN) for each in (ROWS.forecasts, moved))
     assert harm(labelled.validation) == ("mae", after / before - 1)

@@ -16,24 +16,24 @@ def diagnosis(frame):
     return diagnose(REPLAY, batch, tests, data_issues.inspect(fitted(), batch, tests), alpha=0.01)
 
 
-def of_inputs(found):
+def of_inputs(diagnosed):
     return {
         name: (cause.kind, cause.fault and type(cause.fault), cause.blatant)
-        for name, cause in found.causes.items()
+        for name, cause in diagnosed.causes.items()
         if cause.kind and name != FORECAST
     }
 
 
 def test_a_healthy_batch_needs_no_edit():
-    found = diagnosis(customers())
-    assert (of_inputs(found), found.reweighted, found.damage) == ({}, False, {})
+    diagnosed = diagnosis(customers())
+    assert (of_inputs(diagnosed), diagnosed.reweighted, diagnosed.damage) == ({}, False, {})
 
 
 def test_inputs_that_move_in_step_are_a_population_which_the_weights_reproduce():
-    found = diagnosis(indebted())
-    assert of_inputs(found) == dict.fromkeys(["debt", "income", "spending"], ("population", None, False))
-    assert (found.reweighted, found.damage) == (True, {})
-    mean = np.average(REPLAY.rows.columns["debt"], weights=found.weights)
+    diagnosed = diagnosis(indebted())
+    assert of_inputs(diagnosed) == dict.fromkeys(["debt", "income", "spending"], ("population", None, False))
+    assert (diagnosed.reweighted, diagnosed.damage) == (True, {})
+    mean = np.average(REPLAY.rows.columns["debt"], weights=diagnosed.weights)
     assert mean == pytest.approx(indebted()["debt"].mean(), abs=1)
 
 
@@ -49,10 +49,10 @@ def test_inputs_that_move_in_step_are_a_population_which_the_weights_reproduce()
     ids=["shifted", "blanks", "unit", "empty", "join"],
 )
 def test_an_input_that_changes_alone_is_damaged(debt, cause):
-    found = diagnosis(changed(debt=debt))
-    assert of_inputs(found) == {"debt": cause}
-    assert (found.reweighted, list(found.damage)) == (False, ["debt"])
-    assert np.array_equal(found.damaged_forecasts["debt"], REPLAY.rescored(found.damage))
+    diagnosed = diagnosis(changed(debt=debt))
+    assert of_inputs(diagnosed) == {"debt": cause}
+    assert (diagnosed.reweighted, list(diagnosed.damage)) == (False, ["debt"])
+    assert np.array_equal(diagnosed.damaged_forecasts["debt"], REPLAY.rescored(diagnosed.damage))
 
 
 def test_a_fault_is_found_beside_a_changed_population():

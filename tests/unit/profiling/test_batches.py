@@ -27,8 +27,8 @@ def test_each_month_follows_its_days_whatever_the_order_of_arrival():
 
 
 def test_files_with_no_time_column_are_batches_in_their_order_of_arrival():
-    found = batches(*(part("03-31", 10, file, dated=False) for file in ["b.csv", "a.csv"]))
-    assert [(name, batch.cadence, batch.judged_rows) for name, batch in found.items()] == [
+    by_name = batches(*(part("03-31", 10, file, dated=False) for file in ["b.csv", "a.csv"]))
+    assert [(name, batch.cadence, batch.judged_rows) for name, batch in by_name.items()] == [
         ("b.csv", "file", 10),
         ("a.csv", "file", 10),
         ("03", "monthly", 20),
@@ -36,8 +36,8 @@ def test_files_with_no_time_column_are_batches_in_their_order_of_arrival():
 
 
 def test_small_days_are_pooled_until_they_have_enough_rows_and_months_never_are():
-    found = batches(part("03-30", 40), part("03-31", 30), part("04-01", 30), part("04-02", 5))
-    assert {name: (batch.rows, batch.judged_rows, batch.day.day) for name, batch in found.items()} == {
+    by_name = batches(part("03-30", 40), part("03-31", 30), part("04-01", 30), part("04-02", 5))
+    assert {name: (batch.rows, batch.judged_rows, batch.day.day) for name, batch in by_name.items()} == {
         "03-30": (40, 40, 30),
         "03-31": (30, 70, 31),
         "03": (70, 70, 31),
