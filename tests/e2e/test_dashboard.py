@@ -46,7 +46,7 @@ def test_the_overview_follows_a_monitor_through_an_incident(project):
 
     with Store.open(project.folder / "ssa-data", "loans") as store:
         facts = {"kind": "novel", "severity": "critical", "state": "open", "message": "No file came."}
-        store.insert("alerts", [facts], id=9, cause_id=9, opened_at=store.now)
+        store.insert("alerts", [facts], id=9, cause_id=9, opened_at=store.now, points=["No file came."])
     project.ssa("report")
     assert re.search("Act now.*Novel.*No file came", said(project))
 
