@@ -85,6 +85,10 @@ class _Assessor:
         if self._lacks_overlap:
             return None
         if self.diagnosis.reweighted:
+            if not self.diagnosis.damage and distribution.held_out:
+                # The forecast sums up all the inputs, so raking on it corrects what raking on each missed.
+                known, batch = (distribution.columns(rows)[FORECAST] for rows in (replay.rows, self.batch))
+                weights = rake(weights, *map(distribution.forecasts[0].locate, (known, batch)))
             return replay.harm_of_population(weights, self._all_damaged)
         if self._all_damaged is not None:
             return replay.harm_of_damage(self._all_damaged, weights)
@@ -105,10 +109,8 @@ class _Assessor:
         if self._all_damaged is None or not self.forecast.drifted or not self.replay.sways(damaged, limits):
             return False
         scored = np.sort(batch[~np.isnan(batch)])
-        return (
-            corruption.weighted_ks(self._all_damaged[:, 0], self.diagnosis.weights, scored)
-            >= limits.ks_critical
-        )
+        distance = corruption.weighted_ks(self._all_damaged[:, 0], self.diagnosis.weights, scored)
+        return distance >= limits.ks_critical
 
     @cached_property
     def _lacks_overlap(self) -> bool:
