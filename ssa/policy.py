@@ -39,6 +39,8 @@ class Policy:
     """The least that will do where training's own days are small too, and set the yardstick."""
 
     # Seasonal variation.
+    full_day: float = 0.8
+    """A day with this share of training's median rows is judged alone. Days are seldom of one size."""
     min_days: int = 14
     """Two weeks show each kind of day twice."""
     season_days: int = 21
@@ -69,6 +71,8 @@ class Policy:
     """Reweighting is never exact, so after it a rewriting must fit this many times better to be believed."""
     shift_residual: float = 0.2
     """A change is a plain offset or factor if that leaves under this share of it unexplained."""
+    join_sure: float = 4
+    """A bad join needs this many standard errors as well as `alpha`, since fits have long tails."""
     join_explains: float = 0.6
     """After other edits, which disturb every fit, a bad join must explain this share of what is left."""
 

@@ -68,7 +68,7 @@ class Baseline:
     ) -> "Baseline":
         """Take a baseline.
 
-        A table is a DataFrame, an Arrow table or a path. `model` has `predict_proba` or `predict`, or is a
+        A table is a DataFrame, Arrow data or a path. `model` has `predict_proba` or `predict`, or is a
         function of a DataFrame, a path, a "module:callable", or a list of (model, weight) pairs. With no
         model, give `forecast`: the column of logged forecasts. `holdout` holds rows that the model was not
         fitted on. The other keywords are the config's: `target`, `positive`, `id`, `time`, `timezone`,

@@ -40,7 +40,7 @@ class Judge:
             return thresholds.min_rows or POLICY.min_rows
         sampled = len(self.fitted.labelled.training) / self.fitted.distribution.inputs[0].rows
         usual = np.median(self.fitted.seasonality.rows_by_day) / sampled
-        return int(np.clip((1 - POLICY.large_share) * usual, POLICY.min_daily_rows, POLICY.min_rows))
+        return int(np.clip(POLICY.full_day * usual, POLICY.min_daily_rows, POLICY.min_rows))
 
     def judge(
         self,

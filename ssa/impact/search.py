@@ -77,7 +77,10 @@ class RootCauseSearch:
         """
         names, inverse = self._relationships.names, self._fit_precision(state)
         falls = state.mean_fits - self._fits
-        misfit, needed = falls @ inverse @ falls, special.ndtri(self.alpha / len(names)) ** 2
+        misfit, needed = (
+            falls @ inverse @ falls,
+            max(-special.ndtri(self.alpha / len(names)), POLICY.join_sure) ** 2,
+        )
         if misfit < needed:
             return
         scores = falls / np.sqrt(self._fit_covariance(state).diagonal())

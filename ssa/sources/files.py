@@ -102,7 +102,9 @@ def _open(table: Table, wanted: Sequence[str] | None, decimal: str | None) -> It
         with readable():
             yield from folders.with_partition_keys(path, wanted, partial(_file, path, decimal, groups))
     else:
-        raise DataError(f"a table must be a DataFrame, an Arrow table or a path, not {type(table).__name__}")
+        raise DataError(
+            f"a table must be a DataFrame, an Arrow table or stream, or a path, not {type(table).__name__}"
+        )
 
 
 def _folder(folder: Path, wanted: Sequence[str] | None) -> Iterator[RawChunk]:
