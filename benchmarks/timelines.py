@@ -19,29 +19,29 @@ def fitted(name, past, held_out, drop):
     return data, model, baseline
 
 
-def bike_days():
-    """Five folds of 2011's days: each is judged by a baseline that has seen none of it."""
+def bike_folds():
+    """Five folds of 2011's days: each comes with a baseline that has seen none of it."""
     table = datasets.SETS["bike"]().assign(day=pd.read_csv(datasets.FOLDER / "bike_hour.csv.gz")["dteday"])
     year = table[table["yr"] == 0]
-    fold = pd.Series(np.random.default_rng(0).permutation(365) % 5, year["day"].unique())[
-        year["day"]
-    ].to_numpy()
-    statuses = []
+    fold_of_day = pd.Series(np.random.default_rng(0).permutation(365) % 5, year["day"].unique())
+    fold = fold_of_day[year["day"]].to_numpy()
     for judged in range(5):
-        past = year[fold != judged]
-        _, _, baseline = fitted("bike", past, fold[fold != judged] == (judged + 1) % 5, "day")
+        _, _, baseline = fitted("bike", year[fold != judged], fold[fold != judged] == (judged + 1) % 5, "day")
         for day, rows in year[fold == judged].groupby("day"):
-            statuses.append(("As they were", baseline.compare(rows).status))
-            statuses.append(
-                ("As they were, with no `time`", baseline.compare(rows.drop(columns="day")).status)
-            )
-            if day.startswith("2011-07"):
-                statuses.append(
-                    (
-                        "July, `temp` at 0.6 of its value",
-                        baseline.compare(rows.assign(temp=rows["temp"] * 0.6)).status,
-                    )
-                )
+            yield baseline, day, rows
+
+
+def colder(rows):
+    return rows.assign(temp=rows["temp"] * 0.6)
+
+
+def bike_days():
+    statuses = []
+    for baseline, day, rows in bike_folds():
+        statuses.append(("As they were", baseline.compare(rows).status))
+        statuses.append(("As they were, with no `time`", baseline.compare(rows.drop(columns="day")).status))
+        if day.startswith("2011-07"):
+            statuses.append(("July, `temp` at 0.6 of its value", baseline.compare(colder(rows)).status))
     counts = pd.crosstab(*map(np.array, zip(*statuses, strict=True)))
     print_table(counts.reindex(columns=["ok", "warning", "critical", "insufficient"], fill_value=0))
 

@@ -1,4 +1,4 @@
-"""Names for the array types that the core passes around."""
+"""Names for the array types that the methods pass around."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, cast
@@ -15,7 +15,7 @@ Columns: TypeAlias = Mapping[str, Values]
 """A frame's columns as bare arrays, which are far quicker to reach."""
 
 Score: TypeAlias = Callable[[pd.DataFrame], Floats]
-"""A model as the core sees it: a frame in, and a (records, outputs) array out."""
+"""A model as the methods see it: a frame in, and a (records, outputs) array out."""
 
 
 def values_of(column: "pd.Series[Any]") -> Values:

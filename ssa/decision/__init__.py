@@ -1,1 +1,1 @@
-"""Give each variable and batch its status. `rules` decides, and `judge` runs every stage."""
+"""Give each variable and batch its status. `rules` decides, and `judge` runs the five steps."""

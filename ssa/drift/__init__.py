@@ -1,1 +1,1 @@
-"""Test each variable for drift, and its data for issues. These are the verdict's first two stages."""
+"""Test each variable for drift, and its data for issues. These are the verdict's first two steps."""

@@ -1,1 +1,1 @@
-"""Users' tables, from files or memory, as frames that the core can count."""
+"""Users' tables, from files or memory, as frames that can be profiled."""

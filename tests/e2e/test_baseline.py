@@ -316,3 +316,24 @@ def test_what_a_baseline_keeps_between_batches_has_no_say_and_can_be_pickled():
         pd.testing.assert_frame_equal(actual.drift, expected.drift)
         pd.testing.assert_frame_equal(actual.estimates, expected.estimates)
     assert pickle.loads(pickle.dumps(used)).compare(batch).summary == actual.summary
+
+
+def test_a_value_that_filled_most_rows_may_fill_more():
+    rng = np.random.default_rng(0)
+
+    def claims(zeros):
+        return pd.DataFrame({"paid": rng.exponential(size=2000) * (rng.random(2000) > zeros)})
+
+    result = Baseline.fit(claims(0.6), model=lambda rows: rows["paid"]).compare(claims(0.9))
+    assert result.drift["drifted"][0]
+    assert result.findings.empty
+
+
+@pytest.mark.parametrize(("daily", "status"), [(True, "ok"), (False, "critical")])
+def test_a_daily_rate_is_rightly_the_same_all_day(daily, status):
+    rng = np.random.default_rng(0)
+    days = np.repeat(pd.date_range("2026-01-01", periods=120), 100)
+    rate = np.repeat(rng.normal(5, 1, 120), 100) if daily else rng.normal(5, 1, len(days))
+    training = pd.DataFrame({"at": days, "rate": rate, "size": rng.normal(size=len(days))})
+    baseline = Baseline.fit(training, model=lambda rows: rows["rate"] + rows["size"], time="at")
+    assert baseline.compare(training[6000:6100].assign(rate=5.1)).status == status

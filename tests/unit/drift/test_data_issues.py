@@ -39,6 +39,7 @@ def test_a_healthy_batch_has_none():
         ("debt", DEBT / 1000, ["range"], "blatant"),
         ("debt", DEBT + 25, ["range"], "note"),
         ("debt", DEBT.mask(ONE, 1e6), ["range"], "note"),
+        ("debt", (DEBT + 20 * HALF).mask(ONE, 1e6), ["range"], "note"),  # no new unit
         ("region", REGION.cat.rename_categories({"west": "WEST"}), ["new_levels"], "fault"),
         ("region", pd.Categorical(np.where(ONE, "east", REGION)), ["new_levels"], "note"),
         ("region", pd.Categorical(["north"] * 1000), ["constant"], "note"),
