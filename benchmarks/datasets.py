@@ -30,7 +30,7 @@ class Split:
         return bool(self.training[TARGET].nunique() == 2)
 
 
-def _read(file: str, target: str, event: object = None, drop: str = "", **options: object) -> pd.DataFrame:
+def read(file: str, target: str, event: object = None, drop: str = "", **options: object) -> pd.DataFrame:
     table = pd.read_csv(FOLDER / file, **options)
     outcome = table.pop(target)
     table = table.drop(columns=drop.split()).rename(columns=lambda name: name.replace(" ", "_"))
@@ -40,19 +40,19 @@ def _read(file: str, target: str, event: object = None, drop: str = "", **option
 
 
 SETS = {
-    "hmeq": lambda: _read("hmeq.csv", "BAD"),
-    "adult": lambda: _read(
+    "hmeq": lambda: read("hmeq.csv", "BAD"),
+    "adult": lambda: read(
         "adult-train.csv.gz", "income", ">50K", names=ADULT.split(), skipinitialspace=True, na_values="?"
     ),
-    "telco": lambda: _read("Telco-Customer-Churn.csv", "Churn", "Yes", "customerID", na_values=" "),
-    "taiwan": lambda: _read("UCI_Credit_Card.csv.gz", "default_payment_next_month", drop="ID"),
-    "bank": lambda: _read("bank-additional-full.csv.gz", "y", "yes", "duration", sep=";"),
-    "hotel": lambda: _read(
+    "telco": lambda: read("Telco-Customer-Churn.csv", "Churn", "Yes", "customerID", na_values=" "),
+    "taiwan": lambda: read("UCI_Credit_Card.csv.gz", "default_payment_next_month", drop="ID"),
+    "bank": lambda: read("bank-additional-full.csv.gz", "y", "yes", "duration", sep=";"),
+    "hotel": lambda: read(
         "hotel_bookings.csv.gz", "is_canceled", drop="reservation_status reservation_status_date"
     ),
-    "elec": lambda: _read("elec.csv.gz", "class"),
-    "housing": lambda: _read("housing.csv.gz", "median_house_value"),
-    "bike": lambda: _read("bike_hour.csv.gz", "cnt", drop="instant dteday casual registered"),
+    "elec": lambda: read("elec.csv.gz", "class"),
+    "housing": lambda: read("housing.csv.gz", "median_house_value"),
+    "bike": lambda: read("bike_hour.csv.gz", "cnt", drop="instant dteday casual registered"),
 }
 
 

@@ -84,6 +84,12 @@ class Monitor:
 
         return challenge(self.config, model, training, since)
 
+    def recalibrate(self, output: str | Path | None = None) -> pd.DataFrame:
+        """The mapping from forecasts to corrected ones. Written to `output`, it is a model to challenge."""
+        from ssa.pipeline.evaluating.recalibrating import recalibrate
+
+        return recalibrate(self.config, Path(output) if output else None)
+
     def labelled(self, since: date | None = None) -> pd.DataFrame:
         """The inputs, id, day and outcome of the records that `challenge` uses: a table to retrain on."""
         from ssa.pipeline.evaluating.challenge import labelled_table

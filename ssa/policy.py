@@ -96,6 +96,24 @@ class Policy:
     permutations: int = 3
     """Shuffles of the hold-out's days. Each gives many runs of days, so a few estimate their variance."""
 
+    # Refresh advice.
+    refresh_gain: float = 0.02
+    """The share of loss that a shadow must remove. Below it a refresh is not worth its risk and work."""
+    recent_periods: int = 5
+    """The months or files that shadows learn from, and that are pooled. More would outlast a regime."""
+    recalibration_share: float = 0.75
+    """Recalibrating is far cheaper than retraining, so it is advised if it gives this share of the gain."""
+    shadow_trees: int = 40
+    """Few enough that a shadow seldom overfits one period."""
+    shadow_leaves: int = 8
+    """Room for three inputs to interact."""
+    shadow_rows: int = 10_000
+    """More rows hardly help so small a model. Small batches are pooled until they have this many."""
+    recalibration_rows: int = 200_000
+    """Bounds the work, and leaves 200 events where one record in a thousand is an event."""
+    blocks: int = 10
+    """A forward test is cut into this many, or one for each day, as neighbours are not independent."""
+
     # Alerts.
     hysteresis: float = 0.5
     """An alert lasts while this share of the warning size remains, so one on the edge does not flap."""

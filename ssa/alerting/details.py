@@ -35,9 +35,15 @@ class VariableAlert(NamedTuple):
 class RefreshTrigger(NamedTuple):
     """What made a batch ask for the model to be refreshed."""
 
-    reason: Literal["fall", "critical_month", "critical_streak"]
+    reason: Literal["advice", "fall", "critical_month", "critical_streak"]
     batch: str
     because: "Detail"
+
+
+class Cleared(NamedTuple):
+    """Drift under which outcomes have shown the model to be still right."""
+
+    drift: "Detail"
 
 
 class DetectorHits(NamedTuple):
@@ -82,5 +88,14 @@ class Ending(NamedTuple):
 
 
 Detail: TypeAlias = (
-    Message | VariableAlert | Finding | RefreshTrigger | DetectorHits | Rejection | Silence | Failure | Ending
+    Message
+    | VariableAlert
+    | Finding
+    | RefreshTrigger
+    | Cleared
+    | DetectorHits
+    | Rejection
+    | Silence
+    | Failure
+    | Ending
 )

@@ -1,51 +1,82 @@
 """When a timeline asks for the model to be refreshed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ssa.alerting.details import RefreshTrigger
+from ssa.alerting.details import Cleared, RefreshTrigger
 from ssa.alerting.signals import BatchSignals, Cause, Signal
+from ssa.decision.advice import REFRESHING
 from ssa.policy import POLICY
 
 REFRESH = Cause("refresh")
 
 
 def with_refresh(timeline: Sequence[BatchSignals]) -> Iterator[BatchSignals]:
-    """Add the refresh signal: a measured fall, or critical drift in two batches running or in a month.
+    """Add the refresh signal. Refresh advice decides where there is any: the signal lasts until `keep`.
 
-    It lasts until `calm_batches` in a row have no drift. After a fall it also needs sound outcomes:
+    Without advice, it comes from a measured fall, or critical drift in two batches running or in a month.
+    It then lasts until `calm_batches` in a row have no drift, and after a fall until outcomes are sound:
     a month's, or that many batches' if no month fell.
     """
-    was_critical, month_fell = False, False
+    was_critical = month_fell = advised = False
     calm, sound = 0, POLICY.calm_batches  # batches since the last drift, and sound ones since the last fall
-    for batch in _without_echoes(timeline):
+    for batch in _cleared(_without_echoes(timeline)):
         is_month = batch.window.grain == "monthly"
         drift = [s for s in batch.signals if s.cause.kind == "drift" and not s.cause.slice and s.detail]
         critical = next((signal.detail for signal in drift if signal.severity == "critical"), None)
+        if batch.advice == "keep":
+            was_critical = month_fell = advised = False
+            sound = POLICY.calm_batches
+            yield batch
+            continue
         trigger = None
-        if batch.fall and (critical or not batch.broken):  # a broken feed's fall is no reason to retrain
+        if batch.fall and batch.advice in REFRESHING:
+            trigger, advised = RefreshTrigger("advice", batch.batch, batch.fall), True
+        elif batch.fall and (critical or not batch.broken):  # a broken feed's fall is no reason to retrain
             trigger = RefreshTrigger("fall", batch.batch, batch.fall)
             sound, month_fell = 0, month_fell or is_month
-        elif critical and is_month:
-            trigger = RefreshTrigger("critical_month", batch.batch, critical)
-        elif critical and was_critical:
-            trigger = RefreshTrigger("critical_streak", batch.batch, critical)
+        elif critical and not advised and (is_month or was_critical):
+            trigger = RefreshTrigger(
+                "critical_month" if is_month else "critical_streak", batch.batch, critical
+            )
         if batch.sound:
             sound, month_fell = sound + (POLICY.calm_batches if is_month else 1), month_fell and not is_month
         if not is_month:
             was_critical, calm = critical is not None, 0 if drift else calm + 1
 
         # Outcomes come late, so quiet inputs since then do not show that a measured fall is over.
-        lasts = drift or month_fell or (sound if is_month else min(sound, calm)) < POLICY.calm_batches
+        lasts = (
+            drift or advised or month_fell or (sound if is_month else min(sound, calm)) < POLICY.calm_batches
+        )
         signal = Signal(REFRESH, "critical" if trigger else "ok", trigger)
         yield replace(batch, signals=(*batch.signals, signal)) if trigger or lasts else batch
 
 
+def _cleared(timeline: Iterable[BatchSignals]) -> Iterator[BatchSignals]:
+    """Critical drift under which the advice was to keep the model is a warning, for as long as it lasts."""
+    cleared: set[Cause] = set()
+    for batch in timeline:
+        if batch.advice == "keep":
+            critical = (signal.cause for signal in batch.signals if signal.severity == "critical")
+            cleared |= {cause for cause in critical if cause.kind == "drift" and not cause.slice}
+        elif batch.advice in REFRESHING:
+            cleared = set()
+        if batch.window.grain != "monthly":
+            cleared &= {signal.cause for signal in batch.signals}
+        signals = [
+            Signal(s.cause, "warning", Cleared(s.detail)) if s.cause in cleared and s.detail else s
+            for s in batch.signals
+        ]
+        yield replace(batch, signals=signals)
+
+
 def _without_echoes(timeline: Sequence[BatchSignals]) -> Iterator[BatchSignals]:
-    """Diluted in its month, a day's feed fault looks like drift and decay. So only the days count."""
-    spoiled = {batch.window.month for batch in timeline if batch.broken and batch.window.grain != "monthly"}
+    """A month must not repeat its days' advice. And diluted in it, a day's feed fault looks like drift."""
+    days = [batch for batch in timeline if batch.window.grain != "monthly"]
+    spoiled = {batch.window.month for batch in days if batch.broken}
+    advised = {batch.window.month for batch in days if batch.advice in REFRESHING}
     for batch in timeline:
         if batch.window in spoiled:
             muted = [Signal(s.cause) if s.cause.kind in {"drift", "pattern"} else s for s in batch.signals]
-            batch = replace(batch, signals=muted, fall=None)
-        yield batch
+            batch = replace(batch, signals=muted, fall=batch.fall if batch.advice in REFRESHING else None)
+        yield replace(batch, fall=None) if batch.window in advised else batch

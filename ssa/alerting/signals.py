@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ssa.alerting.alert import Kind
 from ssa.alerting.details import Detail, VariableAlert
+from ssa.decision.advice import Action
 from ssa.decision.rules import Decision
 from ssa.decision.status import Status, worst
 from ssa.decision.verdict import Verdict
@@ -44,6 +45,8 @@ class BatchSignals:
     """The fall in performance that its outcomes show, if they show one."""
     sound: bool = False
     """Its outcomes are in, and show no fall."""
+    advice: Action | None = None
+    """What the refresh advice that covers it says. If that is to refresh, `fall` says why."""
 
     @property
     def broken(self) -> bool:

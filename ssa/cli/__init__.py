@@ -40,6 +40,7 @@ for command in [
     running.baseline,
     running.run,
     running.evaluate,
+    exporting.recalibrate,
     running.challenge,
     exporting.explain,
     inspecting.ranking,

@@ -117,6 +117,12 @@ def detection(result: dict[str, Any]) -> None:
     table(["Detector", "Hits"], [[name, f"{count:,}"] for name, count in result["hits"].items()])
 
 
+def recalibration(result: dict[str, Any]) -> None:
+    """Where the mapping is, and what to do with it."""
+    say(f"Wrote a mapping of {counted(result['rows'], 'point')} to {result['output']}.")
+    say("Try it with `ssa challenge`. To promote it, name it as `model`, and run `ssa baseline`.")
+
+
 def evaluation(report: reports.EvaluationReport) -> None:
     """What became of the outcomes, then the batches and alerts."""
     for file in report.files:
@@ -134,6 +140,8 @@ def evaluation(report: reports.EvaluationReport) -> None:
             if count:
                 say(f"{count:,} {note}.")
     _batches_and_alerts(report)
+    if report.advice:
+        say(f"\nAdvice as of {report.advice.batch}: {report.advice.summary}", "bold")
 
 
 def challenge(report: reports.ChallengeReport) -> None:

@@ -43,6 +43,24 @@ def explain(config: Path, file: Path, path: Path, nudges: bool, **options: Any) 
 
 @click.command()
 @config_argument
+@_output_option
+@json_option
+def recalibrate(config: Path, path: Path) -> None:
+    """Write the mapping from the model's forecasts to corrected ones, fitted on recent outcomes.
+
+    Interpolate between its rows in a scoring system, or give it to `ssa challenge` and `model` as it is.
+
+    \b
+    Example:
+      ssa recalibrate monitor.yaml -o recalibrated.csv
+    """
+    with progress():
+        mapping = ssa.Monitor(config).recalibrate(path)
+    output({"output": path, "rows": len(mapping)}, display.recalibration)
+
+
+@click.command()
+@config_argument
 @_file_argument
 @_output_option
 @click.option("--rules", is_flag=True, help="Add a column for each detector with the rule that fired.")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
+from ssa.decision.advice import REFRESHING, Action
 from ssa.decision.rules import Rule
 from ssa.decision.status import Status
 from ssa.performance.degradation import Evaluation
@@ -31,6 +32,8 @@ class Measurement:
     whole: Evaluation
     enough_rows: bool
     slices: dict[Slice, Evaluation] = field(default_factory=dict)
+    advice: Action | None = None
+    """What the refresh advice that covers the batch says, if there is any."""
 
     @property
     def fallen_slices(self) -> dict[Slice, Evaluation]:
@@ -46,9 +49,12 @@ WAITING_RULES: tuple[Rule[Coverage, Literal["pending", "partial"]], ...] = (
 """A batch that meets none of these is measured."""
 
 OUTCOME_RULES: tuple[Rule[Measurement, Status], ...] = (
+    Rule("refresh_pays", "critical", lambda m: m.advice in REFRESHING),
     Rule("slice_fell", "warning", lambda m: m.fallen_slices and not m.whole.falls),
     Rule("too_few_outcomes", "insufficient", lambda m: not m.enough_rows),
     Rule("no_baseline_outcomes", "insufficient", lambda m: not m.whole.usual),
+    Rule("harder_mix", "warning", lambda m: m.whole.falls and m.advice == "keep"),
+    Rule("fell_gain_uncertain", "warning", lambda m: m.whole.falls and m.advice == "wait"),
     Rule("performance_fell", "critical", lambda m: m.whole.falls),
     Rule("worse_not_sure", "insufficient", lambda m: m.whole.looks_worse),
     Rule("no_material_fall", "ok", lambda _: True),

@@ -31,8 +31,8 @@ class Surrogate:
         from sklearn.ensemble import HistGradientBoostingRegressor
         from sklearn.metrics import r2_score
 
-        levels = {str(name): _commonest_levels(column) for name, column in frame.items()}
-        inputs = _encode(frame, levels)
+        levels = {str(name): commonest_levels(column) for name, column in frame.items()}
+        inputs = encode(frame, levels)
         split = len(frame) - max(len(frame) // 5, 2)
         # A column with nothing in it cannot be binned, and early stopping sets a tenth of the rows aside.
         inputs[:split, np.sum(~np.isnan(inputs[:split]), 0) < (6 if noisy else 1)] = 0
@@ -52,17 +52,19 @@ class Surrogate:
 
     def __call__(self, frame: pd.DataFrame) -> Floats:
         """Its forecasts, as (records, outputs)."""
-        inputs = _encode(frame, self.levels)
+        inputs = encode(frame, self.levels)
         return np.column_stack([trees.predict(inputs) for trees in self.trees]).clip(*self.limits)
 
 
-def _commonest_levels(column: "pd.Series[Any]") -> "pd.Index[str] | None":
+def commonest_levels(column: "pd.Series[Any]") -> "pd.Index[str] | None":
+    """The levels that trees can tell apart; None for a column of numbers."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
         return None
     return column.astype("str").value_counts().sort_index().nlargest(MAX_LEVELS).index
 
 
-def _encode(frame: pd.DataFrame, levels: dict[str, "pd.Index[str] | None"]) -> Floats:
+def encode(frame: pd.DataFrame, levels: dict[str, "pd.Index[str] | None"]) -> Floats:
+    """Columns as numbers for trees. Levels count from 1, and all others are 0."""
     encoded = np.empty((len(frame), len(levels)), order="F")
     for j, (name, kept) in enumerate(levels.items()):
         if kept is None:

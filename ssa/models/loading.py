@@ -10,7 +10,7 @@ from typing import Any
 
 from ssa import telemetry
 from ssa.errors import ModelError
-from ssa.models import onnx
+from ssa.models import onnx, recalibrated
 from ssa.models.model import Model, adapt, blend
 
 _EXTRAS = {"lightgbm": "lightgbm", "xgboost": "xgboost", "onnxruntime": "onnx", "mlflow": "mlflow"}
@@ -36,6 +36,9 @@ def _load(source: str, folder: Path) -> Model:
     path = folder / Path(source).expanduser()
     if not is_reference(source) and not path.exists():
         raise ModelError(f"Model {source}: there is no such file.")
+    if not is_reference(source) and path.suffix.lower() in recalibrated.SUFFIXES:
+        mapping = recalibrated.read(path)
+        return recalibrated.wrap(resolve(*recalibrated.members(mapping, path)), mapping, source)
     # Modules beside the config hold users' functions, and the classes that their model files name.
     sys.path.insert(0, str(folder))
     try:

@@ -17,8 +17,10 @@ import pandas as pd
 from ssa.arrays import Array, Floats
 from ssa.config.monitor import Costs
 from ssa.config.thresholds import Limits
+from ssa.performance.calibration import calibration_test
 from ssa.performance.cohort import Cohort, Measure
 from ssa.performance.estimation import Estimator
+from ssa.performance.metrics import are_probabilities
 from ssa.policy import POLICY
 from ssa.profiling.distribution import Distribution, Slice
 from ssa.profiling.labelled import LabelledRows
@@ -98,6 +100,23 @@ class Evaluator:
         means["lift"] = means["outcome"] / (table["outcome"].mean() or math.nan)
         names = [variable.bins[i].name for i in means.index]
         return means.assign(position=means.index + 1, bin=names).to_dict("records")
+
+    def calibration_tests(self, cohort: Cohort) -> list[dict[str, Any]]:
+        """Observed against expected outcomes, overall and in each forecast bin."""
+        if self.distribution.classes or not cohort.weights.any():
+            return []
+        variable, kept = self.distribution.forecasts[0], cohort.take(np.flatnonzero(cohort.weights))
+        events, bins = self.distribution.task == "binary", variable.locate(kept.forecasts[:, 0])
+        in_points = events and not are_probabilities(self.labelled.validation.forecasts)
+        expected = self.chances(kept.forecasts) if in_points else kept.forecasts[:, 0]
+        bands = [(0, "All", bins >= 0), *((i + 1, variable.bins[i].name, bins == i) for i in np.unique(bins))]
+        tests = (
+            calibration_test(kept.outcomes[rows, 0], expected[rows], events=events) for *_, rows in bands
+        )
+        return [
+            {"position": i, "bin": name, **test._asdict()}
+            for (i, name, _), test in zip(bands, tests, strict=True)
+        ]
 
     def _fall(
         self, name: str, usual: Measure, now: Measure, limits: Limits, days: int

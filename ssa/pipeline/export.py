@@ -12,7 +12,7 @@ from ssa.config import Config
 from ssa.config.explain import ReasonSettings
 from ssa.config.validation import as_location, parse
 from ssa.formatting import counted
-from ssa.pipeline.evaluating.measuring import evaluator_of
+from ssa.pipeline.evaluating.labelled import evaluator_of
 from ssa.pipeline.monitoring import detecting
 from ssa.pipeline.monitoring.reasons import as_text
 from ssa.pipeline.monitoring.workflow import load_baseline

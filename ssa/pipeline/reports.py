@@ -90,6 +90,20 @@ class Matching:
 
 
 @dataclass(frozen=True)
+class RefreshAdvice:
+    """Whether a refresh would pay, as of a batch."""
+
+    batch: str
+    action: str
+    """keep, recalibrate, retrain or wait."""
+    gain: float | None
+    """The share of the loss that it would remove, between `low` and `high`."""
+    low: float | None
+    high: float | None
+    summary: str
+
+
+@dataclass(frozen=True)
 class EvaluationReport:
     """What `Monitor.evaluate` did."""
 
@@ -100,6 +114,8 @@ class EvaluationReport:
     batches: tuple[BatchEvaluation, ...]
     """Those whose outcomes changed."""
     alerts: tuple[Alert, ...]
+    advice: RefreshAdvice | None
+    """The latest for the current baseline."""
 
 
 @dataclass(frozen=True, eq=False)

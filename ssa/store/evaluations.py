@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal, NamedTuple
 
+from ssa.decision.advice import Action
 from ssa.decision.status import Status
 from ssa.profiling.batches import Cadence
 from ssa.store import results
 from ssa.store.database import Row, Store
 from ssa.store.results import Key
 
-_DETAILS = ["performance", "slice_performance", "calibration"]
+_DETAILS = ["performance", "slice_performance", "calibration", "calibration_tests"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class EvaluatedBatch:
     rule: str | None
     summary: str
     evidence: str
+    advice: Action | None = None
 
     @property
     def waiting(self) -> bool:

@@ -117,6 +117,13 @@ def signals(store: Store, version: int) -> dict[str, list[Signal]]:
     return by_batch
 
 
+def broken(store: Store, version: int) -> set[str]:
+    """The batches with a critical feed fault."""
+    sql = """SELECT batch FROM private.signals
+        WHERE monitor = $monitor AND baseline = $version AND kind = 'feed' AND severity = 'critical'"""
+    return {row["batch"] for row in store.select(sql, version=version)}
+
+
 def _signal_row(signal: Signal) -> Row:
     message = describe(signal.detail) if signal.detail else Message("", [])
     return {**signal.cause._asdict(), "severity": signal.severity, **message._asdict()}

@@ -8,6 +8,7 @@ from ssa.alerting.notifications import Notification
 from ssa.drift.findings import Finding
 from ssa.formatting import counted, listing, number
 from ssa.wording import findings, verdicts
+from ssa.wording.advice import STEPS
 
 MOST_LISTED = 5
 _ENDINGS = {
@@ -19,6 +20,7 @@ _ENDINGS = {
     "other_failure": "Runs now fail for another reason.",
 }
 _TRIGGERS = {
+    "advice": "{}:",
     "fall": "{}:",
     "critical_month": "Critical drift in the rows of {}.",
     "critical_streak": "Critical drift in two or more batches running.",
@@ -62,8 +64,13 @@ def _words(detail: Detail, quote: bool) -> tuple[str, str]:
                 what += f" It is only {listing(list(map(verdicts.where, confined_to)))}."
             return f"{what} {verdicts.cost(decision.impact.harm)}.", verdicts.next_step(decision).value
         case details.RefreshTrigger(reason, batch, because):
-            step = "Retrain the model on recent data, then take a new baseline."
-            return f"{_TRIGGERS[reason].format(batch)} {_words(because, quote)[0]}", step
+            what, step = _words(because, quote)
+            return f"{_TRIGGERS[reason].format(batch)} {what}", step if reason == "advice" else STEPS[
+                "retrain"
+            ]
+        case details.Cleared(drift):
+            outcomes = "But on the outcomes so far, a refresh would gain nothing."
+            return f"{_words(drift, quote)[0]} {outcomes}", verdicts.Step.WATCH.value
         case details.DetectorHits(detector, batch, hits, entities, entity, score, rule):
             whose = f", for {entity}" if entity and quote else ""
             whose += f" and {counted(entities - 1, 'other')}" if whose and entities > 1 else ""

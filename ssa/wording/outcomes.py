@@ -26,14 +26,18 @@ def measured(rule: str, measurement: Measurement, cost_columns: Sequence[str]) -
     whole, figures = measurement.whole, _figures(measurement.whole)
     estimated = whole.cohort.acted is not None and bool(whole.extras)
     roi = " ROI is estimated, since acting on a record hides its outcome." * estimated
+    measures = f"On its outcomes, {figures}{roi}"
     fallen = measurement.fallen_slices.items()
     slices = (f" Where {column} is {level}, {_figures(part)}" for (column, level), part in fallen)
     summary = {
+        "refresh_pays": f"{measures} A refresh would pay: {measurement.advice} the model.",
+        "harder_mix": f"{measures} No refresh would mend that: keep the model.",
+        "fell_gain_uncertain": f"{measures} It is too early to tell whether a refresh would pay.",
         "slice_fell": f"Overall, {figures}{roi}{''.join(slices)}",
         "too_few_outcomes": "Too few outcomes to judge; the month will have more.",
         "no_baseline_outcomes": f"{figures} The baseline has no outcomes to compare with.",
-        "performance_fell": f"On its outcomes, {figures}{roi}",
-        "worse_not_sure": f"Worse, but too few outcomes to be sure: {figures}",
+        "performance_fell": measures,
+        "worse_not_sure": f"Worse, but within what chance and the hold-out's own worst days allow: {figures}",
         "no_material_fall": f"No material fall: {figures}{roi}",
     }[rule]
     if cost_columns and not whole.extras:

@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ssa.arrays import Floats
 from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.config.validation import as_location
 from ssa.errors import ConfigError, ModelError
+from ssa.models import recalibrated
 from ssa.models.loading import resolve
 from ssa.performance import cohort
 from ssa.performance.metrics import are_probabilities
 from ssa.pipeline import locations
-from ssa.pipeline.evaluating import joining, measuring
+from ssa.pipeline.evaluating import joining, labelled, measuring
 from ssa.pipeline.monitoring import detecting
 from ssa.pipeline.reports import ChallengeReport
 from ssa.pipeline.steps import baseline_path, draw_dashboard, open_store
@@ -40,29 +43,16 @@ def challenge(config: Config, model: Any, training: Any = None, since: date | No
 
     `training` is the challenger's own table, which gives its types and the ids to leave out.
     """
-    version, baseline, rows = _labelled(config, since)
-    with locations.workspace(config) as folder:
-        given = None if training is None else as_location(training)
-        source = locations.whole(config, config.training, folder) if given is None else given
-        with tables.naming(source, "The training table"):
-            table = tables.read_training(source, config.reading, config.types, config.named)
-    if training is not None and config.id in table:
-        rows = rows.filter(pc.invert(pc.is_in(rows["id"], tables.key_text(pa.array(table[config.id])))))
-    elif training is not None and not since:
-        name = source if isinstance(source, str) else "The training table"
-        raise ConfigError(f"{name} has no id to leave its rows out by. Give --since: the day after it ends.")
-    log.info("Measuring the challenger")
-    candidate = resolve(model)
-    recipe = config.recipe | {"forecast": None, "slices": (), "sensitivity": {"rows": 10}}
-    rival = Baseline.fit(table.drop(columns=[config.forecast], errors="ignore"), model=candidate, **recipe)
-    ours, theirs = baseline.snapshot.distribution, rival.snapshot.distribution
-    if (ours.task, ours.classes) != (theirs.task, theirs.classes):
-        raise ModelError(f"Model {candidate.name} does not forecast the same thing as the champion.")
-    rows, frame = _reread(config, rival, rows)
-    forecasts = rival.forecasts(frame)
+    if isinstance(model, str | Path) and Path(model).suffix.lower() in recalibrated.SUFFIXES:
+        mapping = recalibrated.read(Path(model))
+        version, baseline, rows = _labelled(config, since or date.fromisoformat(mapping["since"].iloc[0]))
+        name, forecasts = str(model), _recalibrated(baseline, rows, mapping, str(model))
+    else:
+        version, baseline, rows = _labelled(config, since)
+        name, rows, forecasts = _rescored(config, baseline, rows, model, training, since)
     scored = ~np.isnan(forecasts[:, 0])
     numbered = rows.append_column("at", [np.arange(len(rows))]).filter(scored)
-    champion, kept = measuring.cohort_of(config, baseline, measuring.evaluator_of(config, baseline), numbered)
+    champion, kept = labelled.cohort_of(config, baseline, labelled.evaluator_of(config, baseline), numbered)
     # Money compares whom each model would act on, among the records that were left alone.
     alone = np.flatnonzero(champion.weights)
     champion = replace(champion.take(alone), acted=None)
@@ -82,10 +72,44 @@ def challenge(config: Config, model: Any, training: Any = None, since: date | No
     ]
     winner, summary = _decide(differences, len(champion), int((~scored).sum()))
     with open_store(config) as store:
-        facts = {"model": candidate.name, "records": len(champion), "winner": winner, "baseline": version}
+        facts = {"model": name, "records": len(champion), "winner": winner, "baseline": version}
         store.insert("challenges", metrics, challenged_at=store.now, **facts)
     draw_dashboard(config)
-    return ChallengeReport(config.name, candidate.name, len(champion), winner, summary, pd.DataFrame(metrics))
+    return ChallengeReport(config.name, name, len(champion), winner, summary, pd.DataFrame(metrics))
+
+
+def _recalibrated(baseline: Baseline, rows: pa.Table, mapping: pd.DataFrame, name: str) -> Floats:
+    """A mapping is applied to the stored forecasts, so it needs neither the model nor the files."""
+    if mapping["fingerprint"].iloc[0] != f"model {baseline.snapshot.metadata.fingerprint}":
+        raise ModelError(f"{name} was not fitted to the current model. Run `ssa recalibrate` again.")
+    return recalibrated.apply(
+        mapping, rows["forecasts"].combine_chunks().flatten().to_numpy().reshape(len(rows), -1)
+    )
+
+
+def _rescored(
+    config: Config, baseline: Baseline, rows: pa.Table, model: Any, training: Any, since: date | None
+) -> tuple[str, pa.Table, Floats]:
+    """A model's name, the records that it was not trained on, and its forecasts for them."""
+    with locations.workspace(config) as folder:
+        given = None if training is None else as_location(training)
+        source = locations.whole(config, config.training, folder) if given is None else given
+        with tables.naming(source, "The training table"):
+            table = tables.read_training(source, config.reading, config.types, config.named)
+    if training is not None and config.id in table:
+        rows = rows.filter(pc.invert(pc.is_in(rows["id"], tables.key_text(pa.array(table[config.id])))))
+    elif training is not None and not since:
+        name = source if isinstance(source, str) else "The training table"
+        raise ConfigError(f"{name} has no id to leave its rows out by. Give --since: the day after it ends.")
+    log.info("Measuring the challenger")
+    candidate = resolve(model)
+    recipe = config.recipe | {"forecast": None, "slices": (), "sensitivity": {"rows": 10}}
+    rival = Baseline.fit(table.drop(columns=[config.forecast], errors="ignore"), model=candidate, **recipe)
+    ours, theirs = baseline.snapshot.distribution, rival.snapshot.distribution
+    if (ours.task, ours.classes) != (theirs.task, theirs.classes):
+        raise ModelError(f"Model {candidate.name} does not forecast the same thing as the champion.")
+    rows, frame = _reread(config, rival, rows)
+    return candidate.name, rows, rival.forecasts(frame)
 
 
 def labelled_table(config: Config, since: date | None = None) -> pd.DataFrame:

@@ -28,8 +28,15 @@ def join_incrementally(store: Store, config: Config, metadata: Metadata, setting
     return join(store, config, metadata, before if appended_only else ())
 
 
-def join(store: Store, config: Config, metadata: Metadata, seen: Collection[str] = ()) -> Joined | None:
-    """Join from the first month that anything not yet `seen` can touch. None if no records are kept."""
+def reach_back(store: Store, config: Config, metadata: Metadata, start: date) -> None:
+    """After `join_incrementally`, join again from an earlier day."""
+    join(store, config, metadata, evaluations.reviewed(store), start)
+
+
+def join(
+    store: Store, config: Config, metadata: Metadata, seen: Collection[str] = (), start: date | None = None
+) -> Joined | None:
+    """Join from `start`, or the first month that anything not yet `seen` can touch. None with no records."""
     paths = records.kept(config)
     days = {
         mark: (partition.day, key)
@@ -41,6 +48,7 @@ def join(store: Store, config: Config, metadata: Metadata, seen: Collection[str]
     added = [days[mark] for mark in days if mark not in seen]
     new = [digest for digest in outcomes.digests(store) if _OUTCOMES + digest not in seen]
     firsts = [
+        start,
         outcomes.first_touched(store, kept, {kept[key] for _, key in added}, new),
         *(day for day, _ in added),
         max(day for day, _ in days.values()),

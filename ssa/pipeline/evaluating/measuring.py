@@ -1,30 +1,29 @@
 """Measure the batches whose outcomes have changed, and store what they show."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.decision.outcomes import OUTCOME_RULES, WAITING_RULES, Coverage, Measurement
 from ssa.formatting import counted
-from ssa.performance.cohort import Cohort, Measure
-from ssa.performance.degradation import Evaluation, Evaluator
-from ssa.performance.estimation import Estimator
-from ssa.performance.metrics import decision_threshold
+from ssa.performance.cohort import Measure
+from ssa.performance.degradation import Evaluation
 from ssa.pipeline import deliveries, records
-from ssa.pipeline.evaluating import joining
+from ssa.pipeline.evaluating import advising, joining
+from ssa.pipeline.evaluating.labelled import cohort_of, evaluator_of
 from ssa.pipeline.reports import BatchEvaluation, Matching, typed
 from ssa.pipeline.steps import baseline_path, open_store
 from ssa.profiling import batches
 from ssa.profiling.batches import Batch
 from ssa.profiling.distribution import FORECAST
 from ssa.store import evaluations, ledger, outcomes
+from ssa.store.advice import StoredAdvice
 from ssa.store.database import Row, Store
 from ssa.store.evaluations import EvaluatedBatch, Result
 from ssa.store.results import Key
@@ -34,9 +33,12 @@ MONEY = {"roi", "net_value", "net_value_per_record", "best_threshold", "left_on_
 log = logging.getLogger(__name__)
 
 
-class _Due(NamedTuple):
+class _Joined(NamedTuple):
+    """A batch whose outcomes were just joined."""
+
     batch: Batch
     coverage: Coverage
+    waiting: bool
     evidence: str
 
 
@@ -44,63 +46,63 @@ def measure_batches(
     config: Config, current: int, baseline: Baseline
 ) -> tuple[Matching | None, tuple[BatchEvaluation, ...]]:
     """Returns what became of the new outcomes, and the batches that were measured again."""
-    limits = config.alerts.of(FORECAST)
-    settings = config.outcomes, config.costs, config.threshold, limits.harm_auc, limits.harm_loss
     with open_store(config, publish=False) as store:
-        inputs = (*settings, config.cadence, current)
-        joined = joining.join_incrementally(store, config, baseline.snapshot.metadata, inputs)
-        since, matching = joined or (date.min, None)
-        tallies = outcomes.tallies(store) if joined else {}
-        stored = {key: batch.evidence for key, batch in evaluations.load(store).items()}
+        inputs = (*_settings(config), config.cadence, current)
+        join = joining.join_incrementally(store, config, baseline.snapshot.metadata, inputs)
+        since, matching = join or (date.min, None)
+        tallies, stored = outcomes.tallies(store) if join else {}, evaluations.load(store)
         kept, results = set(), list[Result]()
-        reported = max((day for (_, day), tally in tallies.items() if tally["labelled"]), default=date.min)
         for version, partitions in ledger.day_partitions(store).items():
             known = [p for p in partitions if p.day < since or p.expired or (p.file, p.day) in tallies]
+            timeline = batches.timeline(known, 0)
+            past = {b.name for b in timeline if b.day < since or any(p.expired for p in b.partitions)}
+            kept |= {Key(version, name) for name in past}
+            if not (
+                joined := list(_joined(store, config, [b for b in timeline if b.name not in past], tallies))
+            ):
+                continue
+            loaded = baseline if version == current else Baseline.load(baseline_path(config, version))
+            settled = {n for n in past if (version, n) in stored and not stored[Key(version, n)].waiting}
+            settled |= {batch.name for batch, _, waiting, _ in joined if not waiting}
+            digests = {p: tallies[p.file, p.day]["digest"] for p in known if p.day >= since and not p.expired}
+            adviser = advising.Adviser(store, config, version, loaded, digests)
+            months = [b.window for b in timeline if b.cadence == "monthly" and b.name in settled]
+            advice = adviser.update(advising.usable(store, config, version, known, settled), months)
             due = []
-            for batch in batches.timeline(known, 0):
-                if batch.day < since or any(partition.expired for partition in batch.partitions):
-                    kept.add(Key(version, batch.name))
-                elif (batch.cadence, config.cadence) != ("daily", "monthly"):
-                    parts = [tallies[partition.file, partition.day] for partition in batch.partitions]
-                    coverage = _coverage(config, batch, parts, store.today(config.timezone), reported)
-                    waiting = next((rule.status for rule in WAITING_RULES if rule.applies(coverage)), None)
-                    digests = sorted(part["digest"] for part in parts)
-                    evidence = deliveries.digest_of(batch.evidence, digests, waiting, settings)
-                    if stored.get(Key(version, batch.name)) == evidence:
-                        kept.add(Key(version, batch.name))
-                    else:
-                        due.append(_Due(batch, coverage, evidence))
+            for entry in joined:
+                key, covering = Key(version, entry.batch.name), advice.get(entry.batch.name)
+                if key in stored and _is_current(stored[key], entry, covering):
+                    kept.add(key)
+                else:
+                    due.append((entry, covering))
             if due:
                 log.info("Evaluating %s", counted(len(due), "batch"))
-                loaded = baseline if version == current else Baseline.load(baseline_path(config, version))
                 results += _results(store, config, version, loaded, due)
         evaluations.replace(store, stored.keys() - kept, results)
     return matching, typed(BatchEvaluation, (vars(result.batch) for result in results))
 
 
-def evaluator_of(config: Config, baseline: Baseline) -> Evaluator:
-    """An evaluator for a baseline, with the config's threshold and costs."""
-    distribution, labelled = baseline.snapshot.distribution, baseline.snapshot.labelled
-    threshold = decision_threshold(config.threshold, distribution.task, labelled.validation)
-    return Evaluator(distribution, labelled, Estimator(distribution, labelled), threshold, config.costs)
+def _settings(config: Config) -> tuple[object, ...]:
+    limits = config.alerts.of(FORECAST)
+    return config.outcomes, config.costs, config.threshold, limits.harm_auc, limits.harm_loss
 
 
-def cohort_of(
-    config: Config, baseline: Baseline, evaluator: Evaluator, rows: pa.Table
-) -> tuple[Cohort, pa.Table]:
-    """The records that are settled, or were acted on."""
-    numbers, acted = rows["outcome"].to_numpy(), rows["acted"].to_numpy()
-    numbers = np.nan_to_num(numbers) if config.outcomes.only_events else numbers
-    kept = ~np.isnan(numbers) | acted
-    rows = rows.filter(kept)
-    forecasts = rows["forecasts"].combine_chunks().flatten().to_numpy().reshape(len(rows), -1)
-    costs = {
-        name.removeprefix(records.COST): rows[name].to_numpy()
-        for name in rows.column_names
-        if name.startswith(records.COST) and rows[name].null_count < len(rows)
-    }
-    known = baseline.snapshot.metadata.output.shaped(numbers[kept])
-    return evaluator.cohort(forecasts, known, acted[kept], costs), rows
+def _joined(
+    store: Store, config: Config, timeline: Sequence[Batch], tallies: Mapping[tuple[str, date], Row]
+) -> Iterator[_Joined]:
+    reported = max((day for (_, day), tally in tallies.items() if tally["labelled"]), default=date.min)
+    for batch in timeline:
+        if (batch.cadence, config.cadence) != ("daily", "monthly"):
+            parts = [tallies[partition.file, partition.day] for partition in batch.partitions]
+            coverage = _coverage(config, batch, parts, store.today(config.timezone), reported)
+            waiting = next((rule.status for rule in WAITING_RULES if rule.applies(coverage)), None)
+            digests = sorted(part["digest"] for part in parts)
+            evidence = deliveries.digest_of(batch.evidence, digests, waiting, _settings(config))
+            yield _Joined(batch, coverage, waiting is not None, evidence)
+
+
+def _is_current(stored: EvaluatedBatch, joined: _Joined, advice: StoredAdvice | None) -> bool:
+    return stored.evidence == joined.evidence and stored.advice == (advice and advice.action)
 
 
 def matures(config: Config, day: date, today: date) -> date | None:
@@ -119,12 +121,16 @@ def _coverage(config: Config, batch: Batch, parts: Sequence[Row], today: date, r
 
 
 def _results(
-    store: Store, config: Config, version: int, baseline: Baseline, due: Sequence[_Due]
+    store: Store,
+    config: Config,
+    version: int,
+    baseline: Baseline,
+    due: Sequence[tuple[_Joined, StoredAdvice | None]],
 ) -> Iterator[Result]:
     evaluator, limits = evaluator_of(config, baseline), config.alerts.of(FORECAST)
     by_slice = {key: evaluator.within(key) for key in evaluator.distribution.slices}
     min_rows = baseline.judge.min_rows(config.alerts)
-    for batch, coverage, evidence in due:
+    for (batch, coverage, _, evidence), advice in due:
         log.debug("Evaluating %s", batch.name)
         counts = coverage.labelled, coverage.acted, coverage.share
         evaluated = partial(EvaluatedBatch, version, batch.name, batch.cadence, batch.day, *counts)
@@ -140,20 +146,22 @@ def _results(
             if (members := np.flatnonzero(np.asarray(levels, object) == level)).size:
                 slices[column, level] = part.evaluate(cohort.take(members), limits, days)
         large = {key: part for key, part in slices.items() if len(part.cohort) >= min_rows}
+        action = advice.action if advice else None
         whole = evaluator.evaluate(cohort, limits, days)
-        measurement = Measurement(whole, coverage.labelled >= min_rows, large)
+        measurement = Measurement(whole, coverage.labelled >= min_rows, large, action)
         rule = next(rule for rule in OUTCOME_RULES if rule.applies(measurement))
         summary = wording.measured(rule.name, measurement, config.costs.columns if config.costs else [])
         details = {
             "performance": _metric_rows(whole),
             "calibration": evaluator.by_forecast_bin(cohort),
+            "calibration_tests": evaluator.calibration_tests(cohort),
             "slice_performance": [
                 row | {"slice": column, "level": level}
                 for (column, level), part in slices.items()
                 for row in _metric_rows(part)
             ],
         }
-        yield Result(evaluated(rule.status, rule.name, summary, evidence), details)
+        yield Result(evaluated(rule.status, rule.name, summary, evidence, action), details)
 
 
 def _metric_rows(evaluation: Evaluation) -> list[Row]:

@@ -8,9 +8,10 @@ from ssa.errors import ConfigError
 from ssa.pipeline.evaluating import labels
 from ssa.pipeline.evaluating.measuring import measure_batches
 from ssa.pipeline.monitoring.workflow import judge_batches, load_baseline
-from ssa.pipeline.reports import EvaluationReport
+from ssa.pipeline.reports import EvaluationReport, RefreshAdvice, typed
 from ssa.pipeline.runner import Runner, directly
-from ssa.pipeline.steps import draw_dashboard
+from ssa.pipeline.steps import draw_dashboard, open_store
+from ssa.store import advice
 
 
 def evaluate(
@@ -24,4 +25,10 @@ def evaluate(
     matching, measured = run(measure_batches, config, version, baseline)
     _, alerts = run(judge_batches, config, {version: baseline}, "monthly", None)
     run(draw_dashboard, config)
-    return EvaluationReport(config.name, entries, matching, measured, alerts)
+    return EvaluationReport(config.name, entries, matching, measured, alerts, _latest_advice(config, version))
+
+
+def _latest_advice(config: Config, version: int) -> RefreshAdvice | None:
+    with open_store(config) as store:
+        rows = [{"batch": batch, **vars(row)} for batch, row in advice.load(store, version).items()]
+    return typed(RefreshAdvice, rows)[-1] if rows else None

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from itertools import groupby
 
@@ -10,12 +11,16 @@ from ssa.alerting.incidents import Incident, track
 from ssa.alerting.refresh import with_refresh
 from ssa.alerting.signals import BatchSignals, Cause, Signal
 from ssa.config import Config
+from ssa.decision.advice import REFRESHING
 from ssa.pipeline import locations
 from ssa.profiling.batches import Batch
 from ssa.profiling.windows import Window
-from ssa.store import alerts, detections, evaluations, ledger, results
+from ssa.store import advice, alerts, detections, evaluations, ledger, results
+from ssa.store.advice import StoredAdvice
 from ssa.store.database import Store
+from ssa.store.evaluations import EvaluatedBatch
 from ssa.store.results import Key
+from ssa.wording.advice import STEPS
 
 Closed = Collection[tuple[Cause, str]]
 
@@ -42,17 +47,26 @@ def _batch_signals(
     store: Store, config: Config, version: int, timeline: Sequence[Batch]
 ) -> Iterator[BatchSignals]:
     signals, judged = results.signals(store, version), results.batches(store)
-    evaluated = evaluations.load(store)
+    evaluated, advised = evaluations.load(store), advice.load(store, version)
     reached = max([store.today(config.timezone), *(batch.day + timedelta(1) for batch in timeline[-1:])])
     for batch in timeline:
         key = Key(version, batch.name)
         # Where days are judged too, a few days of a month must not pass for the whole of it.
         unfinished = batch.cadence not in {"file", config.cadence} and batch.window.end > reached
         if judged[key].status != "insufficient" and not unfinished:
-            status = evaluated[key].status if key in evaluated else "pending"
-            fall = Message(evaluated[key].summary, [evaluated[key].summary]) if status == "critical" else None
-            sound = status in {"ok", "warning"}
-            yield BatchSignals(batch.name, batch.evidence, batch.window, signals[batch.name], fall, sound)
+            drift = BatchSignals(batch.name, batch.evidence, batch.window, signals[batch.name])
+            yield (
+                _with_outcomes(drift, evaluated[key], advised.get(batch.name)) if key in evaluated else drift
+            )
+
+
+def _with_outcomes(
+    batch: BatchSignals, evaluation: EvaluatedBatch, given: StoredAdvice | None
+) -> BatchSignals:
+    """`given` is the advice that ends with this batch. The other days of its week only cite it."""
+    why = given.summary if given and given.action in REFRESHING else evaluation.summary
+    fall = Message(why, [why], STEPS.get(evaluation.advice, "")) if evaluation.status == "critical" else None
+    return replace(batch, fall=fall, sound=evaluation.status in {"ok", "warning"}, advice=evaluation.advice)
 
 
 def _detector_incidents(store: Store, version: int, closed: Closed) -> Iterator[Incident]:

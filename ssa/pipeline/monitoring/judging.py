@@ -17,7 +17,7 @@ from ssa.profiling import batches
 from ssa.profiling.batches import Batch
 from ssa.profiling.profile import Profile
 from ssa.profiling.windows import Grain
-from ssa.store import baselines, evaluations, history, ledger, results
+from ssa.store import advice, baselines, evaluations, history, ledger, results
 from ssa.store.database import Row, Store
 from ssa.store.results import JudgedBatch, Key, Result
 from ssa.wording import alerts, verdicts
@@ -56,6 +56,7 @@ def judge_pending(
 
     results.remove(store, stored.keys() - fresh)
     evaluations.replace(store, stored.keys() - evidence.keys())
+    advice.remove(store, stored.keys() - evidence.keys())
     judged: list[BatchResult] = []
     for version, keys in groupby((key for key in timeline if key not in fresh), lambda key: key.baseline):
         baseline = loaded.get(version) or Baseline.load(baseline_path(config, version))

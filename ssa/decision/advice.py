@@ -1,0 +1,71 @@
+"""The rules that turn forward tests into refresh advice. The deciding one is in `refresh_advice.rule`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ssa.arrays import Floats
+from ssa.decision.rules import Rule
+from ssa.performance.refresh import Forward, Gain
+from ssa.policy import POLICY
+
+Action: TypeAlias = Literal["keep", "recalibrate", "retrain", "wait"]
+REFRESHING: set[Action | None] = {"recalibrate", "retrain"}
+
+
+def _pays(gain: Gain) -> bool:
+    """A missed refresh costs as much as a needless one, so the gain need only be likely."""
+    return gain.value >= max(POLICY.refresh_gain, gain.error)
+
+
+def _recalibration_suffices(tests: Forward) -> bool:
+    return _pays(tests.best) and tests.recalibration.value >= POLICY.recalibration_share * tests.best.value
+
+
+ADVICE_RULES: tuple[Rule[Forward, Action], ...] = (
+    Rule("too_few_outcomes", "wait", lambda tests: 2 * tests.records < POLICY.min_rows),
+    Rule("recalibration_pays", "recalibrate", _recalibration_suffices),
+    Rule("retraining_pays", "retrain", lambda tests: _pays(tests.best)),
+    Rule(
+        "gain_uncertain", "wait", lambda tests: tests.best.value + tests.best.error >= 2 * POLICY.refresh_gain
+    ),
+    Rule("nothing_to_gain", "keep", lambda _: True),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Advice:
+    """What to do with the model, and the forward tests that say so."""
+
+    rule: Rule[Forward, Action]
+    tests: Forward
+    periods: int
+    """How many of the latest periods were pooled."""
+
+    @property
+    def action(self) -> Action:
+        return self.rule.status
+
+    @property
+    def gain(self) -> Gain | None:
+        """That of the advised refresh, or else of the best one. None with too few outcomes."""
+        if self.rule is ADVICE_RULES[0]:
+            return None
+        return self.tests.recalibration if self.action == "recalibrate" else self.tests.best
+
+
+def advise(blocks: Sequence[Floats]) -> Advice:
+    """From the recent periods' forward tests, the latest last.
+
+    Periods are pooled, back from the latest, until the gain's interval is clear of the limit.
+    """
+    for periods in range(1, len(blocks) + 1):
+        tests = Forward(np.vstack(blocks[-periods:]))
+        if (
+            not ADVICE_RULES[0].applies(tests)
+            and not tests.best.low <= POLICY.refresh_gain <= tests.best.high
+        ):
+            break
+    return Advice(next(rule for rule in ADVICE_RULES if rule.applies(tests)), tests, periods)

@@ -1,0 +1,215 @@
+"""Give refresh advice at the end of each period with outcomes: a file, a month, or a week of days."""
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+
+from ssa.arrays import Floats
+from ssa.baseline import Baseline
+from ssa.config import Config
+from ssa.decision.advice import Advice, advise
+from ssa.performance import refresh
+from ssa.performance.calibration import WeakSegment, weak_segments
+from ssa.performance.refresh import Decomposition, ForwardTester
+from ssa.performance.shadow import Labelled, Recalibration
+from ssa.pipeline.deliveries import digest_of
+from ssa.pipeline.evaluating import joining, labelled
+from ssa.policy import POLICY
+from ssa.profiling.batches import DayPartition
+from ssa.profiling.windows import Window
+from ssa.store import advice as advice_table
+from ssa.store import results
+from ssa.store.advice import StoredAdvice
+from ssa.store.database import Store
+from ssa.store.results import Key
+from ssa.wording import advice as wording
+
+WEEKS_A_MONTH = 4
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Period:
+    """The partitions that one piece of advice covers. `name` is that of its last batch."""
+
+    name: str
+    partitions: Sequence[DayPartition]
+    is_week: bool
+
+    @property
+    def day(self) -> date:
+        return self.partitions[-1].day
+
+
+History = Sequence[tuple[Period, StoredAdvice]]
+
+
+def periods(config: Config, partitions: Sequence[DayPartition]) -> list[Period]:
+    """Cut partitions, which are in order of time."""
+
+    def period_of(partition: DayPartition) -> object:
+        weekly = partition.dated and config.cadence == "daily"
+        return partition.day.isocalendar()[:2] if weekly else judged_in(config, partition)
+
+    groups = (list(group) for _, group in groupby(partitions, period_of))
+    return [Period(judged_in(config, g[-1]), g, g[-1].dated and config.cadence == "daily") for g in groups]
+
+
+def usable(
+    store: Store, config: Config, version: int, partitions: Sequence[DayPartition], settled: Collection[str]
+) -> list[DayPartition]:
+    """Those of the `settled` batches, less any with a critical feed fault, which is not the model's."""
+    sound = set(settled) - results.broken(store, version)
+    return [p for p in partitions if p.rows and judged_in(config, p) in sound]
+
+
+def judged_in(config: Config, partition: DayPartition) -> str:
+    """The name of the smallest batch that holds a partition."""
+    return Window.containing(partition.day, config.cadence).name if partition.dated else partition.file
+
+
+def recent(history: History) -> History:
+    """The earlier periods that the next advice learns from: the last few, and more while those are small."""
+    least = (POLICY.recent_periods - 1) * (WEEKS_A_MONTH if history and history[-1][0].is_week else 1)
+    records = np.cumsum([advice.records for _, advice in reversed(history)])
+    return history[-max(least, int(np.searchsorted(records, POLICY.shadow_rows))) :]
+
+
+@dataclass(frozen=True, eq=False)
+class Adviser:
+    """Keeps one baseline's advice up to date."""
+
+    store: Store
+    config: Config
+    version: int
+    baseline: Baseline
+    digests: Mapping[DayPartition, str]
+    """Of the outcomes that were just joined. Advice on the periods before those stays as it is."""
+    _loaded: dict[DayPartition, labelled.LabelledPartition] = field(default_factory=dict)
+
+    def update(self, settled: Sequence[DayPartition], months: Sequence[Window]) -> dict[str, StoredAdvice]:
+        """Returns the advice that covers each batch of the `settled` partitions, and each of the `months`."""
+        stored = advice_table.load(self.store, self.version)
+        history: list[tuple[Period, StoredAdvice]] = []
+        for period in periods(self.config, settled):
+            advice = stored.get(period.name)
+            if period.partitions[-1] in self.digests and not any(p.expired for p in period.partitions):
+                outcomes = [(p.digest, p.mended, self.digests.get(p)) for p in period.partitions]
+                earlier = [advice.evidence for _, advice in history[-1:]]
+                evidence = digest_of(outcomes, earlier, self.config.costs, self.config.threshold)
+                if not advice or advice.evidence != evidence:
+                    advice = self._advise(period, recent(history), evidence)
+            history += [(period, advice)] if advice else []
+        covering = {
+            judged_in(self.config, p): advice for period, advice in history for p in period.partitions
+        }
+        kept = {period.name for period, _ in history}
+        for month in months:  # a month of days or files takes the last advice that was given in it
+            if month.name not in kept and (given := [advice for _, advice in history if advice.day in month]):
+                covering[month.name] = given[-1]
+                kept.add(month.name)
+                if month.name not in stored or stored[month.name].evidence != given[-1].evidence:
+                    advice_table.add(self.store, Key(self.version, month.name), given[-1])
+        advice_table.remove(self.store, [Key(self.version, name) for name in stored.keys() - kept])
+        return covering
+
+    def _advise(self, period: Period, before: History, evidence: str) -> StoredAdvice:
+        log.debug("Measuring what a refresh would gain, at %s", period.name)
+        recent_periods = [*(earlier for earlier, _ in before), period]
+        partitions = [p for member in recent_periods for p in member.partitions if not p.expired]
+        self._load(partitions)
+        latest = period.partitions
+        if period.is_week:  # one that has only just begun is tested together with the days before it
+            latest = [partition for partition in partitions if partition.day > period.day - timedelta(7)]
+        blocks, forecasts = self._forward_test(partitions[: -len(latest)], latest)
+        advice = advise([*(np.reshape(a.forward_test, (-1, refresh.COLUMNS)) for _, a in before), blocks])
+
+        parts, worth, weak = Decomposition(np.nan, np.nan, np.nan), np.nan, []
+        records = sum(self._loaded[partition].count for partition in period.partitions)
+        if gain := advice.gain:
+            pooled = [p for member in recent_periods[-advice.periods :] for p in member.partitions]
+            weak = self._weak_segments(
+                self._rows([partition for partition in pooled if not partition.expired])
+            )
+            parts = advice.tests.decompose(self._tester.usual_loss)
+            worth = records * self._worth(advice, latest, forecasts)
+        stored = StoredAdvice(
+            period.day,
+            advice.action,
+            advice.rule.name,
+            gain=gain.value if gain else None,
+            low=gain.low if gain else None,
+            high=gain.high if gain else None,
+            worth=worth,
+            **parts._asdict(),
+            fit_partitions=len(latest if advice.tests.recalibrates_on_latest else partitions),
+            records=records,
+            summary=wording.summary(advice, parts, worth, weak, self._tester.task != "regression"),
+            evidence=evidence,
+            forward_test=blocks.ravel().tolist(),
+        )
+        segments = [{"variable": v.name, "segment": v.bins[i].label, **test._asdict()} for v, i, test in weak]
+        advice_table.add(self.store, Key(self.version, period.name), stored, segments)
+        return stored
+
+    def _forward_test(
+        self, earlier: Sequence[DayPartition], latest: Sequence[DayPartition]
+    ) -> tuple[Floats, Sequence[Floats]]:
+        """The records of a day share causes, so where there are several days a block is at least one."""
+        rows, days = self._rows(latest), len({partition.day for partition in latest})
+        if len(rows) < 2 * POLICY.blocks:
+            return np.zeros((0, refresh.COLUMNS)), []
+        blocks = min(POLICY.blocks, max(days // 2, 2)) if days > 1 else POLICY.blocks
+        tests, forecasts = self._tester.test([self._loaded[p].rows for p in earlier], rows, blocks)
+        return tests.blocks, forecasts
+
+    def _load(self, partitions: Sequence[DayPartition]) -> None:
+        """Hold just these in memory."""
+        for partition in self._loaded.keys() - set(partitions):
+            del self._loaded[partition]
+        missing = [partition for partition in partitions if partition not in self._loaded]
+        if any(partition not in self.digests for partition in missing):
+            joining.reach_back(self.store, self.config, self.baseline.snapshot.metadata, missing[0].day)
+        for period in periods(self.config, missing):
+            self._loaded.update(
+                labelled.with_inputs(self.store, self.config, self.baseline, period.partitions)
+            )
+
+    def _rows(self, partitions: Sequence[DayPartition]) -> Labelled:
+        return Labelled.joined([self._loaded[partition].rows for partition in partitions])
+
+    def _weak_segments(self, rows: Labelled) -> list[WeakSegment]:
+        task, sample = self._tester.task, rows.thinned(2 * POLICY.shadow_rows)
+        if task == "multiclass" or len(sample.sampled) < POLICY.min_rows:
+            return []
+        forecasts, outcomes = rows.forecasts[sample.sampled], rows.outcomes[sample.sampled, 0]
+        expected, recalibrated = self._tester.expected(forecasts), Recalibration(task, rows)(forecasts)
+        events = task == "binary"
+        return list(weak_segments(sample.inputs, outcomes, expected[:, 0], recalibrated[:, 0], events=events))
+
+    def _worth(self, advice: Advice, latest: Sequence[DayPartition], forecasts: Sequence[Floats]) -> float:
+        """The net value for each record of acting on the shadow's forecasts, less that of the model's."""
+        rows = self._rows(latest)
+        values = np.concatenate([self._loaded[partition].net_values for partition in latest])[
+            len(rows) // 2 :
+        ]
+        values = values[rows[len(rows) // 2 :].thinned(POLICY.shadow_rows).sampled]
+        if not forecasts or np.isnan(values).all():
+            return np.nan
+        threshold = self._tester.expected(
+            np.array([[labelled.evaluator_of(self.config, self.baseline).threshold]])
+        )
+        column = advice.tests.best_recalibration if advice.action == "recalibrate" else advice.tests.winner
+        before, after = ((forecasts[j] >= threshold)[:, 0].astype(float) for j in (refresh.MODEL, column))
+        return float(np.nanmean((after - before) * values))
+
+    @cached_property
+    def _tester(self) -> ForwardTester:
+        distribution = self.baseline.snapshot.distribution
+        names = [variable.name for variable in distribution.inputs]
+        return ForwardTester(distribution.task, self.baseline.snapshot.labelled.validation, names)

@@ -1,0 +1,83 @@
+"""Scored records with their outcomes, as the store holds them once they are joined."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ssa.arrays import Floats
+from ssa.baseline import Baseline
+from ssa.config import Config
+from ssa.performance.cohort import Cohort
+from ssa.performance.degradation import Evaluator
+from ssa.performance.estimation import Estimator
+from ssa.performance.metrics import decision_threshold
+from ssa.performance.shadow import Labelled
+from ssa.pipeline import records
+from ssa.policy import POLICY
+from ssa.profiling import sampling
+from ssa.profiling.batches import DayPartition
+from ssa.store import ledger, outcomes
+from ssa.store.database import Store
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledPartition:
+    """A day partition's records that were not acted on. A very large one is thinned evenly."""
+
+    rows: Labelled
+    net_values: Floats
+    """What acting on each would have made; NaN without costs."""
+    count: int
+    """Before any thinning."""
+
+
+def evaluator_of(config: Config, baseline: Baseline) -> Evaluator:
+    """An evaluator for a baseline, with the config's threshold and costs."""
+    distribution, labelled = baseline.snapshot.distribution, baseline.snapshot.labelled
+    threshold = decision_threshold(config.threshold, distribution.task, labelled.validation)
+    return Evaluator(distribution, labelled, Estimator(distribution, labelled), threshold, config.costs)
+
+
+def cohort_of(
+    config: Config, baseline: Baseline, evaluator: Evaluator, rows: pa.Table
+) -> tuple[Cohort, pa.Table]:
+    """The records that are settled, or were acted on."""
+    numbers, acted = rows["outcome"].to_numpy(), rows["acted"].to_numpy()
+    numbers = np.nan_to_num(numbers) if config.outcomes.only_events else numbers
+    kept = ~np.isnan(numbers) | acted
+    rows = rows.filter(kept)
+    width = len(baseline.snapshot.distribution.classes) or 1
+    forecasts = rows["forecasts"].combine_chunks().flatten().to_numpy().reshape(len(rows), width)
+    costs = {
+        name.removeprefix(records.COST): rows[name].to_numpy()
+        for name in rows.column_names
+        if name.startswith(records.COST) and rows[name].null_count < len(rows)
+    }
+    known = baseline.snapshot.metadata.output.shaped(numbers[kept])
+    return evaluator.cohort(forecasts, known, acted[kept], costs), rows
+
+
+def with_inputs(
+    store: Store, config: Config, baseline: Baseline, partitions: Collection[DayPartition]
+) -> Iterator[tuple[DayPartition, LabelledPartition]]:
+    """The store keeps inputs only in each profile's sample, whose rows are known by their sampling keys."""
+    joined = outcomes.labelled(store, partitions)
+    joined = joined.filter(~joined["acted"].to_numpy()).sort_by([("row", "ascending")])
+    cohort, joined = cohort_of(config, baseline, evaluator_of(config, baseline), joined)
+    keys = sampling.random_keys(joined["row"].to_numpy(), cohort.forecasts)
+    net_values = np.full(len(cohort), np.nan)
+    if cohort.gains is not None and cohort.prices is not None:
+        net_values = cohort.outcomes[:, 0] * cohort.gains - cohort.prices
+    members = joined.select(["file", "day"]).to_pandas().groupby(["file", "day"]).indices
+    for partition, profile in ledger.profiles(store, partitions).items():
+        rows = np.asarray(members.get((partition.file, partition.day), []), int)
+        assert profile.sample.keys is not None
+        places = pd.Index(keys[rows]).get_indexer(pd.Index(profile.sample.keys))
+        inputs, places = profile.sample.frame[places >= 0], places[places >= 0]
+        kept = np.union1d(places, np.arange(0, len(rows), len(rows) // POLICY.recalibration_rows + 1))
+        sampled, inputs = np.searchsorted(kept, np.sort(places)), inputs.take(np.argsort(places))
+        labelled = Labelled(cohort.forecasts[rows[kept]], cohort.outcomes[rows[kept]], sampled, inputs)
+        yield partition, LabelledPartition(labelled, net_values[rows[kept]], len(rows))
