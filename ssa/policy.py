@@ -101,8 +101,6 @@ class Policy:
     """The share of loss that a shadow must remove. Below it a refresh is not worth its risk and work."""
     recent_periods: int = 5
     """The months or files that shadows learn from, and that are pooled. More would outlast a regime."""
-    recalibration_share: float = 0.75
-    """Recalibrating is far cheaper than retraining, so it is advised if it gives this share of the gain."""
     shadow_trees: int = 40
     """Few enough that a shadow seldom overfits one period."""
     shadow_leaves: int = 8

@@ -24,7 +24,7 @@ def evidently(batch):
 
 
 def nannyml(batch):
-    """Whether realised AUC or MAE alerts in half of the period's chunks. It needs several reference chunks."""
+    """Whether realised AUC or MAE alerts in half of the period's chunks. It needs several to compare."""
     from nannyml import PerformanceCalculator
 
     size = min(len(batch), len(reference) // 6)

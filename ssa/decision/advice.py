@@ -21,7 +21,8 @@ def _pays(gain: Gain) -> bool:
 
 
 def _recalibration_suffices(tests: Forward) -> bool:
-    return _pays(tests.best) and tests.recalibration.value >= POLICY.recalibration_share * tests.best.value
+    """Retraining costs far more, so it must add twice the least gain."""
+    return _pays(tests.recalibration) and tests.beyond_recalibration < 2 * POLICY.refresh_gain
 
 
 ADVICE_RULES: tuple[Rule[Forward, Action], ...] = (

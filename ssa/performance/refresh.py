@@ -24,6 +24,7 @@ from ssa.profiling.rows import Rows
 # The columns of a forward test: its rows, and the summed losses of the model and of three pairs of shadows.
 ROWS, MODEL = 0, 1
 UNREFRESHED = [MODEL, 2, 3]
+"""The model, and its recalibration and boosted shadow on the hold-out."""
 RECALIBRATED, RETRAINED = [4, 6], [5, 7]
 """Fitted on the latest period alone, and on the recent ones."""
 COLUMNS = 8
@@ -58,16 +59,18 @@ class Forward:
 
     @cached_property
     def recalibration(self) -> Gain:
-        return self._gain(self.best_recalibration)
+        """Against the model, or its recalibration on the hold-out."""
+        return self._gain(self.best_recalibration, UNREFRESHED[:2])
 
     @cached_property
     def best(self) -> Gain:
-        return self._gain(self.winner)
+        """That of recalibrating or of retraining, whichever is more."""
+        return max(self.recalibration, self._gain(self.best_retraining, UNREFRESHED))
 
     @property
-    def winner(self) -> int:
-        """The column of the shadow with the least loss."""
-        return self._best(RECALIBRATED + RETRAINED)
+    def beyond_recalibration(self) -> float:
+        """The share of a recalibrated model's loss that retraining would still remove."""
+        return (self.best.value - self.recalibration.value) / max(1 - self.recalibration.value, 1e-12)
 
     @property
     def best_recalibration(self) -> int:
@@ -75,9 +78,9 @@ class Forward:
         return self._best(RECALIBRATED)
 
     @property
-    def recalibrates_on_latest(self) -> bool:
-        """Whether the latest period alone gives the better recalibration."""
-        return self.best_recalibration == RECALIBRATED[0]
+    def best_retraining(self) -> int:
+        """The column of the better boosted shadow."""
+        return self._best(RETRAINED)
 
     @property
     def records(self) -> int:
@@ -86,16 +89,16 @@ class Forward:
     def decompose(self, usual_loss: float) -> Decomposition:
         """`usual_loss` is the model's mean loss on the hold-out."""
         losses = self.blocks.sum(0) / self.records / max(usual_loss, 1e-12)
-        before = losses[UNREFRESHED].min()
+        before = losses[UNREFRESHED[:2]].min()
         recalibration, best = (max(gain.value, 0) * before for gain in (self.recalibration, self.best))
         return Decomposition(losses[MODEL] - 1 - best, recalibration, best - recalibration)
 
     def _best(self, columns: list[int]) -> int:
         return columns[int(self.blocks[:, columns].sum(0).argmin())]
 
-    def _gain(self, column: int) -> Gain:
+    def _gain(self, column: int, rivals: list[int]) -> Gain:
         """A ratio estimate, with a cluster-robust standard error and Student's t."""
-        before = self.blocks[:, self._best(UNREFRESHED)]
+        before = self.blocks[:, self._best(rivals)]
         saved, total = before - self.blocks[:, column], before.sum() + 1e-12
         value = saved.sum() / total
         error = np.sqrt(len(saved)) * np.std(saved - value * before, ddof=1) / total

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from ssa.arrays import Floats, Ints
 from ssa.explain.surrogate import commonest_levels, encode
@@ -83,50 +83,62 @@ class Recalibration:
 class Shadow:
     """A recalibration, and then gradient boosting of what it leaves, on the inputs and the forecast.
 
-    For classes, the trees fit one Newton step of the log loss, with the recalibrated log odds as the offset.
+    For a quantity, the trees fit the residuals. For classes, each has a Poisson regression with its
+    recalibrated probability as the exposure: the Poisson form of a multinomial model with an offset.
     """
 
     def __init__(self, task: Task, rows: Labelled) -> None:
-        from sklearn.ensemble import HistGradientBoostingRegressor
-
-        self.recalibration, self._task, self._trees = Recalibration(task, rows), task, []
+        self.recalibration, self._task = Recalibration(task, rows), task
+        self._trees: list[Any] = []
         rows = rows.thinned(POLICY.shadow_rows)
-        if len(rows.sampled) < POLICY.min_rows:
+        outcomes = self._by_class(rows.outcomes[rows.sampled])
+        if len(outcomes) < POLICY.min_rows or not outcomes.any():
             return
         inputs = rows.inputs.dropna(axis="columns", how="all")
         self._levels = {str(name): commonest_levels(column) for name, column in inputs.items()}
-        start = self.recalibration(rows.forecasts[rows.sampled])
-        curvature = np.ones(start.shape)
-        if task != "regression":  # a floor keeps one confident mistake from ruling a leaf
-            curvature = start * (1 - start)
-            curvature = np.maximum(curvature, POLICY.material_share * curvature.mean(0) + 1e-9)
-        steps = (rows.outcomes[rows.sampled] - start) / curvature
-        for j in range(start.shape[1]):
-            trees = HistGradientBoostingRegressor(
-                max_iter=POLICY.shadow_trees,
-                max_leaf_nodes=POLICY.shadow_leaves,
-                min_samples_leaf=POLICY.min_sample,
-                l2_regularization=POLICY.min_cell_rows,
-                categorical_features=[*(levels is not None for levels in self._levels.values()), False],
-                early_stopping=False,
-                random_state=0,
-            )
-            self._trees.append(trees.fit(self._features(rows, j), steps[:, j], curvature[:, j]))
+        start, features = self._start(rows), self._features(rows)
+        if task == "regression":
+            self._trees = [self._booster("squared_error").fit(features, (outcomes - start)[:, 0])]
+        else:
+            pairs = zip(outcomes.T, start.T, strict=True)
+            self._trees = [
+                self._booster("poisson").fit(features, y / chance + 1e-9, chance) for y, chance in pairs
+            ]
 
     def __call__(self, rows: Labelled) -> Floats:
         """Its forecasts for the sampled records."""
-        start = self.recalibration(rows.forecasts[rows.sampled])
-        if not self._trees or not len(start):
-            return start
-        steps = np.column_stack(
-            [trees.predict(self._features(rows, j)) for j, trees in enumerate(self._trees)]
-        )
+        if not self._trees or not len(rows.sampled):
+            return self.recalibration(rows.forecasts[rows.sampled])
+        start, features = self._start(rows), self._features(rows)
+        corrections = np.column_stack([trees.predict(features) for trees in self._trees])
         if self._task == "regression":
-            return np.asarray(start + steps)
-        return _normalised(special.expit(special.logit(start) + steps))
+            return np.asarray(start + corrections)
+        return _normalised(start * corrections)[:, : rows.forecasts.shape[1]]
 
-    def _features(self, rows: Labelled, output: int) -> Floats:
-        return np.column_stack([encode(rows.inputs, self._levels), rows.forecasts[rows.sampled, output]])
+    def _booster(self, loss: str) -> Any:
+        from sklearn.ensemble import HistGradientBoostingRegressor
+
+        return HistGradientBoostingRegressor(
+            loss,
+            max_iter=POLICY.shadow_trees,
+            max_leaf_nodes=POLICY.shadow_leaves,
+            min_samples_leaf=POLICY.min_sample,
+            l2_regularization=POLICY.min_cell_rows,
+            categorical_features=[j for j, levels in enumerate(self._levels.values()) if levels is not None]
+            or None,
+            early_stopping=False,
+            random_state=0,
+        )
+
+    def _start(self, rows: Labelled) -> Floats:
+        start = self._by_class(self.recalibration(rows.forecasts[rows.sampled]))
+        return start if self._task == "regression" else start + 1e-9
+
+    def _by_class(self, values: Floats) -> Floats:
+        return np.hstack([values, 1 - values]) if self._task == "binary" else values
+
+    def _features(self, rows: Labelled) -> Floats:
+        return np.hstack([encode(rows.inputs, self._levels), rows.forecasts[rows.sampled]])
 
 
 def _normalised(chances: Floats) -> Floats:

@@ -137,7 +137,7 @@ def test_logged_forecasts_of_a_quantity_and_of_classes_are_advised_too(tmp_path)
             bad=np.digitize(rows[by] + np.random.default_rng(seed + 50).normal(0, 0.5, 3000), [-0.5, 0.5])
         )
 
-    model = LogisticRegression().fit(grades(0)[INPUTS], grades(0)["bad"])
+    model = LogisticRegression(max_iter=1000).fit(grades(0)[INPUTS], grades(0)["bad"])
     monitor = start(tmp_path / "grades", grades(0), grades(1), model=model)
     assert deliver(monitor, grades(2), grades(3, "income")) == ["keep", "retrain"]
 

@@ -138,6 +138,7 @@ class Adviser:
             )
             parts = advice.tests.decompose(self._tester.usual_loss)
             worth = records * self._worth(advice, latest, forecasts)
+        on_latest = advice.tests.best_recalibration == refresh.RECALIBRATED[0]
         stored = StoredAdvice(
             period.day,
             advice.action,
@@ -147,7 +148,7 @@ class Adviser:
             high=gain.high if gain else None,
             worth=worth,
             **parts._asdict(),
-            fit_partitions=len(latest if advice.tests.recalibrates_on_latest else partitions),
+            fit_partitions=len(latest if on_latest else partitions),
             records=records,
             summary=wording.summary(advice, parts, worth, weak, self._tester.task != "regression"),
             evidence=evidence,
@@ -204,7 +205,11 @@ class Adviser:
         threshold = self._tester.expected(
             np.array([[labelled.evaluator_of(self.config, self.baseline).threshold]])
         )
-        column = advice.tests.best_recalibration if advice.action == "recalibrate" else advice.tests.winner
+        column = (
+            advice.tests.best_recalibration
+            if advice.action == "recalibrate"
+            else advice.tests.best_retraining
+        )
         before, after = ((forecasts[j] >= threshold)[:, 0].astype(float) for j in (refresh.MODEL, column))
         return float(np.nanmean((after - before) * values))
 
