@@ -95,7 +95,6 @@ def wrong_calls(table):
 def main(names, folder):
     histories = [History(name, **model) for name in names for model in MODELS]
     table = pd.concat(open_loop(history, Path(tempfile.mkdtemp(dir=folder))) for history in histories)
-    table.to_csv(sys.stderr)
     for _, part in table.groupby(table["history"].isin(TUNED_ON)):
         wrong_calls(part)
     loops = pd.DataFrame({name: closed_loop(History(name), folder / name) for name in names}).T

@@ -54,12 +54,14 @@ def weak_segments(
         variable = Variable.fit(name, values[finding])
         bins = variable.locate(values)
         scores = _z_scores(bins[finding], residuals[finding], len(variable.bins))
+        if not variable.grid.numeric:  # a pool of rare levels is named after single records' values
+            scores[:-1] *= [bin.name == bin.typical for bin in variable.bins[:-1]]
         worst = int(np.abs(scores).argmax())
         candidates.append((scores[worst], variable, worst, ~finding & (bins == worst)))
     for score, variable, position, rows in sorted(candidates, key=lambda c: -abs(c[0]))[: POLICY.candidates]:
         errors = outcomes[rows] - expected[rows]
         checks = (_z_scores(np.zeros(len(errors), int), part, 1)[0] for part in (residuals[rows], errors))
-        if all(np.sign(score) * z >= POLICY.sure for z in checks):
+        if score and all(np.sign(score) * z >= POLICY.sure for z in checks):
             yield WeakSegment(
                 variable, position, calibration_test(outcomes[rows], expected[rows], events=events)
             )

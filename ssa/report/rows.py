@@ -42,9 +42,10 @@ _LISTS = {
     "baselines": "FROM baselines ORDER BY baseline",
     "batches": f"""{_HITS}
         SELECT b.*, r.points, r.next_step, coalesce(e.status, 'pending') AS outcomes, e.rule AS outcomes_rule,
-            e.summary AS outcomes_summary, digest
+            e.summary AS outcomes_summary, a.summary AS advice, digest
         FROM batches b JOIN reports r USING (monitor, baseline, batch)
         LEFT JOIN evaluations e USING (monitor, baseline, batch)
+        LEFT JOIN refresh_advice a USING (monitor, baseline, batch)
         LEFT JOIN (SELECT monitor, baseline, batch, sum(digest) AS digest FROM ({_HASHES}) GROUP BY ALL)
             USING (monitor, baseline, batch)
         LEFT JOIN (SELECT monitor, file AS batch, arrival FROM files) USING (monitor, batch)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from ssa.alerting.incidents import track
@@ -58,3 +60,23 @@ def test_a_days_feed_fault_does_not_come_back_as_its_months_drift_or_fall():
 def test_it_lasts_until_drift_has_calmed_and_outcomes_are_sound(timeline):
     [incident] = refreshes(timeline)
     assert incident.ended_by == timeline[-1].batch
+
+
+def advised(letters, advice):
+    """The advice is r for retrain, k for keep, or a space for none."""
+    actions = ({"r": "retrain", "k": "keep"}.get(letter) for letter in advice.ljust(len(letters)))
+    timeline = days(letters, advice.replace("r", "v").replace("k", "+"))
+    return [replace(batch, advice=action) for batch, action in zip(timeline, actions, strict=True)]
+
+
+def test_advice_opens_it_and_only_advice_resolves_it():
+    quiet = "." * 3 * CALM
+    assert [(i.detail.reason, i.ended_by) for i in refreshes(advised(quiet, "r"))] == [("advice", None)]
+    assert [incident.ended_by for incident in refreshes(advised(quiet, "r k"))] == ["2026-03-03"]
+
+
+def test_drift_that_outcomes_have_cleared_is_a_warning_until_it_has_gone():
+    [drift] = track(with_refresh(advised("ccccc", "kk")))
+    assert (drift.cause.kind, drift.severity) == ("drift", "warning")
+    assert refreshes(advised("cc.cc", "kk"))
+    assert refreshes(advised("wwcc", "kk"))

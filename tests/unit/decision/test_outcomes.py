@@ -22,6 +22,10 @@ WAITING = [
     ({"share": 0.8}, None),
 ]
 MEASURED = [
+    (Measurement(SOUND, False, advice="recalibrate"), ("refresh_pays", "critical")),
+    (Measurement(FELL, True, advice="retrain"), ("refresh_pays", "critical")),
+    (Measurement(FELL, True, advice="keep"), ("harder_mix", "warning")),
+    (Measurement(FELL, True, advice="wait"), ("fell_gain_uncertain", "warning")),
     (Measurement(SOUND, True, {NORTH: FELL, SOUTH: SOUND}), ("slice_fell", "warning")),
     (Measurement(WORSE, True, {NORTH: FELL}), ("slice_fell", "warning")),
     (Measurement(FELL, False), ("too_few_outcomes", "insufficient")),
