@@ -15,6 +15,7 @@ from ssa.config.explain import Sensitivity
 from ssa.config.monitor import Costs, Outcomes, Schedule, StoredReasons
 from ssa.config.recipe import Reading
 from ssa.config.thresholds import Thresholds
+from ssa.decision.advice import ADVICE_RULES
 from ssa.decision.outcomes import OUTCOME_RULES, WAITING_RULES
 from ssa.decision.rules import RULES
 from ssa.demo.project import create, retrain
@@ -74,10 +75,16 @@ def test_every_method_of_monitor_is_documented():
 
 
 @pytest.mark.parametrize(
-    ("column", "rules"), [("drift.rule", RULES), ("evaluations.rule", WAITING_RULES + OUTCOME_RULES)]
+    ("column", "rules"),
+    [
+        ("drift.rule", RULES),
+        ("evaluations.rule", WAITING_RULES + OUTCOME_RULES),
+        ("refresh_advice.rule", ADVICE_RULES),
+    ],
 )
 def test_the_documented_rules_are_the_codes_in_order(column, rules):
-    documented = [(name, status) for name, status, _ in table("method.md", f"`{column}`")]
+    page = "refresh.md" if rules is ADVICE_RULES else "method.md"
+    documented = [(name, status) for name, status, _ in table(page, f"`{column}`")]
     assert documented == [(rule.name, rule.status) for rule in rules]
 
 

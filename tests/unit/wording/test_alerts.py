@@ -50,6 +50,11 @@ QUOTING = [
     (details.Failure(f"KeyError: {RECORD}"), "A scheduled run failed, and `ssa alerts` says why.", "Mend"),
 ]
 PLAIN = [
+    (
+        details.Cleared(details.Message("Seen.", ["Seen."], "Act.")),
+        "Seen. But on the outcomes so far, a refresh would gain nothing. "
+        "Keep an eye on it; the model needs no refresh for this.",
+    ),
     (details.Message("Seen.", ["Seen."], "Act."), "Seen. Act."),
     (details.Ending("gone", "2026-03-02"), "Gone by 2026-03-02."),
     (
