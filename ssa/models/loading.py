@@ -3,9 +3,13 @@
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from inspect import getattr_static
 from operator import attrgetter
 from pathlib import Path
+from threading import RLock
 from typing import Any
 
 from ssa import telemetry
@@ -14,6 +18,9 @@ from ssa.models import onnx
 from ssa.models.model import Model, adapt, blend
 
 _EXTRAS = {"lightgbm": "lightgbm", "xgboost": "xgboost", "onnxruntime": "onnx", "mlflow": "mlflow"}
+_IMPORTING = RLock()
+_imported: set[Path] = set()
+"""The files of the modules that were imported from a config's folder."""
 
 
 def resolve(given: Any, folder: Path | None = None) -> Model:
@@ -36,11 +43,10 @@ def _load(source: str, folder: Path) -> Model:
     path = folder / Path(source).expanduser()
     if not is_reference(source) and not path.exists():
         raise ModelError(f"Model {source}: there is no such file.")
-    # Modules beside the config hold users' functions, and the classes that their model files name.
-    sys.path.insert(0, str(folder))
     try:
         module, _, attribute = source.partition(":")
-        loaded = attrgetter(attribute)(import_module(module)) if is_reference(source) else _read(path)
+        with _IMPORTING, _importing_from(folder):
+            loaded = attrgetter(attribute)(import_module(module)) if is_reference(source) else _read(path)
         return adapt(loaded, source)
     except ModelError:
         raise
@@ -49,8 +55,44 @@ def _load(source: str, folder: Path) -> Model:
         mend = f" Install ssa-monitor with its `{extra}` extra." if extra else ""
         failure = f"Model {source} cannot be loaded. {type(error).__name__}"
         raise ModelError(f"{failure}: {error}.{mend}", public=f"{failure}.{mend}") from error
+
+
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """Modules beside the config hold users' functions, and the classes that their model files name.
+
+    Python caches modules by name alone, so those of other folders are dropped from the cache first.
+    """
+    stale = {name.partition(".")[0] for name, file in _own_modules() if _is_foreign(name, file, folder)}
+    for name in [name for name in list(sys.modules) if name.partition(".")[0] in stale]:
+        del sys.modules[name]
+    before = set(sys.modules)
+    sys.path.insert(0, str(folder))
+    try:
+        yield
     finally:
         sys.path.remove(str(folder))
+        new = ((name, file) for name, file in _own_modules() if name.partition(".")[0] not in before)
+        _imported.update(file for name, file in new if file == _file_in(folder, name))
+
+
+def _own_modules() -> Iterator[tuple[str, Path]]:
+    """The name and file of each cached module that is no library's."""
+    for name, module in sys.modules.copy().items():
+        file = getattr_static(module, "__file__", None)  # `getattr` would load a lazy module
+        library = (top := name.partition(".")[0]) in sys.stdlib_module_names or top in {"__main__", "ssa"}
+        if isinstance(file, str) and not library and not re.search(r"(site|dist)-packages", file):
+            yield name, Path(file).resolve()
+
+
+def _is_foreign(name: str, file: Path, folder: Path) -> bool:
+    """Whether a cached module hides one in this folder, or came from another config's."""
+    return file != here if (here := _file_in(folder, name)) else file in _imported
+
+
+def _file_in(folder: Path, name: str) -> Path | None:
+    stem = folder.joinpath(*name.split("."))
+    return next((p.resolve() for p in [stem / "__init__.py", Path(f"{stem}.py")] if p.is_file()), None)
 
 
 def _read(path: Path) -> Any:
