@@ -32,7 +32,10 @@ CREATE TEMP MACRO unquoted(text) AS list_reduce(
         ['(as JSON Lines needs): QUOTE', '\1'],
         [', as far out as -?\d(?:[\d,.]*\d)?(?:e[-+]\d+)?', ''],
         ['(the quote) before QUOTE', '\1'],
-        ['(it cannot be read|failed with \w+): .*?(\.?)$', '\1\2'],
+        ['( are missing)\. It has (?:QUOTE(?:, | and )?)+(?:\d+ more)?', '\1'],
+        ['(Model .*? returned ).*, which is not a forecast', '\1what is not a forecast'],
+        ['(detector .*?: [A-Z][\w ]* Error|cannot check QUOTE): .*?(\.?)$', '\1\2'],
+        ['(it cannot be read|failed with \w+|cannot be loaded\. \w+): .*?(\.?)$', '\1\2'],
         ['(A scheduled run failed): .*', '\1, and `ssa alerts` says why.']
     ],
     lambda so_far, cut: [regexp_replace(

@@ -37,6 +37,22 @@ ERRORS = [
     ),
     ("it cannot be read: Expected 3 columns, got 2: Ann,\n7", "it cannot be read"),
     ("Model m.pkl failed with ValueError: could not convert 'Ann'", "Model m.pkl failed with ValueError"),
+    (
+        "columns 'debt' and 'job' are missing. It has '42.714', '3', \"O'Neil\" and 4 more",
+        "columns 'debt' and 'job' are missing",
+    ),
+    (
+        "columns 'debt' and 'job' are missing. It has '42.714' and 'Ann'",
+        "columns 'debt' and 'job' are missing",
+    ),
+    (
+        "detector big: Conversion Error: Could not convert string 'Ann' to DOUBLE "
+        "(It reads job as text; `types` can change that.)",
+        "detector big: Conversion Error",
+    ),
+    ("detector big: Invalid Input Error: Could not parse 'Ann'", "detector big: Invalid Input Error"),
+    ("Model m:f cannot be loaded. KeyError: 'Ann'", "Model m:f cannot be loaded. KeyError"),
+    ("Model m:f returned {'Ann': 1}, which is not a forecast", "Model m:f returned what is not a forecast"),
     ("it has no column 'debt'", "it has no column 'debt'"),
 ]
 # What happened, the next step, and what pages showed if that was less.
