@@ -43,7 +43,8 @@ def is_shift_or_scale(known: Values, batch: Values) -> bool:
     known, batch = known[np.isfinite(known)], batch[np.isfinite(batch)]
     if not len(known) or not len(batch):
         return False
-    before, after = (np.quantile(values, np.linspace(0.02, 0.98, 25)) for values in (known, batch))
+    midpoints = (np.arange(POLICY.coarse_bins) + 0.5) / POLICY.coarse_bins
+    before, after = (np.quantile(values, midpoints) for values in (known, batch))
     shifted = before + np.median(after - before)
     scaled = before * (before @ after) / (before @ before or 1)
     return bool(
@@ -69,9 +70,9 @@ def _labels(
 def _spike(known: Floats, weights: Floats, batch: Floats) -> float:
     """The single value that gained most, which is the default if there is one."""
     values, counts = np.unique(batch[~np.isnan(batch)], return_counts=True)
-    commonest = np.argsort(-counts, kind="stable")[:20]
-    gains = counts[commonest] / len(batch) - (known == values[commonest, None]) @ weights / weights.sum()
-    return float(values[commonest[np.argmax(gains)]])
+    nearest = np.searchsorted(values, known).clip(max=len(values) - 1)
+    before = np.bincount(nearest, weights * (values[nearest] == known), len(values)) / weights.sum()
+    return float(values[np.argmax(counts / len(batch) - before)])
 
 
 def _numbers(

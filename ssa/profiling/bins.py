@@ -119,8 +119,9 @@ class Variable:
         """Such as 'DELINQ is Very High (3 or more)'."""
         bin = self.bins[index]
         plain = {MISSING: "missing", UNSEEN: "a value that training never saw"}.get(bin.name, bin.name)
-        if bin.name.startswith(RARE):
-            plain = bin.name.replace(RARE, "a rare value")
+        if isinstance(bin.typical, str) and bin.name != _level_name(bin.typical):  # a pool of rare levels
+            pool = self.grid.knots[self.bin_of_cell[1:-1:2] == index]
+            plain = "a rare value" if bin.name == RARE else f"a rare value ({pool[0]} to {pool[-1]})"
         span = bin.span if span is None else span
         return f"{self.name} is {plain}" + (f" ({span})" if span else "")
 
@@ -182,6 +183,10 @@ def _span(lower: float | None, upper: float | None, whole: bool, digits: int) ->
     return f"{start} to {number(upper, digits)}"
 
 
+def _level_name(level: str) -> str:
+    return repr(level) if level.strip() in {MISSING, UNSEEN, RARE, ""} else level
+
+
 def _group_labels(grid: Grid) -> tuple[list[Bin], Ints]:
     levels, counts = grid.knots, grid.counts[1:-1:2]
     rows = grid.counts.sum()
@@ -191,10 +196,7 @@ def _group_labels(grid: Grid) -> tuple[list[Bin], Ints]:
         common[:] = True
     bin_of_cell = np.zeros(grid.size - 1, np.int64)
     bin_of_cell[1::2][common] = np.arange(common.sum())
-    bins = [
-        Bin(repr(level) if level.strip() in {MISSING, UNSEEN, RARE, ""} else level, level)
-        for level in levels[common]
-    ]
+    bins = [Bin(_level_name(level), level) for level in levels[common]]
 
     # A large pool is cut in the order of its labels, so that a move from one rare level to another shows.
     rare = np.flatnonzero(~common)

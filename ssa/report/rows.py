@@ -14,7 +14,7 @@ from ssa.store.published import Select
 # Hits leave the database only as counts. Each counts for its own batch and for its month.
 _HITS = """WITH hits AS (
     SELECT monitor, baseline, batch, detector, rule, sum(n) AS hits, sum(alerting) AS alerting FROM (
-        SELECT * EXCLUDE (batch), unnest([batch, coalesce(strftime(day, '%Y-%m'), batch[:7])]) AS batch
+        SELECT * REPLACE (unnest([batch, strftime(coalesce(day, try_cast(batch AS DATE)), '%Y-%m')]) AS batch)
         FROM (
             SELECT monitor, baseline, batch, detector, rule, count(*) AS n, count(severity) AS alerting
             FROM detector_hits GROUP BY ALL

@@ -33,10 +33,9 @@ def save(store: Store, alerts: Iterable[StoredAlert]) -> list[int]:
     return ids
 
 
-def unannounced(store: Store) -> list[Row]:
+def unannounced(store: Store) -> list[StoredAlert]:
     """The unresolved refresh alerts that Prefect has not been told of."""
-    condition = "kind = 'refresh' AND state <> 'resolved' AND announced_at IS NULL"
-    return store.select(f"FROM alerts WHERE monitor = $monitor AND {condition}")
+    return [a for a in load(store) if a.kind == "refresh" and a.state != "resolved" and not a.announced_at]
 
 
 def mark_announced(store: Store, alert: int) -> None:

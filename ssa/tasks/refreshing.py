@@ -21,7 +21,7 @@ def announce_refresh(path: str) -> None:
         due = alerts.unannounced(store)
     for alert in due:
         # Marked last, so that a failure is tried again. The key keeps a second try from doing it twice.
-        key = uuid5(NAMESPACE_OID, f"{config.name} {alert['id']} {alert['opened_at']}")
+        key = uuid5(NAMESPACE_OID, f"{config.name} {alert.id} {alert.opened_at}")
         if config.retrain:
             try:
                 run_deployment(
@@ -34,7 +34,7 @@ def announce_refresh(path: str) -> None:
             except (ObjectNotFound, ValueError):
                 problem = f"Prefect has no deployment {config.retrain!r} (flow/name)."
                 raise ConfigError(f"`retrain`: {problem}") from None
-        payload = {name: alert[name] for name in ["id", "baseline", "first_batch", "message"]}
+        payload = {name: getattr(alert, name) for name in ["id", "baseline", "first_batch", "message"]}
         emit_event(EVENT, {"prefect.resource.id": f"ssa.monitor.{config.name}"}, payload=payload, id=key)
         with open_store(config) as store:
-            alerts.mark_announced(store, alert["id"])
+            alerts.mark_announced(store, alert.id)

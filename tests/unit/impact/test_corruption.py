@@ -68,3 +68,10 @@ def test_only_the_rows_of_a_renamed_level_change():
 )
 def test_a_shift_or_scale_is_told_from_a_mixture(batch, expected):
     assert is_shift_or_scale(KNOWN, batch) == expected
+
+
+def test_a_default_is_found_behind_many_commoner_values():
+    known = np.append(np.repeat(np.arange(30.0), 100), np.full(50, np.nan))
+    batch = np.nan_to_num(known, nan=-1)
+    rewritten = rewrite(known, np.ones(len(known)), batch, np.random.default_rng(0), 0.02)
+    assert rewritten.tolist() == batch.tolist()

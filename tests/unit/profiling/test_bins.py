@@ -1,6 +1,7 @@
 """Segments."""
 
 import numpy as np
+import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -24,4 +25,16 @@ def test_a_heavy_tie_in_the_middle_gets_its_own_segment():
         "1 to 100",
         "101 to 200",
         "201 or more",
+    ]
+
+
+def test_only_a_pool_of_rare_levels_is_called_rare():
+    def statements(levels):
+        variable = Variable.fit("job", pd.Categorical(levels))
+        return [variable.statement(i) for i in range(len(variable.bins) - 1)]
+
+    assert statements(["Rare values x"] * 500 + ["a", "b"]) == ["job is Rare values x", "job is a rare value"]
+    assert statements(["z"] * 140 + [f"r{n}" for n in range(10, 70)])[1:] == [
+        "job is a rare value (r10 to r39)",
+        "job is a rare value (r40 to r69)",
     ]
