@@ -156,6 +156,7 @@ class Config(Recipe):
     dask: Annotated[int | str | None, AfterValidator(_cluster)] = None
     store: Annotated[str, BeforeValidator(_on_disk)] = "ssa-data"
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
+    _from_file: bool = PrivateAttr(default=False)
 
     @model_validator(mode="after")
     def _needs_forecasts(self) -> Self:
@@ -185,12 +186,18 @@ class Config(Recipe):
         given = {key: value for key, value in (given | keys).items() if value is not None}
         config = parse(cls, given, str(source) if isinstance(source, str | os.PathLike) else "Monitor")
         config._folder = folder
+        config._from_file = source._from_file if isinstance(source, Config) else source is not None
         return config
 
     @property
     def folder(self) -> Path:
         """Where relative paths start."""
         return self._folder
+
+    @property
+    def anchor(self) -> Path:
+        """Where the ledger's names of files start: the config file's folder, or else the store's parent."""
+        return self._folder if self._from_file else self.store_folder.resolve().parent
 
     @property
     def store_folder(self) -> Path:

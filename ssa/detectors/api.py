@@ -48,7 +48,7 @@ def detect(
     added: dict[str, Any] = {}
     for name, scores in scored.items():
         added |= {name: scores.values, f"{name}_rule": scores.rules} if rules else {name: scores.values}
-    return frame.assign(**added)
+    return (table.rename(columns=str) if isinstance(table, pd.DataFrame) else frame).assign(**added)
 
 
 def _as_configured(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:

@@ -87,7 +87,7 @@ def is_at_rest(config: Config, partition: Partition) -> bool:
     """Whether it is as it was listed. Ask before reading and after: a file on disk may still be growing."""
     if partition.modified is None:
         return True
-    now = DiskSource(config.folder / partition.name, config.folder).partitions()
+    now = DiskSource(config.anchor / partition.name, config.anchor).partitions()
     if changed := [current.stamp for current in now] != [partition.stamp]:
         log.warning("%s is still being written, and is left for the next run", partition.name)
     return not changed

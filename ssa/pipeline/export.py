@@ -42,7 +42,7 @@ def _chunks(
     inputs, costs = baseline.snapshot.metadata.columns, config.costs
     priced = [name for name in (costs.columns if costs else []) if name not in {c.name for c in inputs}]
     columns = [*inputs, *(Column(name, "number", "float64") for name in priced)]
-    name = DiskSource(Path.cwd() / records, config.folder).name if isinstance(records, str) else None
+    name = DiskSource(Path.cwd() / records, config.anchor).name if isinstance(records, str) else None
     evaluator, rows = evaluator_of(config, baseline), max(CHUNK_CELLS // len(inputs), 1)
     with tables.naming(records, "The records"):
         table = detecting.with_history(config, baseline, records, columns, name)

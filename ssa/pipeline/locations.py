@@ -1,5 +1,6 @@
 """From a config's locations, or a call's files and tables, to sources and their partitions."""
 
+import os
 import re
 import shutil
 import tempfile
@@ -26,15 +27,17 @@ def configured(config: Config, locations: Sequence[Any]) -> Listing:
     if not locations:
         raise ConfigError("Set `batches` in the config, such as `incoming/*.csv`, or name the files to run.")
     fitted = [table for table in (config.training, config.holdout) if isinstance(table, str)]
-    excluded, store = {file_source(t, config.folder).name for t in fitted}, config.store_folder.resolve()
+    folder, anchor = config.folder, config.anchor
+    excluded, store = {file_source(t, folder, anchor).name for t in fitted}, config.store_folder.resolve()
     for location in locations:
         if not isinstance(location, str):
             yield from _listed(MemorySource(location))
             continue
-        for source, partition in _listed(file_source(location, config.folder)):
+        pattern = f"{Path(os.path.relpath(folder, anchor)).as_posix()}/{location}"
+        for source, partition in _listed(file_source(location, folder, anchor)):
             on_disk, name = partition.modified is not None, partition.name
-            stored = on_disk and store in (config.folder / name).resolve().parents
-            if not (stored or name in excluded or _is_unfinished(name, location)):
+            stored = on_disk and store in (anchor / name).resolve().parents
+            if not (stored or name in excluded or _is_unfinished(name, pattern)):
                 yield source, partition
 
 
@@ -50,7 +53,7 @@ def named(config: Config, arguments: Sequence[Any]) -> Listing:
             yield from named(config, argument)
         elif isinstance(given := as_location(argument), str):
             file = given if "://" in given else Path(given).absolute()
-            if not (listing := _listed(file_source(file, config.folder))):
+            if not (listing := _listed(file_source(file, config.anchor))):
                 raise ConfigError(f"There is no file {given}.")
             yield from listing
         else:
@@ -59,7 +62,7 @@ def named(config: Config, arguments: Sequence[Any]) -> Listing:
 
 def exists(config: Config, name: str) -> bool:
     """Whether something in the ledger is still there. Nothing shows that a table was withdrawn."""
-    return name.startswith(MEMORY) or file_source(name, config.folder).exists()
+    return name.startswith(MEMORY) or file_source(name, config.anchor).exists()
 
 
 def whole(config: Config, location: Any, folder: Path) -> Any:

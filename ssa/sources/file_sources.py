@@ -16,7 +16,7 @@ from ssa.sources.source import Delivery, Partition
 
 @dataclass(frozen=True)
 class DiskSource:
-    """Files on a disk, named by their path from `folder`.
+    """Files on a disk, named by their path from `anchor`.
 
     fsspec's local file system would not do: it skips symbolic links, and has no nanoseconds for the stamps.
     """
@@ -24,6 +24,9 @@ class DiskSource:
     location: str | Path
     """A string is a glob pattern or a folder. A Path is that one file."""
     folder: Path
+    """Where a relative location starts."""
+    anchor: Path | None = None
+    """By default, `folder`."""
 
     def partitions(self) -> list[Partition]:
         """The files that the path, folder or pattern names."""
@@ -40,7 +43,7 @@ class DiskSource:
 
     def read(self, partition: Partition, workspace: Path) -> Delivery:
         """A file where it lies, with its digest."""
-        path = self.folder / partition.name
+        path = (self.anchor or self.folder) / partition.name
         return Delivery(partition, digest_of_file(partition.name, path), path)
 
     def whole(self, workspace: Path | None = None) -> Path:
@@ -57,8 +60,9 @@ class DiskSource:
         return self._name_of(self.whole())
 
     def _name_of(self, path: Path) -> str:
-        """The shorter way from the folder, as written or with links followed."""
-        ways = (os.path.relpath(way, self.folder) for way in (path, path.parent.resolve() / path.name))
+        """The shorter way from the anchor, as written or with links followed."""
+        anchor = self.anchor or self.folder
+        ways = (os.path.relpath(way, anchor) for way in (path, path.parent.resolve() / path.name))
         return Path(min(ways, key=lambda way: way.count(".."))).as_posix()
 
 
@@ -110,9 +114,9 @@ class UrlSource:
             raise OSError(f"Cannot read {self.name}: {error or type(error).__name__}") from error
 
 
-def file_source(location: str | Path, folder: Path) -> DiskSource | UrlSource:
+def file_source(location: str | Path, folder: Path, anchor: Path | None = None) -> DiskSource | UrlSource:
     """The source for a path from `folder`, or for a URL."""
-    return UrlSource(str(location)) if "://" in str(location) else DiskSource(location, folder)
+    return UrlSource(str(location)) if "://" in str(location) else DiskSource(location, folder, anchor)
 
 
 def digest_of_file(name: str, path: Path) -> str:

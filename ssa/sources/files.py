@@ -81,12 +81,27 @@ def is_arrow(table: Table) -> bool:
     return hasattr(table, "__arrow_c_stream__") and not isinstance(table, pd.DataFrame | pd.Series)
 
 
+def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with its named index levels as columns. A column wins over a level of the same name."""
+    levels = {name: i for i, name in enumerate(frame.index.names) if name not in {None, *frame.columns}}
+    added = pd.DataFrame({name: frame.index.get_level_values(i) for name, i in levels.items()})
+    return pd.concat([added, frame.reset_index(drop=True)], axis="columns") if levels else frame
+
+
+def columns_of(table: pd.DataFrame | pa.Table) -> Iterator[tuple[str, pa.Array | pa.ChunkedArray]]:
+    """Each column of a table in memory, with its name."""
+    if isinstance(table, pd.DataFrame):
+        return ((str(name), to_arrow(column)) for name, column in with_named_index(table).items())
+    return zip(table.column_names, table.columns, strict=True)
+
+
 def _chunk_rows(cells_per_row: int) -> int:
     return min(max(CHUNK_CELLS // cells_per_row, 1), CHUNK_ROWS)
 
 
 def _open(table: Table, wanted: Sequence[str] | None, decimal: str | None) -> Iterator[RawChunk]:
     if isinstance(table, pd.DataFrame):
+        table = with_named_index(table)
         positions = header.match([str(name) for name in table.columns], wanted)
         yield RawChunk({name: to_arrow(table.iloc[:, i]) for name, i in positions.items()})
     elif is_arrow(table):

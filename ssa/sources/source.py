@@ -2,14 +2,18 @@
 
 import base64
 import hashlib
+import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ssa.sources.files import Table
+from ssa.arrays import Array
+from ssa.sources.files import Table, columns_of
 
 MEMORY = "memory:"
 """Starts the ledger's name for a table that was given in Python."""
@@ -61,17 +65,33 @@ class MemorySource:
     name: str | None = None
 
     def partitions(self) -> list[Partition]:
-        """The one table, stamped with a digest of its contents."""
-        frame = self.table if isinstance(self.table, pd.DataFrame) else self.table.to_pandas()
-        digest = hashlib.sha256(repr(list(frame.columns)).encode())
-        for _, column in frame.items():
-            if column.dtype.kind == "O" and column.dtype != "str":  # pandas cannot hash lists or mappings
-                column = column.map(str, na_action="ignore")
-            digest.update(pd.util.hash_pandas_object(column, index=False, categorize=False).to_numpy().data)
-        # Base 32 has no 0, 1 or 9, so that this name cannot be taken for a date.
-        name = self.name or base64.b32encode(digest.digest()).decode()[:12].lower()
-        return [Partition(MEMORY + name, 8 * frame.size, digest.hexdigest())]
+        """The one table, stamped with a digest that does not depend on the order of its rows."""
+        stamp = hashlib.sha256(np.sort(self._row_hashes).data).hexdigest()
+        name = MEMORY + self.name if self.name else name_by_contents(stamp)
+        return [Partition(name, 8 * len(self.table) * self.table.shape[1], stamp)]
 
     def read(self, partition: Partition, workspace: Path) -> Delivery:
         """The table itself."""
-        return Delivery(partition, partition.stamp, self.table)
+        return Delivery(partition, self.digest, self.table)
+
+    @property
+    def digest(self) -> str:
+        """Unlike the stamp, it depends on the order of the rows, since records are kept by position."""
+        return hashlib.sha256(self._row_hashes.data).hexdigest()
+
+    @cached_property
+    def _row_hashes(self) -> Array:
+        """Columns are converted one by one, so that pandas' metadata cannot hide any in an index."""
+        hashes: Array = np.zeros(len(self.table) + 1, np.uint64)  # the last is the header's
+        for name, array in columns_of(self.table):
+            column = array.to_pandas(integer_object_nulls=True)
+            if column.dtype.kind == "O" and column.dtype != "str":  # pandas cannot hash lists or mappings
+                column = column.map(str, na_action="ignore")
+            hashed = pd.util.hash_pandas_object(column, index=False, categorize=False).to_numpy()
+            hashes = pd.util.hash_array(hashes) + np.append(hashed, np.uint64(zlib.crc32(name.encode())))
+        return hashes
+
+
+def name_by_contents(stamp: str) -> str:
+    """The ledger's name for an unnamed table. Base 32 has no 0, 1 or 9, so it cannot be taken for a date."""
+    return MEMORY + base64.b32encode(hashlib.sha256(stamp.encode()).digest()).decode()[:12].lower()

@@ -115,7 +115,9 @@ def read_training(
     if isinstance(table, pa.Table):
         table = table.to_pandas()
     if isinstance(table, pd.DataFrame):
-        frame = table.rename(columns=str)
+        # A file's index is no input of a model, so it is read only if the config names it.
+        indexed = not path or any(name and name in named for name in table.index.names)
+        frame = (files.with_named_index(table) if indexed else table).rename(columns=str)
         header.match(list(frame.columns), None)
         return frame
     raws = list(files.chunks(table, None, rows=ALL_ROWS, decimal=reading.decimal))
@@ -146,7 +148,7 @@ def _read_folder(folder: Path, reading: Reading, types: Mapping[str, TypeName]) 
         joined = pa.concat_tables(parts, promote_options="permissive")
     except pa.ArrowException as error:
         raise DataError(f"its files give a column different types: {error}") from None
-    frame = read_training(joined, reading, types).reset_index(drop=True)
+    frame = read_training(joined.to_pandas().reset_index(drop=True), reading, types)
     stored = set(map(header.plain, frame.columns))
     file_of_row = np.repeat(range(len(parts)), list(map(len, parts)))
     for name in (name for name in keys[0] if header.plain(name) not in stored):

@@ -5,6 +5,8 @@ from datetime import date
 
 import pyarrow as pa
 
+from ssa.alerting.details import DetectorHits
+from ssa.decision.status import Status
 from ssa.profiling.batches import DayPartition
 from ssa.sources.raw import LoadedTable, RawChunk
 from ssa.store import ledger
@@ -62,9 +64,9 @@ def grade(store: Store, levels: Mapping[str, Row], files: Sequence[str], batch: 
             store.change(f"UPDATE detector_hits SET severity = {severity} WHERE {stale}", **values)
 
 
-def alerting(store: Store, version: int) -> list[Row]:
-    """For each detector and batch with hits that alert: how many, and the highest."""
-    return store.select(
+def alerting(store: Store, version: int) -> list[tuple[DetectorHits, Status]]:
+    """For each detector and batch with hits that alert: how many, the highest, and its severity."""
+    rows = store.select(
         """SELECT detector, batch, count(*) AS hits, count(DISTINCT entity) AS entities,
             first({score: score, severity: severity, rule: rule, entity: entity}
                 ORDER BY score DESC, happened_at, entity, rule) AS highest
@@ -72,3 +74,5 @@ def alerting(store: Store, version: int) -> list[Row]:
         GROUP BY ALL ORDER BY ALL""",
         version=version,
     )
+    flat = (row | row["highest"] for row in rows)
+    return [(DetectorHits(*(row[name] for name in DetectorHits._fields)), row["severity"]) for row in flat]

@@ -9,7 +9,7 @@ from typing import Literal
 from ssa.errors import SsaError
 from ssa.profiling.batches import DayPartition
 from ssa.profiling.profile import Profile
-from ssa.sources.source import Delivery
+from ssa.sources.source import Delivery, name_by_contents
 from ssa.store.database import Row, Store
 from ssa.store.profiles import from_table, to_table, without_rows
 
@@ -36,6 +36,11 @@ class Entry:
     rows: int | None = None
     baseline: int | None = None
     """None for outcomes, which belong to no baseline."""
+
+    @property
+    def unnamed(self) -> bool:
+        """Whether it is a table that was given no name, and so can never be corrected under it."""
+        return self.file == name_by_contents(self.stamp)
 
 
 @dataclass(frozen=True, eq=False)

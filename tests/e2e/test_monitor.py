@@ -1,8 +1,10 @@
 """`ssa.Monitor`: the whole pipeline from Python, with objects for the model and the tables."""
 
+import re
 import subprocess
 import sys
 from dataclasses import FrozenInstanceError
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -34,6 +36,10 @@ def started(folder, **keys):
     return monitor
 
 
+def rows_by_batch(monitor):
+    return dict(monitor.sql("SELECT batch, rows FROM batches").to_numpy().tolist())
+
+
 @pytest.fixture
 def monitor(tmp_path):
     return started(tmp_path)
@@ -62,9 +68,9 @@ def test_tables_give_the_results_of_files(tmp_path):
 
 def test_a_table_counts_once_however_it_is_given_again(monitor):
     assert [(file.state, file.rows) for file in monitor.run(SCORED, SCORED).files] == [("processed", 1800)]
-    again = monitor.run(SCORED.copy(), stream(SCORED))
+    again = monitor.run(SCORED.copy(), stream(SCORED), SCORED[::-1])
     assert (again.files, again.batches) == ((), ())
-    assert [file.state for file in monitor.run(SCORED[::-1], {"other": SCORED}).files] == ["duplicate"] * 2
+    assert [file.state for file in monitor.run(SCORED.assign(note="x")).files] == ["duplicate"]
     assert monitor.sql("SELECT rows FROM batches")["rows"].tolist() == [900, 900]
 
 
@@ -77,6 +83,81 @@ def test_a_named_table_is_dated_by_its_name_and_replaced_by_the_next(tmp_path):
     assert monitor.sql("SELECT batch, day::TEXT, rows FROM batches").to_numpy().tolist() == [
         ["memory:2026-03-14", "2026-03-14", 400]
     ]
+
+
+@pytest.mark.parametrize("time", ["at", None])
+def test_a_name_adopts_the_unnamed_table_that_it_repeats(tmp_path, time):
+    monitor, small = started(tmp_path, time=time), SCORED[:50]
+    monitor.run(small)
+    assert monitor.run(small[::-1]).files == ()
+    monitor.run({"first": small[::-1]})
+    assert list(rows_by_batch(monitor).values()) == [50]
+    monitor.run({"first": SCORED[:60]})
+    monitor.run(small)
+    assert list(rows_by_batch(monitor).values()) == [60]
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+def test_a_repeat_keeps_the_other_days_that_its_name_held(monitor, tmp_path, as_file):
+    first, second = SCORED[:200], SCORED[-300:]
+    for table, expected in [
+        (first, [200]),
+        (second, [200, 300]),
+        (first, [200, 300]),
+        (first[:150], [150, 300]),
+        (second[:250], [150, 250]),
+    ]:
+        table.to_csv(tmp_path / "latest.csv", index=False)
+        monitor.run(tmp_path / "latest.csv" if as_file else {"latest": table})
+        assert rows_by_batch(monitor) == dict(zip(["2026-03-01", "2026-03-02"], expected, strict=False))
+
+
+def test_a_file_keeps_its_name_in_any_working_directory(tmp_path, monkeypatch):
+    (incoming := tmp_path / "in").mkdir()
+    for folder, rows, batches in ("a", 200, incoming), ("_b/c", 300, incoming), ("in", 400, "."):
+        (tmp_path / folder).mkdir(parents=True, exist_ok=True)
+        monkeypatch.chdir(tmp_path / folder)
+        SCORED[:rows].to_csv(tmp_path / "in/day.csv", index=False)
+        if folder == "a":
+            started(tmp_path)
+        keys = {"model": risk, "training": "train.csv", "store": tmp_path / "ssa-data", "batches": batches}
+        monitor = ssa.Monitor(**KEYS, **keys)
+        assert [file.file for file in monitor.run().files] == ["in/day.csv"]
+        assert rows_by_batch(monitor) == {"2026-03-01": rows}
+
+
+def test_a_rejected_unnamed_table_is_mended_by_the_next_of_its_kind(monitor):
+    def states(report):
+        return {alert.variable: alert.state for alert in report.alerts if alert.kind == "schema"}
+
+    assert states(monitor.run(SCORED.drop(columns="debt"))) == {"debt": "open"}
+    assert states(monitor.evaluate(OUTCOMES[["ref"]])) == {"debt": "open", "bad": "open"}
+    assert states(monitor.run(SCORED)) == {"debt": "resolved", "bad": "open"}
+    assert states(monitor.evaluate(OUTCOMES)) == {"bad": "resolved"}
+
+
+def test_the_documented_check_fails_on_a_retry_too(monitor):
+    page = (Path(__file__).parents[2] / "docs/python.md").read_text(encoding="utf-8")
+    exec(re.search(r"(?s)def check.*?(?=```)", page)[0], documented := {})
+    documented["check"](monitor.run(loans(900, day="2026-02-28").drop(columns="bad")))
+    for call, table, said in (
+        (monitor.evaluate, OUTCOMES[["ref"]], "rejected"),
+        (monitor.run, SCORED.assign(debt=np.nan), "debt"),
+    ):
+        for _ in range(2):
+            with pytest.raises(RuntimeError, match=said):
+                documented["check"](call(table))
+        for alert in monitor.list_alerts():
+            monitor.acknowledge(alert.id)
+        documented["check"](call(table))
+
+
+def test_named_index_levels_are_columns(tmp_path):
+    monitor = started(tmp_path, training=loans(3000, 1001).set_index("debt"))
+    monitor.run(SCORED.set_index(["ref", "at"]))
+    assert rows_by_batch(monitor) == {"2026-03-01": 900, "2026-03-02": 900}
+    assert monitor.run(SCORED.set_index("ref", drop=False)).files[0].state == "duplicate"
+    assert monitor.evaluate(OUTCOMES.set_index("ref")).matching.matched == 1800
 
 
 def test_the_configs_tables_can_be_retrained_and_challenged_on(tmp_path):

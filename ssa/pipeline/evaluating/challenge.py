@@ -128,7 +128,7 @@ def _reread(config: Config, baseline: Baseline, rows: pa.Table) -> tuple[pa.Tabl
     with open_store(config) as store:
         digests = {partition.file: partition.digest for partition in ledger.all_day_partitions(store)}
         entries = [entry for entry in ledger.entries(store).values() if not entry.file.startswith(MEMORY)]
-    given = {MemorySource(t).partitions()[0].stamp: t for t in config.batches if not isinstance(t, str)}
+    given = {MemorySource(t).digest: t for t in config.batches if not isinstance(t, str)}
     columns, kept, frames = baseline.snapshot.metadata.batch_columns, [], []
     with locations.workspace(config) as folder:
         for file in rows["file"].unique().to_pylist():

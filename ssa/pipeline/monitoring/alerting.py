@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
 from itertools import groupby
 
-from ssa.alerting.details import DetectorHits, Message, Rejection
+from ssa.alerting.details import Message, Rejection
 from ssa.alerting.incidents import Incident, track
 from ssa.alerting.refresh import with_refresh
 from ssa.alerting.signals import BatchSignals, Cause, Signal
@@ -57,26 +57,30 @@ def _batch_signals(
 
 def _detector_incidents(store: Store, version: int, closed: Closed) -> Iterator[Incident]:
     """Each day or file counts, however few its rows: a hit is a fact, and needs no test."""
-    for name, rows in groupby(detections.alerting(store, version), lambda row: row["detector"]):
+    for name, rows in groupby(detections.alerting(store, version), lambda row: row[0].detector):
         partitions = ledger.day_partitions(store)[version]
         windows = {p.batch: Window.containing(p.day, "daily") for p in partitions if p.rows}
         timeline = {batch: BatchSignals(batch, "", window) for batch, window in windows.items()}
-        for row in (row for row in rows if row["batch"] in windows):
-            batch, hits, top = row["batch"], row["hits"], row["highest"]
-            highest = top["entity"], top["score"], top["rule"]
-            detail = DetectorHits(name, batch, hits, row["entities"], *highest)
-            signal = Signal(Cause("detector", name), top["severity"], detail)
-            timeline[batch] = BatchSignals(batch, f"{batch} {hits} {top['score']}", windows[batch], [signal])
+        for top, severity in (row for row in rows if row[0].batch in windows):
+            batch, signal = top.batch, Signal(Cause("detector", name), severity, top)
+            timeline[batch] = BatchSignals(batch, f"{batch} {top.hits} {top.score}", windows[batch], [signal])
         yield from track(timeline.values(), closed)
 
 
 def _schema_incidents(store: Store, config: Config, closed: Closed) -> Iterator[Incident]:
     """One incident for all the files that fail on the same column, while they are there."""
     by_cause = defaultdict(list)
-    for entry in [*ledger.entries(store).values(), *ledger.entries(store, "outcome_files").values()]:
+    for entry in [*_unmended(store, "files"), *_unmended(store, "outcome_files")]:
         cause = Cause("schema", entry.variable)
-        waiting = entry.state == "rejected" and (cause, entry.digest) not in closed
-        if waiting and locations.exists(config, entry.file):
+        if (cause, entry.digest) not in closed and locations.exists(config, entry.file):
             by_cause[cause].append(entry)
     for cause, entries in by_cause.items():
         yield Incident(cause, "critical", rejection(entries), {entry.file: entry.digest for entry in entries})
+
+
+def _unmended(store: Store, book: ledger.Book) -> Iterator[ledger.Entry]:
+    """The rejected entries. An unnamed table is mended by whatever is taken after it."""
+    entries = ledger.entries(store, book).values()
+    taken = [entry.processed_at for entry in entries if entry.state == "processed"]
+    rejected = (entry for entry in entries if entry.state == "rejected")
+    return (e for e in rejected if not (e.unnamed and any(time > e.processed_at for time in taken)))

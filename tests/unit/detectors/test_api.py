@@ -44,3 +44,9 @@ def test_padding_and_a_row_of_units_change_no_score(tmp_path):
         tmp_path / "events.csv", DETECTORS, time="ts", side_tables={"managers": tmp_path / "managers.csv"}
     )
     pd.testing.assert_frame_equal(result.set_index("event")[list(DETECTORS)], by_hand(table))
+
+
+def test_a_named_index_is_read_and_stays_the_index():
+    table = at(range(5))
+    indexed = table.set_index(list(table.columns[:1]))
+    assert scores(indexed, BURST) == scores(table, BURST) == [0, 0, 0, 0, 0.3]

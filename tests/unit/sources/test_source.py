@@ -75,7 +75,8 @@ def test_an_object_is_downloaded_with_its_hive_folders(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "same", [FRAME.copy(), FRAME.set_axis([7, 8, 9]), pd.concat([FRAME[:1], FRAME[1:]]), pa.table(FRAME)]
+    "same",
+    [FRAME[::-1], FRAME.set_axis([7, 8, 9]), pd.concat([FRAME[:1], FRAME[1:]]), pa.table(FRAME)],
 )
 def test_a_table_is_known_by_its_contents(same):
     assert MemorySource(same).partitions() == MemorySource(FRAME).partitions()
@@ -83,7 +84,13 @@ def test_a_table_is_known_by_its_contents(same):
 
 @pytest.mark.parametrize(
     "other",
-    [FRAME[:2], FRAME[::-1], FRAME.assign(job="a"), FRAME.rename(columns={"debt": "loan"}), FRAME[[]]],
+    [
+        FRAME[:2],
+        FRAME.assign(debt=[3.0, None, 1.5]),
+        FRAME.assign(job="a"),
+        FRAME.rename(columns={"debt": "loan"}),
+        FRAME[[]],
+    ],
 )
 def test_other_contents_are_another_table(other):
     assert names(MemorySource(other)) != names(MemorySource(FRAME))
@@ -93,3 +100,14 @@ def test_a_named_table_keeps_its_name_when_its_contents_change():
     [first], [second] = (MemorySource(table, "march").partitions() for table in (FRAME, FRAME[:2]))
     assert (first.name, second.name, first.stamp == second.stamp) == ("memory:march", "memory:march", False)
     assert re.fullmatch("memory:[a-z2-7]{12}", names(MemorySource(FRAME))[0])
+
+
+@pytest.mark.parametrize("kind", [pa.table, pd.DataFrame])
+def test_tables_that_differ_only_in_a_named_index_are_different(kind):
+    first, second = (kind(FRAME.assign(id=list(ids)).set_index("id")) for ids in ("abc", "def"))
+    assert names(MemorySource(first)) != names(MemorySource(second))
+
+
+def test_long_ids_beside_a_blank_are_told_apart():
+    first, second = (pa.table({"id": [2**60 + n, None]}) for n in (1, 2))
+    assert names(MemorySource(first)) != names(MemorySource(second))
