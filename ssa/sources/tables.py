@@ -115,8 +115,8 @@ def read_training(
     if isinstance(table, pa.Table):
         table = table.to_pandas()
     if isinstance(table, pd.DataFrame):
-        # A file's index is no input of a model, so it is read only if the config names it.
-        indexed = not path or any(name and name in named for name in table.index.names)
+        # An index is no input of a model, so it is read only if the config names it.
+        indexed = any(name and name in named for name in table.index.names)
         frame = (files.with_named_index(table) if indexed else table).rename(columns=str)
         header.match(list(frame.columns), None)
         return frame

@@ -153,7 +153,8 @@ def test_the_documented_check_fails_on_a_retry_too(monitor):
 
 
 def test_named_index_levels_are_columns(tmp_path):
-    monitor = started(tmp_path, training=loans(3000, 1001).set_index("debt"))
+    monitor = started(tmp_path, training=loans(3000, 1001).rename_axis("customer"))
+    assert "customer" not in monitor.sql("FROM importance")["variable"].tolist()
     monitor.run(SCORED.set_index(["ref", "at"]))
     assert rows_by_batch(monitor) == {"2026-03-01": 900, "2026-03-02": 900}
     assert monitor.run(SCORED.set_index("ref", drop=False)).files[0].state == "duplicate"
