@@ -1,6 +1,7 @@
 """A recalibrated model: a table that maps forecasts to corrected ones, and the model that it is for."""
 
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ def members(mapping: pd.DataFrame, path: Path) -> tuple[Any, Path]:
             f"Model {path.name} names no model file. Apply it where you score, then take a new baseline."
         )
     source = json.loads(given)
-    return source["members"], path.parent / source["folder"]
+    return source["members"], Path(os.path.normpath(path.parent / source["folder"]))
 
 
 def apply(mapping: pd.DataFrame, forecasts: Floats) -> Floats:
