@@ -5,7 +5,7 @@ Each method imports its workflow when it is called, so that `ssa sql` does not w
 
 from __future__ import annotations
 
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +22,8 @@ from ssa.store.database import Store
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
+
+    from ssa.store.alerts import Action
 
 
 class Monitor:
@@ -117,15 +119,32 @@ class Monitor:
 
     def list_alerts(self, *, all: bool = False) -> tuple[Alert, ...]:
         """The same as `alerts`, as typed rows."""
-        return reports.typed(Alert, self._alerts(all).to_pylist())
+        rows = self._alerts(all).to_pylist()
+        # What version 0.1.0 published has one severity, until a command migrates the store.
+        parts = "own_severity", "worst_severity"
+        return reports.typed(Alert, (dict.fromkeys(parts, row["severity"]) | row for row in rows))
 
     def acknowledge(self, alert: int, why: str | None = None) -> None:
-        """Acknowledge an alert. It opens again if it turns critical."""
-        self._set_state(alert, "acknowledged", why)
+        """Acknowledge an alert's whole cause. It opens again if it gets worse or asks for a refresh."""
+        self._act(alert, "acknowledged", why)
+
+    def mute(self, alert: int, why: str | None = None, *, until: date | str | None = None) -> None:
+        """Silence an alert's cause, and the refresh that follows from it, until it gets worse.
+
+        `until` is the mute's last day, in UTC. Without it, the mute ends with the incident.
+        """
+        try:
+            last_day = None if until is None else datetime.fromisoformat(str(until)).date()
+        except ValueError:
+            raise ConfigError(f"`until` must be a date such as 2026-03-31, not {until!r}.") from None
+        self._act(alert, "muted", why, last_day)
 
     def resolve(self, alert: int, why: str | None = None) -> None:
-        """Resolve an alert. A new batch that shows its cause opens another."""
-        self._set_state(alert, "resolved", why)
+        """Resolve an alert's whole cause, and tell those who heard of it. A new batch may open another."""
+        from ssa.pipeline import notifying
+
+        self._act(alert, "resolved", why)
+        notifying.send_notifications(self.config)
 
     def report(self) -> Path:
         """Draw every page of the dashboard afresh, and return the path of its index."""
@@ -145,11 +164,13 @@ class Monitor:
 
         return self.arrow(LISTING, monitor=self.config.name, everything=everything)
 
-    def _set_state(self, alert: int, state: str, why: str | None) -> None:
+    def _act(self, alert: int, action: Action, why: str | None, until: date | None = None) -> None:
+        from ssa.pipeline import notifying
         from ssa.store import alerts
 
         with Store.open(self.config.store_folder, self.config.name) as store:
-            alerts.act(store, int(alert), state, why)
+            alerts.act(store, int(alert), action, why, until)
+            notifying.fill_outbox(store, self.config)
         dashboard.write(self.config.store_folder)
 
     def __repr__(self) -> str:

@@ -16,7 +16,8 @@ def send(variable: str, severity: str, title: str, body: str) -> str | None:
     sender = apprise.Apprise()
     if not sender.add(address):
         return f"{variable} does not hold an Apprise URL"
-    kind = apprise.NotifyType.FAILURE if severity == "critical" else apprise.NotifyType.WARNING
+    kinds = {"critical": apprise.NotifyType.FAILURE, "ok": apprise.NotifyType.SUCCESS}
+    kind = kinds.get(severity, apprise.NotifyType.WARNING)
     if not sender.notify(body, title, kind, body_format=apprise.NotifyFormat.TEXT):
         return "the service could not be reached, or refused it"
     return None

@@ -101,6 +101,8 @@ class Policy:
     """An alert lasts while this share of the warning size remains, so one on the edge does not flap."""
     calm_batches: int = 7
     """A week without drift resolves a refresh alert, so that a quiet weekend does not."""
+    quiet_days: int = 7
+    """A cause that returns sooner is the same incident, so one that shows every weekend pages once."""
     grace_hours: float = 6
     """How late a delivery may be before it is missing: time for a failed job to be run again."""
 

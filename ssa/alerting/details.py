@@ -40,6 +40,13 @@ class RefreshTrigger(NamedTuple):
     because: "Detail"
 
 
+class Eased(NamedTuple):
+    """What was critical in `batch` goes on, below the alert level."""
+
+    batch: str
+    was: "Detail"
+
+
 class DetectorHits(NamedTuple):
     """One batch's alerting hits, and the highest of them."""
 
@@ -82,5 +89,14 @@ class Ending(NamedTuple):
 
 
 Detail: TypeAlias = (
-    Message | VariableAlert | Finding | RefreshTrigger | DetectorHits | Rejection | Silence | Failure | Ending
+    Message
+    | VariableAlert
+    | Finding
+    | RefreshTrigger
+    | Eased
+    | DetectorHits
+    | Rejection
+    | Silence
+    | Failure
+    | Ending
 )

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from ssa.alerting.alert import Kind
+from ssa.alerting.alert import Cause as Cause
 from ssa.alerting.details import Detail, VariableAlert
 from ssa.decision.rules import Decision
 from ssa.decision.status import Status, worst
@@ -12,14 +11,6 @@ from ssa.decision.verdict import Verdict
 from ssa.drift.findings import FailedRule
 from ssa.profiling.distribution import FORECAST
 from ssa.profiling.windows import Window
-
-
-class Cause(NamedTuple):
-    """What makes two signals the same incident."""
-
-    kind: Kind
-    variable: str | None = None
-    slice: str | None = None
 
 
 @dataclass(frozen=True)

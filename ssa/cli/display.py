@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from ssa.alerting.alert import Alert
+from ssa.alerting.alert import Alert, by_cause, leading
 from ssa.formatting import counted, number, percent
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ssa.pipeline import reports
 
 MOST_LINES = 20
+MOST_OF_A_CAUSE = 5
 _RED = "bold red"
 _COLOURS = {"ok": "green", "warning": "yellow", "critical": _RED, "rejected": _RED, "resolved": "dim"}
 
@@ -185,14 +186,23 @@ def _likeness(row: reports.BatchResult | reports.BatchEvaluation) -> object:
 
 
 def alerts(rows: Sequence[Alert]) -> None:
-    """A table of alerts. One that shares a cause names the first of that cause."""
+    """A line for each cause, with its next step once. Each resolved alert has a line of its own."""
 
-    def line(alert: Alert) -> list[Any]:
-        name = alert.id if alert.cause_id == alert.id else f"{alert.id} (with {alert.cause_id})"
-        return [name, alert.state, alert.severity, alert.kind, alert.first_batch, alert.message]
+    def line(cause: Sequence[Alert]) -> list[Any]:
+        lead = leading(cause)
+        name = lead.id if lead.cause_id == lead.id else f"{lead.id} (with {lead.cause_id})"
+        state: str = "open" if any(alert.state == "open" for alert in cause) else lead.state
+        if state == "acknowledged" and lead.muted:
+            state = f"muted\nto {lead.muted_until}" if lead.muted_until else "muted"
+        others = [f"Also {alert.id}: {alert.statement}" for alert in cause if alert is not lead]
+        if len(others) > MOST_OF_A_CAUSE:
+            others[MOST_OF_A_CAUSE:] = [f"And {len(others) - MOST_OF_A_CAUSE} more; `--json` lists them."]
+        since = min(alert.first_batch for alert in cause)
+        return [name, state, lead.severity, lead.kind, since, "\n".join([lead.message, *others])]
 
-    if rows:
-        table(["Alert", "State", "Severity", "Kind", "Since", "Message"], map(line, rows))
+    causes = [[alert] for alert in rows if not alert.unresolved] + by_cause(a for a in rows if a.unresolved)
+    if causes:
+        table(["Alert", "State", "Severity", "Kind", "Since", "Message"], map(line, causes))
     else:
         say("No open alerts.")
 

@@ -1,5 +1,6 @@
 """The commands that look at what is stored."""
 
+from datetime import datetime
 from pathlib import Path
 
 import click
@@ -12,26 +13,41 @@ from ssa.cli.shared import config_argument, json_option, output
 @click.command()
 @config_argument
 @click.option("--all", "everything", is_flag=True, help="List resolved alerts too.")
-@click.option(
-    "--ack", type=int, metavar="ID", help="Acknowledge an alert. It opens again if it turns critical."
-)
-@click.option("--resolve", type=int, metavar="ID", help="Resolve an alert. A new batch may open another.")
+@click.option("--ack", type=int, metavar="ID", help="Acknowledge a cause. It opens again if it gets worse.")
+@click.option("--mute", type=int, metavar="ID", help="Silence a cause, and what follows from it.")
+@click.option("--until", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="The mute's last day.")
+@click.option("--resolve", type=int, metavar="ID", help="Resolve a cause. A new batch may open another.")
 @click.option("--why", help="The reason, kept in the history.")
 @json_option
-def alerts(config: Path, everything: bool, ack: int | None, resolve: int | None, why: str | None) -> None:
-    """List open alerts, or acknowledge or resolve one.
+def alerts(
+    config: Path, everything: bool, until: datetime | None, why: str | None, **actions: int | None
+) -> None:
+    """List open alerts, or acknowledge, mute or resolve a cause.
+
+    ID is any of the cause's alerts.
 
     \b
     Example:
       ssa alerts monitor.yaml --ack 3 --why "The bureau feed is being mended"
     """
-    if ack is not None and resolve is not None:
-        raise click.UsageError("Give --ack or --resolve, not both.")
-    monitor, chosen = ssa.Monitor(config), resolve if ack is None else ack
-    if chosen is not None:
-        (monitor.resolve if ack is None else monitor.acknowledge)(chosen, why)
-    listed = monitor.list_alerts(all=everything or chosen is not None)
-    output([alert for alert in listed if chosen in {None, alert.id}], display.alerts)
+    given = {action: alert for action, alert in actions.items() if alert is not None}
+    if len(given) > 1:
+        raise click.UsageError("Give only one of --ack, --mute and --resolve.")
+    if until and "mute" not in given:
+        raise click.UsageError("--until goes with --mute.")
+    monitor = ssa.Monitor(config)
+    if not given:
+        output(list(monitor.list_alerts(all=everything)), display.alerts)
+        return
+    [(action, chosen)] = given.items()
+    if action == "mute":
+        monitor.mute(chosen, why, until=until)
+    else:
+        (monitor.acknowledge if action == "ack" else monitor.resolve)(chosen, why)
+    listed = monitor.list_alerts(all=True)
+    [alert] = [alert for alert in listed if alert.id == chosen]
+    cause = [other for other in listed if other.cause_id == alert.cause_id]
+    output([alert], lambda _: display.alerts([other for other in cause if other.unresolved] or cause))
 
 
 @click.command()

@@ -105,6 +105,7 @@ def _month(monitor: Monitor, month: Row) -> Row:
         "members": [batch for batch in members if batch is not month],
         "whole": month["day"] == window.last_day,
         "unresolved": unresolved,
+        "causes": standing.causes(alerts),
         "resolved": [alert for alert in alerts if alert["state"] == "resolved"],
         "history": [
             row

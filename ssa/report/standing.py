@@ -35,7 +35,7 @@ def of(monitor: Monitor) -> Row:
         "headline": "Being handled" if handled else HEADLINES[status],
         "latest": latest,
         "outcomes": [batch for batch in (measured, doubted) if batch],
-        "causes": list(grouped(alerts, "cause_id").values()),
+        "causes": causes(alerts),
         "leaks": sum(f["grade"] == "leak" and f["baseline"] == monitor.baseline for f in monitor.findings),
         "recent": (monitor.series("daily") or monitor.series("monthly"))[-30:],
         "delivered": monitor.delivered,
@@ -49,6 +49,15 @@ def unresolved(alerts: list[Row]) -> list[Row]:
         (alert for alert in alerts if alert["state"] != "resolved"),
         key=lambda a: (a["state"] != "open", a["severity"] != "critical", a["kind"] != "refresh"),
     )
+
+
+def causes(alerts: list[Row]) -> list[list[Row]]:
+    """The unresolved alerts of each cause. The one that speaks for it is first, and is open if any is."""
+    ordered = []
+    for cause in grouped(unresolved(alerts), "cause_id").values():
+        lead, *others = sorted(cause, key=lambda a: (a["own_severity"] != "critical", a["kind"] != "refresh"))
+        ordered.append([lead | {"state": cause[0]["state"]}, *others])
+    return ordered
 
 
 def gravity(status: str) -> int:

@@ -1,7 +1,6 @@
 """Notifications, stored with the alerts that they tell of and kept until they are delivered."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from ssa.alerting import notifications
 from ssa.store import alerts
@@ -12,17 +11,19 @@ from ssa.wording.alerts import notification
 def fill(store: Store, channels: Mapping[str, str]) -> None:
     """`channels` gives the least severity that each wants."""
     stored = alerts.load(store)
-    new = notifications.unreported(stored)
-    # A channel that was added later has yet to hear of what is open.
-    still_open = notifications.unreported([replace(a, notified=None) for a in stored if a.state == "open"])
-    missed = [alert for alert in still_open if alert.cause_id not in {a.cause_id for a in new}]
-    used = store.table("SELECT DISTINCT channel FROM notifications WHERE monitor = $monitor")[0].to_pylist()
     for channel, least in channels.items():
-        if news := notifications.for_channel(new if channel in used else new + missed, least):
+        mine = "private.told WHERE monitor = $monitor AND channel = $channel"
+        told = {row["alert"]: row["severity"] for row in store.select(f"FROM {mine}", channel=channel)}
+        news, after = notifications.for_channel(stored, least, told)
+        if news:
             [row] = store.select("SELECT coalesce(max(id), 0) + 1 AS id FROM notifications")
             title, body = notification(store.monitor, news)
             row |= {"channel": channel, "severity": news.severity, "title": title, "body": body}
             store.insert("notifications", [row], created_at=store.now, attempts=0)
+        if after != told:
+            store.change(f"DELETE FROM {mine}", channel=channel)
+            rows = [{"alert": alert, "severity": severity} for alert, severity in after.items()]
+            store.insert("private.told", rows, channel=channel)
     if any(alert.notified != alert.severity for alert in stored):
         store.change("UPDATE alerts SET notified = severity WHERE monitor = $monitor")
 

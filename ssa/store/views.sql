@@ -9,12 +9,17 @@ SELECT
     kind, -- What sort of incident it is, such as drift, feed or refresh.
     variable, -- The variable concerned, if there is just one.
     slice, -- The group that it is confined to.
-    severity, -- warning or critical: the worst so far.
+    severity, -- warning or critical: that of its whole cause, as of now.
     state, -- open or acknowledged.
     message, -- What happened, and what to do.
     first_batch, -- Where it first showed.
     last_batch, -- Where it last showed.
-    opened_at -- When it was first stored.
+    opened_at, -- When it was first stored.
+    next_step, -- What to do about its whole cause.
+    own_severity, -- What this alert alone shows now.
+    worst_severity, -- The worst that this alert has shown.
+    muted, -- Whether it is muted. Its state is then acknowledged.
+    muted_until -- The mute's last day; NULL if it has none.
 FROM alerts WHERE state <> 'resolved';
 
 CREATE VIEW latest_status AS -- One row per monitor: its latest batch under the current baseline, and its alerts.

@@ -3,6 +3,7 @@
 from typing import assert_never
 
 from ssa.alerting import details
+from ssa.alerting.alert import Alert
 from ssa.alerting.details import Detail, Message
 from ssa.alerting.notifications import Notification
 from ssa.drift.findings import Finding
@@ -38,14 +39,27 @@ def notification(monitor: str, news: Notification) -> tuple[str, str]:
     lines = []
     for alert in news.current[:MOST_LISTED]:
         since = "" if alert.kind in {"schema", "missing"} else f", since {alert.first_batch}"
-        lines.append(f"Alert {alert.id}{since}: {alert.message}")
+        lines.append(f"{_name(alert)}{since}: {alert.message}")
     if more := len(news.current[MOST_LISTED:]):
         lines.append(f"And {more} more; `ssa alerts` lists them.")
+    for alert in news.ended[:MOST_LISTED]:
+        subject = f"{alert.kind}: {alert.variable}" if alert.variable else alert.kind
+        why = (
+            f"{alert.resolved_by} resolved it: {alert.resolution}" if alert.resolved_by else alert.resolution
+        )
+        lines.append(f"{_name(alert)} is over ({subject}). {why}")
+    if more := len(news.ended[MOST_LISTED:]):
+        lines.append(f"And {more} more ended; `ssa alerts --all` lists them.")
     if news.over:
         lines.append(f"{counted(news.over, 'incident')} came and went; `ssa alerts --all` lists every one.")
     count = len(news.current)
     title = counted(count, f"{news.severity if count == 1 else 'new'} alert") if count else "resolved alerts"
     return f"{monitor}: {title}", "\n\n".join(lines)
+
+
+def _name(alert: Alert) -> str:
+    """Every message about a cause carries its id."""
+    return f"Alert {alert.id}" + f" (with {alert.cause_id})" * (alert.cause_id != alert.id)
 
 
 def _words(detail: Detail, quote: bool) -> tuple[str, str]:
@@ -64,6 +78,9 @@ def _words(detail: Detail, quote: bool) -> tuple[str, str]:
         case details.RefreshTrigger(reason, batch, because):
             step = "Retrain the model on recent data, then take a new baseline."
             return f"{_TRIGGERS[reason].format(batch)} {_words(because, quote)[0]}", step
+        case details.Eased(batch, was):
+            what = f"It has eased since {batch}, which showed: {_words(was, quote)[0]}"
+            return what, verdicts.Step.WATCH.value
         case details.DetectorHits(detector, batch, hits, entities, entity, score, rule):
             whose = f", for {entity}" if entity and quote else ""
             whose += f" and {counted(entities - 1, 'other')}" if whose and entities > 1 else ""

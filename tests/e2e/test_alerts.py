@@ -2,6 +2,8 @@
 
 import pytest
 
+import ssa
+from ssa.pipeline.monitoring.workflow import has_work
 from tests.loans import drifted, loans, with_blanks
 from tests.project import Project
 
@@ -116,6 +118,74 @@ def test_an_acknowledgement_lasts_until_the_alert_worsens(daily):
     assert of(daily, "drift", "debt", "severity", "state") == [("warning", "acknowledged")]
     live(daily, "D", 3)
     assert of(daily, "drift", "debt", "severity", "state") == [("critical", "open")]
+
+
+def page(project):
+    return (project.folder / "ssa-data/dashboard/index.html").read_text(encoding="utf-8")
+
+
+def test_an_alert_that_was_critical_and_is_now_mild_is_a_warning(daily):
+    live(daily, "Dw")
+    assert {(a["severity"], a["worst_severity"]) for a in daily.json("alerts")} == {("warning", "critical")}
+    assert daily.rows("SELECT severity FROM latest_status") == [("warning",)]
+    assert "critical" not in daily.ssa("alerts").output
+    assert ("Take a look" in page(daily), "Act now" in page(daily)) == (True, False)
+
+
+def test_mild_drift_never_contradicts_the_refresh_that_is_open_beside_it(daily):
+    live(daily, "DDw")
+    listed = daily.json("alerts")
+    [refresh] = [alert for alert in listed if alert["kind"] == "refresh"]
+    step = refresh["next_step"]
+    assert {(a["cause_id"], a["severity"], a["message"].endswith(step)) for a in listed} == {
+        (1, "critical", True)
+    }
+    assert of(daily, "drift", "debt", "own_severity") == [("warning",)]
+    for shown in " ".join(daily.ssa("alerts").output.split()), page(daily):
+        assert (shown.count(step), "needs no refresh" in shown, "debt" in shown) == (1, False, True)
+
+
+def test_one_command_acts_on_the_whole_cause(daily):
+    live(daily, "DDB")
+    [(feed,)] = of(daily, "feed", "debt", "id")
+    drift = [alert["id"] for alert in daily.json("alerts") if alert["id"] != feed]
+    for option, state in ("--ack", "acknowledged"), ("--resolve", "resolved"):
+        daily.ssa("alerts", option, drift[-1])
+        assert dict(daily.alerts("id", "state")) == {feed: "open"} | dict.fromkeys(drift, state)
+    assert len(drift) > 1
+    daily.ssa("alerts", "--resolve", drift[0])  # as a script that goes through the list would
+
+
+def test_a_mute_is_checked_shown_and_kept_in_the_history(daily):
+    live(daily, "D")
+    assert "is past" in daily.ssa("alerts", "--mute", 1, "--until", "2020-01-01", status=2).stderr
+    assert "goes with --mute" in daily.ssa("alerts", "--ack", 1, "--until", "2999-01-01", status=2).stderr
+    assert "only one" in daily.ssa("alerts", "--ack", 1, "--mute", 1, status=2).stderr
+    with pytest.raises(ssa.ConfigError, match="must be a date"):
+        ssa.Monitor(daily.config).mute(1, until="soon")
+    shown = daily.ssa("alerts", "--mute", 1, "--until", "2999-01-01", "--why", "A campaign").output
+    assert ("muted" in shown, "2999-01-01" in shown) == (True, True)
+    live(daily, "D", 2)
+    assert of(daily, "refresh", None, "state", "muted_until") == [("acknowledged", "2999-01-01")]
+    assert ("Being handled" in page(daily), "muted until 2999-01-01" in page(daily)) == (True, True)
+    [(action, why, detail)] = daily.rows("SELECT action, why, detail FROM history WHERE alert = 1")
+    assert (action, why, "until 2999-01-01" in detail) == ("muted", "A campaign", True)
+
+    config = ssa.Monitor(daily.config).config
+    assert not has_work(config, [])  # a muted refresh starts no retraining
+    daily.ssa("alerts", "--ack", 1)
+    assert has_work(config, [])
+
+
+def test_a_cause_can_be_muted_between_its_spells(daily):
+    live(daily, "F.")
+    assert "already resolved" in daily.ssa("alerts", "--mute", 1, status=2).stderr
+    daily.ssa("alerts", "--mute", 1, "--until", "2999-01-01")
+    live(daily, "F.", 3)
+    assert daily.alerts("cause_id", "muted") == [(1, True), (1, True)]
+    daily.ssa("alerts", "--resolve", 1)
+    live(daily, "F", 5)
+    assert daily.alerts("state", "muted")[2] == ("open", False)
 
 
 def test_an_alert_resolved_by_hand_stays_so_until_new_data_shows_it(daily):

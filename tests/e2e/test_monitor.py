@@ -97,8 +97,11 @@ def test_alerts_reasons_rankings_and_the_dashboard(monitor, tmp_path):
     monitor.run(SCORED)
     first, second = monitor.alerts()["id"][:2]
     monitor.acknowledge(first, "Known")
+    assert monitor.alerts()["state"].tolist()[:2] == ["acknowledged"] * 2
+    monitor.mute(second, until="2200-01-01")
+    assert [str(alert.muted_until) for alert in monitor.list_alerts()[:2]] == ["2200-01-01"] * 2
     monitor.resolve(second)
-    assert monitor.alerts(all=True)["state"].tolist()[:2] == ["acknowledged", "resolved"]
+    assert monitor.alerts(all=True)["state"].tolist()[:2] == ["resolved"] * 2
     assert second not in [alert.id for alert in monitor.list_alerts()]
     assert monitor.sql("SELECT why FROM history WHERE alert = $id", id=int(first))["why"].tolist() == [
         "Known"

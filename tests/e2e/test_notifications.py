@@ -26,12 +26,40 @@ def test_a_cause_is_told_once_at_each_stage_and_routed_by_severity(daily, hook):
     assert told == [["chat"], [], ["chat", "pager"], ["chat", "pager"], []]
 
 
+def test_the_end_is_told_to_the_channels_that_heard_of_it(daily, hook):
+    live(daily, "w")
+    live(daily, "F", 2)
+    hook.got.clear()
+    live(daily, "w", 3)
+    [(feed,)] = daily.rows("SELECT id FROM alerts WHERE kind = 'feed'")
+    end = f"Alert {feed} is over (feed: debt). Gone by 2026-03-03."
+    assert hook.got == [(channel, "loans: resolved alerts", end) for channel in ["chat", "pager"]]
+    hook.got.clear()
+    daily.ssa("alerts", "--resolve", 1, "--why", "The campaign ended.")
+    assert [
+        (channel, body.endswith("tester resolved it: The campaign ended.")) for channel, _, body in hook.got
+    ] == [("chat", True)]
+    daily.run()
+    assert len(hook.got) == 1
+
+
+def test_drift_that_comes_and_goes_pages_once_and_its_end_waits_for_a_quiet_week(daily, hook):
+    for day, letters in (1, "D"), (2, "."), (3, "D"), (4, "......"):
+        live(daily, letters, day)
+    assert len(hook.got) == 2
+    assert live(daily, ".", 10)["alerts"] == []
+    assert daily.rows("SELECT severity FROM notifications WHERE channel = 'PAGER' ORDER BY id") == [
+        ("critical",),
+        ("ok",),
+    ]
+
+
 def test_a_channel_that_is_added_later_hears_once_of_what_is_open(project, hook):
     live(project.start(time="at"), "F.F")
     for channels in ["CHAT"], ["CHAT", "PAGER"], ["CHAT", "PAGER"]:
         project.configure(notify=[{"env": name} for name in channels]).run()
-    assert [(channel, body[:25]) for channel, _, body in hook.got] == [
-        (channel, "Alert 2, since 2026-03-03") for channel in ["chat", "pager"]
+    assert [(channel, body[:34]) for channel, _, body in hook.got] == [
+        (channel, "Alert 2 (with 1), since 2026-03-03") for channel in ["chat", "pager"]
     ]
 
 
@@ -47,7 +75,7 @@ def test_the_same_file_twice_is_one_notification(daily, hook):
 def test_a_backfill_sends_a_summary_and_pages_nobody_for_what_is_over(daily, hook):
     live(daily, "F.F.F.")
     assert hook.got == [
-        ("chat", "loans: resolved alerts", "3 incidents came and went; `ssa alerts --all` lists every one.")
+        ("chat", "loans: resolved alerts", "1 incident came and went; `ssa alerts --all` lists every one.")
     ]
 
 

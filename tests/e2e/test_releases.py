@@ -106,6 +106,16 @@ def test_new_rows_join_the_stored_days_months_and_alerts(without_sources):
     assert ("drift", "debt", "2026-03-07") in project.alerts("kind", "variable", "last_batch")
 
 
+def test_an_alert_that_the_release_told_of_is_not_told_again_and_its_end_is(without_sources):
+    project, _ = run_both(without_sources)
+    assert project.rows("SELECT count(*) FROM notifications") == [(1,)]
+    (without_sources / "incoming/bad.csv").unlink()
+    project.run()
+    assert project.rows("SELECT body FROM notifications WHERE id > 1") == [
+        ("Alert 5 is over (schema: debt). The file was mended or removed.",)
+    ]
+
+
 def test_detectors_look_back_on_the_stored_events(without_sources):
     project, stored = Project(without_sources, "logins.yaml"), logins.logins(360, 1, days=3)
     later = logins.logins(120, 2, days=1)

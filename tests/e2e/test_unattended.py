@@ -79,10 +79,11 @@ def test_failures_are_one_alert_and_are_told_even_if_the_store_is_what_fails(pro
     project.ssa("baseline")
     assert (project.alerts("kind", "state"), len(hook.got)) == ([("failure", "open")], 1)
     health.note_failure(config, "The model has changed", "ModelError")
-    assert (scheduled(project), len(hook.got)) == ([("failure", "resolved")] * 2, 2)
+    assert (scheduled(project), len(hook.got)) == ([("failure", "resolved")] * 2, 3)
+    assert hook.got[2][2] == "Alert 2 is over (failure). A later run succeeded."
     (project.folder / "ssa-data/store.duckdb").write_text("not a database" * 1000)
     health.note_failure(config, "third", "OSError")
-    assert "third" in hook.got[2][2]
+    assert "third" in hook.got[3][2]
 
 
 def test_a_scheduled_run_waits_for_a_fresh_file_and_leaves_one_that_is_still_growing(project):

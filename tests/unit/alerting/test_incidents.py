@@ -1,13 +1,16 @@
+from dataclasses import replace
+
 import pytest
 
 from ssa.alerting.incidents import track
+from ssa.alerting.signals import Signal
 from tests.unit.alerting.timelines import DEBT, INCOME, april, days, month, said
 
 
 def spells(timeline, closed=()):
-    """Each incident's severity, its batches and the batch that ended it, without the year."""
+    """Each incident's worst severity, its batches and the batch that ended it, without the year."""
     return [
-        (i.severity, [batch[5:] for batch in i.evidence], i.ended_by and i.ended_by[5:])
+        (i.worst, [batch[5:] for batch in i.evidence], i.ended_by and i.ended_by[5:])
         for i in track(timeline, closed)
     ]
 
@@ -43,9 +46,26 @@ def test_a_month_adds_only_what_its_days_did_not_show_and_ends_only_what_it_show
 
 def test_each_cause_has_its_own_incident_with_its_latest_detail():
     assert [(i.cause, i.detail, i.ended_by) for i in track(days("wbi"))] == [
-        (DEBT, said("Seen in 2026-03-02."), "2026-03-03"),
-        (INCOME, said("Seen in 2026-03-03."), None),
+        (DEBT, said("Seen in 2026-03-02.", "warning"), "2026-03-03"),
+        (INCOME, said("Seen in 2026-03-03.", "warning"), None),
     ]
+
+
+@pytest.mark.parametrize(
+    ("timeline", "eased"),
+    [
+        (days("c-"), True),
+        (days("c-c"), False),
+        (days("w-"), False),
+        (days("c-."), False),
+        (days("c") + month("-"), False),
+        (month("c") + april("-"), False),
+        (month("w") + april("c."), True),
+        ([*days("c"), replace(days("-f")[1], signals=[Signal(DEBT), *days("f")[0].signals])], False),
+    ],
+)
+def test_a_critical_incident_eases_when_batches_of_its_kind_stop_alerting(timeline, eased):
+    assert track(timeline)[0].eased == eased
 
 
 def test_evidence_that_a_person_has_dealt_with_opens_nothing():

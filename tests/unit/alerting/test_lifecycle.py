@@ -1,55 +1,14 @@
 import random
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
-from ssa.alerting.details import Ending, Failure
-from ssa.alerting.incidents import Incident, track
-from ssa.alerting.lifecycle import Lifecycle
-from ssa.alerting.refresh import with_refresh
+from ssa.alerting.alert import by_cause
+from ssa.alerting.details import Ending
 from ssa.alerting.signals import Cause
-from ssa.wording.alerts import describe
-from tests.unit.alerting.timelines import april, days, month, said
-
-
-class Alerts:
-    """Stands in for the table. Each event comes an hour after the last."""
-
-    def __init__(self):
-        self.rows, self.baseline, self.now = {}, 1, datetime(2026, 6, 1, tzinfo=UTC)
-
-    @property
-    def lifecycle(self):
-        self.now += timedelta(hours=1)
-        return Lifecycle(list(self.rows.values()), len(self.rows) + 1, self.baseline, self.now, describe)
-
-    def save(self, changed):
-        changed = {alert.id: alert for alert in changed}
-        self.rows |= changed
-        return list(changed)
-
-    def see(self, timeline):
-        lifecycle = self.lifecycle
-        return self.save(lifecycle.reconcile(track(with_refresh(timeline), lifecycle.closed_by_hand)))
-
-    def acknowledge(self):
-        self.save([replace(self.rows[1], state="acknowledged")])
-
-    def resolve(self):
-        self.save([self.rows[1].resolved(self.now, "Known.", "ann")])
-
-    def fail(self, error, fingerprint, day="2026-03-01"):
-        incident = Incident(Cause("failure"), "critical", Failure(error), {day: f"{day} {error}"})
-        return self.save(self.lifecycle.hold_open(incident, fingerprint))
-
-    def reject(self, *files):
-        evidence = {file: f"digest of {file}" for file in files}
-        incident = Incident(Cause("schema", "debt"), "critical", said("Rejected."), evidence)
-        return self.save(self.lifecycle.reconcile([incident] if files else []))
-
-    def show(self, *fields):
-        return [tuple(getattr(alert, name) for name in fields) for alert in self.rows.values()]
+from tests.unit.alerting.table import Alerts
+from tests.unit.alerting.timelines import QUIET, april, days, month
 
 
 @pytest.fixture
@@ -65,7 +24,7 @@ GONE, WITHDRAWN = "Gone by 2026-03-02.", "The data no longer shows it."
     [
         ("w", [("open", "warning", None)]),
         ("w wc", [("open", "critical", None)]),
-        ("c cw", [("open", "critical", None)]),
+        ("c cw", [("open", "warning", None)]),
         ("w w.", [("resolved", "warning", GONE)]),
         ("w.", [("resolved", "warning", GONE)]),
         ("w .", [("resolved", "warning", WITHDRAWN)]),
@@ -81,7 +40,7 @@ GONE, WITHDRAWN = "Gone by 2026-03-02.", "The data no longer shows it."
         ("c acknowledge cw cwc", [("acknowledged", "critical", None)]),
         ("w acknowledge wc", [("open", "critical", None)]),
         ("w acknowledge w.", [("resolved", "warning", GONE)]),
-        ("w acknowledge w. ww", [("open", "warning", None)]),
+        ("w acknowledge w. ww", [("acknowledged", "warning", None)]),
         (".w acknowledge ww", [("acknowledged", "warning", None)]),
         # Resolved by hand
         ("w resolve w w.", [("resolved", "warning", "Known.")]),
@@ -102,7 +61,7 @@ def test_an_alert_keeps_its_opening_time_and_tells_its_latest_batch(alerts):
     opened = alerts.now
     assert alerts.see(days(".w-w")) == [1]
     assert alerts.show("opened_at", "first_batch", "last_batch", "message", "points", "next_step") == [
-        (opened, "2026-03-02", "2026-03-04", "Seen in 2026-03-04. Act.", ["Seen in 2026-03-04."], "Act.")
+        (opened, "2026-03-02", "2026-03-04", "Seen in 2026-03-04. Watch.", ["Seen in 2026-03-04."], "Watch.")
     ]
 
 
@@ -113,9 +72,17 @@ def test_an_alert_keeps_its_opening_time_and_tells_its_latest_batch(alerts):
         ("wi", [("drift", 1), ("drift", 2)]),
         ("cc", [("drift", 1), ("refresh", 1)]),
         ("x", [("feed", 1), ("drift", 2)]),
+        ("w-j", [("drift", 1), ("drift", 1)]),
+        ("g", [("feed", 1), ("feed", 1)]),
+        ("fg", [("feed", 1), ("feed", 2)]),
+        ("fr", [("feed", 1), ("rule", 1)]),
+        ("w" + "." * (QUIET - 1) + "w", [("drift", 1), ("drift", 1)]),
+        ("w" + "." * QUIET + "w", [("drift", 1), ("drift", 2)]),
+        ("wib", [("drift", 1), ("drift", 1), ("drift", 1)]),  # the return ties the first two
+        ("d.d", [("detector", 1), ("detector", 2)]),
     ],
 )
-def test_drift_in_the_same_batches_and_its_refresh_share_a_cause(alerts, letters, expected):
+def test_which_alerts_share_a_cause(alerts, letters, expected):
     alerts.see(days(letters))
     assert alerts.show("kind", "cause_id") == expected
 
@@ -187,15 +154,18 @@ def test_an_operational_alert_that_was_closed_by_hand_needs_new_evidence(alerts)
     assert alerts.fail("No disk", "disk", "2026-03-02") == [2]
 
 
+def random_timeline(rng):
+    def draw(count):
+        weights = [rng.choice([12, 60]), 2, 4, 4, 2, 2, 1, 1, 0.5, 0.5, 0.5, 0.5, 1]
+        letters = "".join(rng.choices(".-wcibIjfxgrs", weights, k=count))
+        return letters, "".join(rng.choices(" +v", [4, 24, 1], k=count))
+
+    return days(*draw(31)) + month(*draw(1)) + april(*draw(30)) + month(*draw(1), number=4)
+
+
 @pytest.mark.parametrize("seed", range(25))
 def test_day_by_day_ends_as_one_backfill_does_and_a_second_run_changes_nothing(seed):
-    rng = random.Random(seed)
-
-    def draw(count):
-        letters = "".join(rng.choices(".-wcibfxs", [12, 2, 4, 4, 2, 2, 0.3, 0.3, 1], k=count))
-        return letters, "".join(rng.choices(" +v", [4, 12, 1], k=count))
-
-    timeline = days(*draw(20)) + month(*draw(1)) + april(*draw(15)) + month(*draw(1), number=4)
+    timeline = random_timeline(random.Random(seed))
     daily, backfill = Alerts(), Alerts()
     for end in range(len(timeline)):
         daily.see(timeline[: end + 1])
@@ -206,3 +176,41 @@ def test_day_by_day_ends_as_one_backfill_does_and_a_second_run_changes_nothing(s
 
     assert untimed(daily) == untimed(backfill) != []
     assert daily.see(timeline) == backfill.see(timeline) == []
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_whatever_people_do_a_cause_agrees_with_itself_and_whoever_heard_of_it_hears_its_end(seed):
+    rng, alerts = random.Random(seed), Alerts()
+    timeline, waiting = random_timeline(rng), {"warning": set(), "critical": set()}
+
+    def check():
+        for cause in by_cause(alerts.lifecycle.unresolved):
+            assert len({(alert.severity, alert.next_step) for alert in cause}) == 1
+            assert cause[0].severity == min(alert.own_severity for alert in cause)
+        for least, news in alerts.notify().items():
+            for alert in news.ended if news else []:
+                cause = {other.id for other in alerts.lifecycle.of_cause(alert.cause_id)}
+                assert cause & waiting[least]
+                assert not any(alerts.rows[other].unresolved for other in cause)
+                waiting[least] -= cause
+            for alert in news.current if news else []:
+                assert alert.unresolved
+                waiting[least].add(alert.id)
+            known = {alerts.rows[told].cause_id for told in waiting[least]}
+            pressing = [a for a in alerts.rows.values() if a.state == "open" and a.severity == least]
+            assert {alert.cause_id for alert in pressing} <= known
+
+    for end in range(len(timeline)):
+        alerts.now += timedelta(1)
+        alerts.see(timeline[: end + 1])
+        check()
+        if (unresolved := alerts.lifecycle.unresolved) and rng.random() < 0.2:
+            until = rng.choice([None, alerts.now.date() + timedelta(rng.randrange(20))])
+            act, *arguments = rng.choice([[alerts.acknowledge], [alerts.resolve], [alerts.mute, until]])
+            act(*arguments, rng.choice(unresolved).id)
+            check()
+        alerts.see(timeline[: end + 1])
+        assert not any(alerts.notify().values())
+    alerts.save(alerts.lifecycle.supersede("Baseline 2."))
+    check()
+    assert waiting == {"warning": set(), "critical": set()}

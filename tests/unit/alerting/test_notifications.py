@@ -1,30 +1,8 @@
 import pytest
 
-from ssa.alerting.notifications import for_channel, unreported
-from tests.unit.alerting.timelines import alert
-
-TOLD = alert(1, notified="warning")
-TOLD_CRITICAL = alert(1, "critical", notified="critical")
-
-
-@pytest.mark.parametrize(
-    ("alerts", "ids"),
-    [
-        ([alert(1), alert(2)], [1, 2]),
-        ([TOLD], []),
-        ([alert(1, "critical", notified="warning")], [1]),
-        ([alert(1, notified="critical")], []),
-        ([alert(1), alert(2, "critical", cause_id=1)], [2]),
-        ([TOLD, alert(2, cause_id=1)], []),
-        ([TOLD, alert(2, "critical", cause_id=1)], [2]),
-        ([TOLD_CRITICAL, alert(2, "critical", "refresh", cause_id=1)], [2]),
-        ([alert(1, "critical"), alert(2, "critical", "refresh", cause_id=1)], [2]),
-        ([TOLD_CRITICAL, alert(2, "critical", "refresh", cause_id=1, notified="critical")], []),
-    ],
-)
-def test_a_cause_is_told_once_and_again_if_it_worsens_or_asks_for_a_refresh(alerts, ids):
-    assert [each.id for each in unreported(alerts)] == ids
-
+from ssa.alerting.notifications import for_channel
+from tests.unit.alerting.table import Alerts
+from tests.unit.alerting.timelines import QUIET, alert, days
 
 OVER = alert(3, "critical", state="resolved")
 
@@ -42,5 +20,61 @@ OVER = alert(3, "critical", state="resolved")
     ],
 )
 def test_a_channel_hears_its_severities_and_nobody_is_paged_for_what_is_over(alerts, least, expected):
-    news = for_channel(alerts, least)
+    news, _ = for_channel(alerts, least, {})
     assert (news and ([each.id for each in news.current], news.over, news.severity)) == expected
+
+
+def heard(story):
+    """What the chat and the pager hear each day. A is an acknowledgement, M a mute and R a resolution."""
+    alerts, letters, lines = Alerts(), "", {"warning": "", "critical": ""}
+    for letter in story:
+        if letter.isupper():
+            {"A": alerts.acknowledge, "M": alerts.mute, "R": alerts.resolve}[letter]()
+        else:
+            alerts.see(days(letters := letters + letter))
+        for least, news in alerts.notify().items():
+            lines[least] += news.severity[0] if news else " "
+    return tuple(line.rstrip() for line in lines.values())
+
+
+CALM, WAIT = "." * QUIET, " " * (QUIET - 1)
+
+
+@pytest.mark.parametrize(
+    ("story", "chat", "pager"),
+    [
+        # w is a warning, c a critical message, and o says that it is over.
+        ("wbwi", "w", ""),
+        ("wwcwcw", "w c", "  c"),
+        ("ccc", "cc", "cc"),  # the second asks for a refresh
+        ("w" + CALM, f"w{WAIT}o", ""),
+        ("cw" + CALM, f"c {WAIT}o", f"c {WAIT}o"),
+        ("ff.", "c o", "c o"),
+        # It comes and goes.
+        ("c.c..c" + CALM, f"c     {WAIT}o", f"c     {WAIT}o"),
+        (f"c{CALM}c", f"c{WAIT}oc", f"c{WAIT}oc"),
+        ("f.f.f.f" + CALM, f"coc    {WAIT}o", f"coc    {WAIT}o"),
+        # A person acts.
+        ("fRf", "coc", "coc"),
+        ("c.cRc", "c  oc", "c  oc"),
+        ("cAc", "c c", "c c"),
+        ("cMcc", "c", "c"),
+        ("fM.", "c o", "c o"),
+        ("cwAc", "c  c", "c  c"),
+        ("wMwc", "w  c", "   c"),
+        ("cMf", "c c", "c c"),
+    ],
+)
+def test_a_cause_is_told_once_again_if_it_gets_worse_and_its_end_to_those_who_heard(story, chat, pager):
+    assert heard(story) == (chat, pager)
+
+
+def test_a_channel_that_comes_later_is_not_told_of_an_end_or_of_what_is_muted():
+    alerts = Alerts()
+    alerts.see(days("x"))
+    alerts.mute()
+    alerts.notify()
+    news, told = for_channel(list(alerts.rows.values()), "critical", {})
+    assert ([alert.id for alert in news.current], told) == ([2], {2: "critical"})
+    alerts.see(days("xw"))
+    assert for_channel(list(alerts.rows.values()), "critical", told) == (None, told)

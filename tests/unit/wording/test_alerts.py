@@ -38,6 +38,11 @@ QUOTING = [
         "Retrain the model",
     ),
     (
+        details.Eased("2026-03-02", RANGE),
+        f"It has eased since 2026-03-02, which showed: {RANGE_WORDS}.",
+        "Keep an eye on it;",
+    ),
+    (
         details.DetectorHits("logins", "2026-03-01", 3, 2, RECORD, 9.5, "new device"),
         "logins reached its alert level on 3 events in 2026-03-01. The highest scored 9.5: new device.",
         "Review them",
@@ -110,6 +115,18 @@ SEEN = {"message": "Seen.", "first_batch": "2026-03-01"}
 )
 def test_a_notification_in_words(current, over, title, lines):
     assert notification("loans", Notification(current, over)) == (f"loans: {title}", "\n\n".join(lines))
+
+
+def test_an_end_in_words():
+    ended = [
+        alert(2, cause_id=1, resolution="Gone by 2026-03-02."),
+        alert(3, kind="refresh", resolution="Retrained.", resolved_by="ann"),
+    ]
+    assert notification("loans", Notification([], 0, ended)) == (
+        "loans: resolved alerts",
+        "Alert 2 (with 1) is over (drift). Gone by 2026-03-02.\n\n"
+        "Alert 3 is over (refresh). ann resolved it: Retrained.",
+    )
 
 
 def test_a_long_notification_counts_the_rest():
