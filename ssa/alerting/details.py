@@ -46,6 +46,13 @@ class Cleared(NamedTuple):
     drift: "Detail"
 
 
+class Eased(NamedTuple):
+    """What was critical in `batch` goes on, below the alert level."""
+
+    batch: str
+    was: "Detail"
+
+
 class DetectorHits(NamedTuple):
     """One batch's alerting hits, and the highest of them."""
 
@@ -93,6 +100,7 @@ Detail: TypeAlias = (
     | Finding
     | RefreshTrigger
     | Cleared
+    | Eased
     | DetectorHits
     | Rejection
     | Silence

@@ -29,7 +29,11 @@ class Conditions:
     lost_ratios: float = 0.0
     """The share of debt-to-income ratios that the feed drops."""
     stress: float = 0.0
-    """From 0 to 1: applicants carry more debt and fall behind more often, and new jobs are less safe."""
+    """From 0 to 1: applicants carry more debt and fall behind more often. The model allows for both."""
+    odds: float = 1.0
+    """Multiplies every applicant's odds of going bad."""
+    layoffs: float = 0.0
+    """From 0 to 1: applicants in new jobs become far less safe, and the others safer."""
 
 
 def applications(rng: np.random.Generator, size: int, now: Conditions) -> pd.DataFrame:
@@ -61,7 +65,8 @@ def applications(rng: np.random.Generator, size: int, now: Conditions) -> pd.Dat
         + 0.3 * (book["DEBTINC"] - 40).clip(lower=0)
         + 0.5 * book["JOB"].isin(["Sales", "Self"])
         - 0.6
-        + now.stress * 1.2 * (book["YOJ"] < 4)
+        + np.log(now.odds)
+        + now.layoffs * (3 * (book["YOJ"] < 4) - 1)
     )
     bad = rng.random(size) < 1 / (1 + np.exp(-log_odds))
     # As in HMEQ, applicants who give no ratio are far more likely to default.
@@ -73,18 +78,23 @@ def applications(rng: np.random.Generator, size: int, now: Conditions) -> pd.Dat
 
 
 def conditions(day: date) -> Conditions:
-    """Calm weeks, a harmless shift, a one-day feed fault, then lasting drift."""
+    """The conditions that `STORY` tells of."""
+    if date(2026, 10, 12) <= day <= date(2026, 10, 18):
+        return Conditions(stress=0.8)
     if date(2026, 10, 26) <= day <= date(2026, 11, 6):
         return Conditions(loan_scale=1.35)
     if day == date(2026, 11, 17):
         return Conditions(lost_ratios=0.47)
-    return Conditions(stress=float(np.clip((day - date(2026, 11, 30)).days / 10, 0, 1)))
+    downturn = float(np.clip((day - date(2026, 11, 30)).days / 10, 0, 1))
+    return Conditions(stress=downturn, odds=2.5 if day >= date(2026, 11, 18) else 1, layoffs=downturn)
 
 
 STORY = [
     ("1 Oct", "calm weeks"),
+    ("12 Oct", "a week of riskier applicants, about whom the model is still right"),
     ("26 Oct", "a promotion brings larger loans for twelve days, which the model hardly minds"),
     ("17 Nov", "the feed loses debt-to-income ratios for one day"),
-    ("1 Dec", "applicants start to carry more debt, and it lasts"),
-    ("Later", "the outcomes confirm it; a retrained model wins, and gets a new baseline"),
+    ("18 Nov", "everyone's odds of going bad rise, which only the outcomes show: recalibrate"),
+    ("1 Dec", "applicants carry more debt, and new jobs become unsafe: retrain"),
+    ("Later", "a retrained model wins, and gets a new baseline"),
 ]

@@ -43,6 +43,8 @@ reasons:
 LAST_WEEK = date(2026, 12, 25)
 HIGHEST = """SELECT id, forecast, effect, reason FROM reasons WHERE batch = '2026-12-31' AND rank <= 2
     ORDER BY forecast DESC, row, rank LIMIT 6"""
+ADVICE = """SELECT batch AS "Week to", action AS "Advice", summary AS "Why" FROM refresh_advice
+    WHERE batch IN ('2026-10-18', '2026-11-29', '2026-12-27') ORDER BY batch"""
 
 
 def create(folder: Path) -> Path:
