@@ -65,12 +65,14 @@ def applications(rng: np.random.Generator, size: int, now: Conditions) -> pd.Dat
         + 0.3 * (book["DEBTINC"] - 40).clip(lower=0)
         + 0.5 * book["JOB"].isin(["Sales", "Self"])
         - 0.6
-        + np.log(now.odds)
-        + now.layoffs * (3 * (book["YOJ"] < 4) - 1)
     )
     bad = rng.random(size) < 1 / (1 + np.exp(-log_odds))
     # As in HMEQ, applicants who give no ratio are far more likely to default.
     withheld = rng.random(size) < np.where(bad, 0.62, 0.11)
+    if now.odds != 1 or now.layoffs:  # these show in the outcomes alone, so those are drawn again
+        log_odds += np.log(now.odds * np.where(withheld, 0.62 / 0.11, 0.38 / 0.89))
+        log_odds += now.layoffs * (3 * (book["YOJ"] < 4) - 1)
+        bad = rng.random(size) < 1 / (1 + np.exp(-log_odds))
     book["DEBTINC"] = book["DEBTINC"].mask(withheld | (rng.random(size) < now.lost_ratios))
     for name, share in BLANKS.items():
         book[name] = book[name].mask(rng.random(size) < share)

@@ -31,7 +31,7 @@ def summary(
     interval = f"95% interval: {_signed(gain.low)} to {_signed(gain.high)}"
     sentences = [f"{_OPENINGS[advice.action]} would remove {removed} of the loss ({interval})"]
     if advice.action in STEPS and worth > 0:
-        sentences.append(f"That is worth about {number(worth, 2)} on this period's records")
+        sentences.append(f"That is worth about {number(float(f'{worth:.2g}'))} on this period's records")
     if math.isfinite(change := sum(parts)) and abs(change) >= 0.01:
         named = [
             f"{_signed(part)} from {name}"
