@@ -2,10 +2,12 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from sklearn import metrics
+from sklearn.base import clone
 
 from benchmarks import damage
 from benchmarks.datasets import TARGET, forecast
@@ -22,7 +24,9 @@ class Case:
     column: str | None
     batch: pd.DataFrame
     harmful: bool | None
-    """None between the two limits."""
+    """None between the two limits. A population is harmful if a refresh would pay."""
+    harder: bool = False
+    """The model's metrics are materially worse on this population, whether or not it is wrong."""
 
 
 def performance(data, model, rows, weights=None):
@@ -39,11 +43,27 @@ def is_harmful(before, after):
     return True if fall >= 0.02 or rise >= 0.10 else False if fall < 0.005 and rise < 0.02 else None
 
 
+def refresh_pays(data, model, column, name):
+    """Fit the same learner again on training rows of a population, and compare the two on its unseen rows."""
+    known, unseen = (population(data, rows[column], name) for rows in (data.training, data.unseen))
+    inputs, outcomes = data.training[data.inputs], data.training[TARGET]
+    refreshed = clone(model).fit(inputs, outcomes, sample_weight=known / known.mean())
+    old, new = (performance(data, each, data.unseen, unseen) for each in (model, refreshed))
+    rise, fall = new[0] - old[0], 1 - new[1] / old[1]
+    return True if fall >= 0.05 else False if fall < 0.02 and rise < 0.01 else None
+
+
+def population(data, column, name):
+    return damage.population_weights(column, generator(data, name))
+
+
+def generator(data, name):
+    return np.random.default_rng(zlib.crc32(f"{data.name} {name}".encode()))
+
+
 def cases(data, model):
     unseen, before = data.unseen, performance(data, model, data.unseen)
-
-    def random(name):
-        return np.random.default_rng(zlib.crc32(f"{data.name} {name}".encode()))
+    random = partial(generator, data)
 
     def batch(rows, rng, weights=None):
         size = min(rng.choice(SIZES), len(rows) if weights is None else len(rows) // 2)
@@ -67,5 +87,6 @@ def cases(data, model):
             name = f"population {column} {number}"
             rng = random(name)
             weights = damage.population_weights(unseen[column], rng)
-            harmful = is_harmful(before, performance(data, model, unseen, weights))
-            yield Case(name, "population", column, batch(unseen, rng, weights), harmful)
+            harder = bool(is_harmful(before, performance(data, model, unseen, weights)))
+            pays = refresh_pays(data, model, column, name)
+            yield Case(name, "population", column, batch(unseen, rng, weights), pays, harder)

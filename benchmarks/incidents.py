@@ -44,7 +44,7 @@ def results(name, folder):
     for number, case in enumerate(batches):
         batch = logged(case.batch, model)
         compared = {way: baseline.compare(batch) for way, baseline in baselines.items()}
-        row = {"set": name, "family": case.family, "harmful": case.harmful}
+        row = {"set": name, "family": case.family, "harmful": case.harmful, "harder": case.harder}
         row |= {way: result.status == "critical" for way, result in compared.items()}
         for peer, calls in answers.items():
             row |= {f"{peer}, {rule}": call for rule, call in calls[number].items() if isinstance(call, bool)}
@@ -89,7 +89,10 @@ def main(folder):
         .T
     )
 
-    truth = populations["harmful"].map({True: "Harmful", False: "Harmless"}).fillna("Between")
+    truth = populations["harmful"].map({True: "A refresh pays", False: "It does not"}).fillna("Between")
+    truth = truth.mask(
+        (truth == "It does not") & populations["harder"], "It does not, though the mix is harder"
+    )
     print_table(
         populations.groupby(truth).agg(
             Batches=(OURS, "size"), Drifted=("reported", "sum"), Critical=(OURS, "sum")

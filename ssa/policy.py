@@ -13,6 +13,8 @@ class Policy:
     # Effect sizes. One scale serves wherever a share of rows has to be called small or large.
     negligible_share: float = 0.001
     """Treated as none, while keeping logarithms and inverses finite: PSI's floor, and a thin pocket."""
+    thin_share: float = 0.01
+    """A tail or a level with no more of training is barely covered: a model learns little from so few."""
     small_share: float = 0.05
     """Enough rows to speak of: a segment that may alert, or the exceptions that a stuck column may have."""
     material_share: float = 0.1
@@ -53,6 +55,8 @@ class Policy:
     """Training's oddest periods are left out of what is usual, since a holiday would hide real faults."""
     seasonal_margin: float = 1.2
     """Room above the usual, since a new day is often odder than any before. It halves the false alarms."""
+    unseasonal_share: float = 0.5
+    """A season explains most of a shift. If comparable days leave this share of its PSI, it is a trend."""
     max_periods: int = 400
     """Bounds the work on many years of days, and leaves one year whole."""
 
@@ -75,6 +79,8 @@ class Policy:
     """A bad join needs this many standard errors as well as `alpha`, since fits have long tails."""
     join_explains: float = 0.6
     """After other edits, which disturb every fit, a bad join must explain this share of what is left."""
+    agreement: float = 0.5
+    """Logged forecasts are mismatched if their correlation with the inputs is under this, and has halved."""
 
     # Impact.
     replay_rows: int = 6_000

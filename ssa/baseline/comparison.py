@@ -128,6 +128,7 @@ def _drift_row(decision: Decision, place: int) -> Row:
         "harm": harm.value if harm else math.nan,
         "harm_metric": harm.metric if harm else None,
         "loss_rise": harm.loss_rise if harm else math.nan,
+        "excess_loss": math.nan if not harm or harm.excess_loss is None else harm.excess_loss,
         "alpha": test.alpha,
         **{name: getattr(test.limits, name) for name in _LIMITS},
         "rule": decision.rule.name,

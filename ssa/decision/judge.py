@@ -1,6 +1,6 @@
 """The five steps from a batch's profile to its verdict: test, data issues, root cause, impact, decision."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -10,7 +10,7 @@ from ssa.arrays import Score
 from ssa.config.thresholds import Thresholds
 from ssa.decision.rules import Evidence, decide
 from ssa.decision.verdict import Verdict
-from ssa.drift import data_issues
+from ssa.drift import data_issues, holdout
 from ssa.drift.fitted import Fitted
 from ssa.drift.testing import run_tests
 from ssa.impact.assessment import assess
@@ -54,27 +54,38 @@ class Judge:
         if verdict.status == "insufficient":
             return verdict
         parts = sorted(profile.slices.items())
-        slices = {key: self._verdict(key, part, thresholds, {}, len(parts)) for key, part in parts}
+        moved = {d.name for d in verdict.decisions if d.test.drifted_before_allowance}
+        slices = {key: self._verdict(key, part, thresholds, {}, len(parts), moved) for key, part in parts}
         estimate = partial(self._estimator.estimate, profile, threshold)
         return replace(verdict, slices=slices, measured=self.fitted.labelled.measured, estimate=estimate)
 
     def _verdict(
-        self, key: Slice | None, profile: Profile, thresholds: Thresholds, rules: Rules, slices: int = 1
+        self,
+        key: Slice | None,
+        profile: Profile,
+        thresholds: Thresholds,
+        rules: Rules,
+        slices: int = 1,
+        moved: Collection[str] = (),
     ) -> Verdict:
-        """The five steps for the whole batch, or for one of so many `slices`."""
+        """The five steps for the whole batch, or for one of so many `slices`. `moved` is of the whole."""
         replay, min_rows = self._replays[key], self.min_rows(thresholds)
         tests = run_tests(replay.fitted, profile, thresholds, min_rows, slices)
         if profile.rows < min_rows:
             return Verdict(profile.rows, min_rows, decide(list(map(Evidence, tests))))
 
         issues = data_issues.inspect(replay.fitted, profile, tests)
+        odd = (test for test in tests if test.significant or test.outside or issues[test.name].fault)
+        usual = {test.name for test in odd if holdout.resembles(replay.fitted, profile.sample, test)}
+        tests = [replace(test, suppressed="like_holdout") if test.name in usual else test for test in tests]
+        issues |= dict.fromkeys(usual, data_issues.DataIssues())
         findings = list(data_issues.of_batch(profile, tests[-1].drift, rules))
         if len(replay.fitted.labelled.validation) < POLICY.min_sample:  # too few rows to replay anything on
             evidence = [Evidence(t, issues[t.name], RootCause.apparent(issues[t.name])) for t in tests]
             return Verdict(profile.rows, min_rows, decide(evidence), findings)
 
         replay, alpha = replay.on(profile.days), thresholds.alpha / slices
-        diagnosis = diagnose(replay, profile, tests, issues, alpha)
+        diagnosis = diagnose(replay, profile, tests, issues, alpha, moved)
         impacts = assess(replay, profile.sample, tests, diagnosis)
         evidence = [Evidence(t, issues[t.name], diagnosis.causes[t.name], impacts[t.name]) for t in tests]
         decisions = decide(evidence)

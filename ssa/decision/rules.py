@@ -46,7 +46,7 @@ def _material_harm(e: Evidence) -> bool:
 
 
 def _large_drift_harm_unknown(e: Evidence) -> bool:
-    return e.test.matters and e.test.large and not e.impact.harm
+    return e.test.matters and e.test.large and not e.impact.harm and not e.impact.uncovered
 
 
 def _slight_join(e: Evidence) -> bool:
@@ -59,12 +59,16 @@ RULES: tuple[Rule[Evidence, Status], ...] = (
     Rule("reported_by_input", "ok", lambda e: e.input_alerts and not e.test.drifted and not e.cause.fault),
     Rule("material_harm", "critical", _material_harm),
     Rule("leads_material_total", "critical", lambda e: e.impact.leads_total),
+    Rule("uncovered_population", "critical", lambda e: e.impact.exposed),
     Rule("blatant_fault_harm_unknown", "critical", lambda e: e.cause.blatant and not e.impact.harm),
     Rule("large_drift_harm_unknown", "critical", _large_drift_harm_unknown),
     Rule("outside_training", "warning", lambda e: e.test.outside),
+    Rule("wild_values", "warning", lambda e: e.issues.wild),
+    Rule("lasting_shift", "warning", lambda e: e.test.matters and e.test.trend and e.test.drifted),
     Rule("watched_drift", "warning", lambda e: e.test.matters and e.test.drifted),
     Rule("watched_feed_fault", "warning", lambda e: e.test.matters and e.cause.fault and not _slight_join(e)),
     Rule("unwatched_drift", "ok", lambda e: e.test.drifted),
+    Rule("like_holdout", "ok", lambda e: e.test.suppressed == "like_holdout"),
     Rule("overconfident_baseline", "ok", lambda e: replace(e.test, suppressed=None).drifted),
     Rule("seasonal_variation", "ok", lambda e: e.test.drifted_before_allowance),
     Rule("no_material_change", "ok", lambda _: True),

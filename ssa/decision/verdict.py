@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from ssa.decision.rules import Decision
 from ssa.decision.status import Status, worst
-from ssa.drift.findings import BadJoin, FailedRule, Finding, ThinPockets, WithinSegment
+from ssa.drift.findings import BadJoin, FailedRule, Finding, Mismatch, ThinPockets, WithinSegment
 from ssa.impact.replay import Harm
 from ssa.performance.estimates import Estimate
 from ssa.profiling.distribution import Slice
@@ -16,7 +16,7 @@ from ssa.profiling.distribution import Slice
 class Doubt(NamedTuple):
     """Why the estimates cannot be relied on."""
 
-    reason: Literal["broken", "outside_training", "no_overlap", "pattern", "no_holdout"]
+    reason: Literal["broken", "outside_training", "no_overlap", "unexplained", "pattern", "no_holdout"]
     variable: str | None = None
 
 
@@ -55,6 +55,8 @@ class Verdict:
             join = [decision.cause.fault] if isinstance(decision.cause.fault, BadJoin) else []
             for finding in [*join, *decision.issues.findings]:
                 findings.setdefault(finding, finding.feed_fault and decision.cause.kind != "population")
+        if isinstance(fault := self.decisions[-1].cause.fault, Mismatch):
+            findings[fault] = True
         return findings | dict.fromkeys(self.batch_findings, False)
 
     @property
@@ -72,10 +74,12 @@ class Verdict:
         for d in self.decisions:
             if d.alerting and d.cause.kind in {"feed", "values"}:
                 return Doubt("broken", d.cause.fault.variable if d.cause.fault else d.name)
-            if d.test.watched and d.test.outside:
+            if d.test.outside and (d.test.watched or d.impact.uncovered) and not d.test.is_forecast:
                 return Doubt("outside_training", d.name)
             if d.alerting and d.cause.kind == "population" and not d.impact.harm:
                 return Doubt("no_overlap")
+            if d.alerting and d.test.is_forecast and not d.impact.harm:
+                return Doubt("unexplained")
         if any(isinstance(finding, ThinPockets | WithinSegment) for finding in self.batch_findings):
             return Doubt("pattern")
         return None if self.measured else Doubt("no_holdout")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ssa.arrays import Floats, Values
-from ssa.drift import findings
+from ssa.drift import findings, statistics
 from ssa.drift.findings import Finding
 from ssa.drift.fitted import Fitted
 from ssa.drift.testing import DriftTest
@@ -27,6 +27,11 @@ class DataIssues:
     blatant: bool = False
     """That fault is beyond doubt."""
 
+    @property
+    def wild(self) -> bool:
+        """Whether some values are further out than any trend or tail would take them."""
+        return any(isinstance(finding, findings.OutOfRange) and finding.wild for finding in self.findings)
+
 
 def inspect(fitted: Fitted, profile: Profile, tests: Sequence[DriftTest]) -> dict[str, DataIssues]:
     """Each variable's data issues, by its name."""
@@ -34,13 +39,16 @@ def inspect(fitted: Fitted, profile: Profile, tests: Sequence[DriftTest]) -> dic
     for test in tests:
         seen = list(_findings(test, sample[test.name]))
         blatant = next((f for f in seen if f.blatant and _comes_from_feed(fitted, test, f)), None)
-        if test.within_season and not test.outside and not blatant:
+        if test.within_season and not test.outside and not blatant and not DataIssues(tuple(seen)).wild:
             seen = [f for f in seen if not f.feed_fault and not isinstance(f, findings.Constant)]
+        if not test.is_forecast and any(_is_daily_value(fitted, test, f) for f in seen):
+            seen = [f for f in seen if not isinstance(f, findings.Spike | findings.Constant)]
         fault = blatant or next((finding for finding in seen if finding.feed_fault), None)
         if shared := vanished.get(test.name):
             seen.append(shared)
             # Vanished blanks explain a change only if the values themselves have stayed put.
-            fault = fault or (None if test.adjusted.ks >= test.limits.ks_warning else shared)
+            explains = shared.feed_fault and not test.adjusted.ks >= test.limits.ks_warning
+            fault = fault or (shared if explains else None)
         issues[test.name] = DataIssues(tuple(seen), fault, blatant is not None)
     return issues
 
@@ -80,6 +88,11 @@ def _comes_from_feed(fitted: Fitted, test: DriftTest, finding: Finding) -> bool:
     return isinstance(finding, findings.OutOfRange) or not fitted.is_daily(test.name)
 
 
+def _is_daily_value(fitted: Fitted, test: DriftTest, finding: Finding) -> bool:
+    """A day of a daily rate is one value, however many rows repeat it."""
+    return isinstance(finding, findings.Spike) and not test.outside and fitted.is_daily(test.name)
+
+
 def _vanished_blanks(tests: Sequence[DriftTest]) -> dict[str, Finding]:
     """One finding, shared by the inputs that had blanks and have none, if that is beyond chance for any."""
     inputs = [test for test in tests if not test.is_forecast]
@@ -91,7 +104,8 @@ def _vanished_blanks(tests: Sequence[DriftTest]) -> dict[str, Finding]:
     named = sure if any(test.drift.blanks.count for test in inputs) else gone
     shares = sorted(((test.name, test.adjusted.blanks.before) for test in named), key=lambda pair: -pair[1])
     only = named[0].name if len(named) == 1 else None
-    return dict.fromkeys(dict(shares), findings.VanishedBlanks(only, 0, 0.0, tuple(shares), feed_fault=True))
+    fault = sum(share for _, share in shares) >= POLICY.small_share
+    return dict.fromkeys(dict(shares), findings.VanishedBlanks(only, 0, 0.0, tuple(shares), feed_fault=fault))
 
 
 def _blanks(test: DriftTest) -> Iterator[Finding]:
@@ -122,8 +136,15 @@ def _spikes(test: DriftTest, sample: Floats) -> Iterator[Finding]:
         # A value that already filled most rows is just growing more common.
         if rate.before < 0.5 and rate.rose(POLICY.large_share, test.level):
             stuck = rate.count >= (1 - POLICY.small_share) * (drift.rows - drift.blanks.count)
-            extent = rate.count, rate.after, rate.before
-            yield findings.Spike(test.name, *extent, value, feed_fault=True, blatant=stuck)
+            if stuck or _stands_out(sample, test.level):
+                extent = rate.count, rate.after, rate.before
+                yield findings.Spike(test.name, *extent, value, feed_fault=True, blatant=stuck)
+
+
+def _stands_out(sample: Floats, level: float) -> bool:
+    """Among a day's few temperatures, or the few rates of a rate card, some value is bound to be common."""
+    counts = np.unique(sample[~np.isnan(sample)], return_counts=True)[1]
+    return bool(len(counts)) and statistics.dominance_p(counts) < level
 
 
 def _out_of_range(test: DriftTest, sample: Floats) -> Iterator[Finding]:
@@ -137,7 +158,22 @@ def _out_of_range(test: DriftTest, sample: Floats) -> Iterator[Finding]:
         rescaled = beyond.rose(test.limits.outside, test.level) and _is_rescaled(drift)
         blatant = rescaled and _is_mostly_rescaled(drift, sample)
         extent = beyond.count, beyond.after, (low, high), farthest
-        yield findings.OutOfRange(test.name, *extent, feed_fault=rescaled, blatant=blatant)
+        wild = not rescaled and _is_wild(test, sample)
+        yield findings.OutOfRange(test.name, *extent, wild, feed_fault=rescaled or wild, blatant=blatant)
+
+
+def _is_wild(test: DriftTest, sample: Floats) -> bool:
+    """Whether values lie several times the width of training's range beyond it, with nothing on the way.
+
+    One such value will do in a small batch. A tail that grows fills the gap, and an error code does not.
+    """
+    knots = test.drift.variable.grid.knots
+    if len(knots) < POLICY.min_sample:
+        return False
+    widths = np.maximum(knots[0] - sample, sample - knots[-1]) / (knots[-1] - knots[0])
+    far, very_far = (np.mean(widths >= factor) for factor in (POLICY.rescaled, POLICY.blatantly_rescaled))
+    apart = np.mean(widths > 1) <= 2 * far
+    return bool(apart and (far >= test.limits.outside or very_far >= POLICY.thin_share))
 
 
 def _is_rescaled(drift: Drift) -> bool:

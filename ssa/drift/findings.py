@@ -46,6 +46,14 @@ class Unscored(Finding):
 
 
 @dataclass(frozen=True)
+class Mismatch(Finding):
+    """Logged forecasts no longer follow their rows' inputs, or are `inverted` and run against them."""
+
+    kind = "mismatch"
+    inverted: bool
+
+
+@dataclass(frozen=True)
 class Blanks(Finding):
     """More rows are blank than in the baseline."""
 
@@ -77,6 +85,8 @@ class OutOfRange(Finding):
     kind = "range"
     bounds: tuple[float, ...]
     farthest: float
+    wild: bool = False
+    """Some are further out than any trend or tail would take them."""
 
 
 @dataclass(frozen=True)

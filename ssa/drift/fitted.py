@@ -1,6 +1,7 @@
 """What is fitted from a baseline's labelled rows. Each part is worked out on first use."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ from ssa.arrays import Array, Columns, Floats, Ints
 from ssa.drift.multivariate import Pockets
 from ssa.drift.relationships import Relationships
 from ssa.drift.seasonality import Seasonality
+from ssa.drift.statistics import ranks
 from ssa.drift.univariate import Drift
 from ssa.policy import POLICY
 from ssa.profiling.binning import Binning
@@ -27,16 +29,26 @@ class Fitted:
     distribution: Distribution
     labelled: LabelledRows
     whole: "Fitted | None" = None
+    also_related: frozenset[str] = frozenset()
+    """Inputs that `relationships` covers beside the most important."""
 
     def within(self, key: Slice) -> "Fitted":
         """The same for one slice."""
         return Fitted(self.distribution.within(key), self.labelled.within(key), self)
 
+    def relating(self, names: Sequence[str]) -> "Fitted":
+        """The same, with relationships that cover these inputs too, or the first of them if they are many."""
+        others = [name for name in names if name not in self.relationships.names][: POLICY.max_related_inputs]
+        if not others:
+            return self
+        return replace(self, whole=self.whole and self.whole.relating(others), also_related=frozenset(others))
+
     @cached_property
     def relationships(self) -> Relationships:
         if self.whole:
             return self.whole.relationships
-        return Relationships.fit(self.distribution.inputs, self._fitting_columns)
+        others = [variable for variable in self.distribution.inputs if variable.name in self.also_related]
+        return Relationships.fit([*self.leading.variables, *others], self._fitting_columns)
 
     @cached_property
     def pockets(self) -> Pockets:
@@ -64,6 +76,11 @@ class Fitted:
             for v, counts in zip(self.distribution.variables, profile.histograms, strict=True)
             if v.name in ratios
         }
+
+    def is_lasting(self, name: str, profile: Profile) -> bool:
+        """Whether a seasonal variable's shift is more than a few odd days could give."""
+        assert self.seasonality
+        return self.seasonality.is_lasting(name, profile.histograms, profile.days)
 
     def is_daily(self, name: str) -> bool:
         """Whether an input often has one value, or none, for the whole of a training day."""
@@ -105,10 +122,31 @@ class Fitted:
         return codes, self.relationships.fits(codes)
 
     @cached_property
+    def leading(self) -> Binning:
+        """The most important inputs' segments."""
+        return Binning(self.distribution.inputs[: POLICY.max_related_inputs])
+
+    @cached_property
     def segments(self) -> Binning:
         """The leading inputs' segments, and the forecast's."""
-        inputs, forecast = self.distribution.inputs, self.distribution.forecasts[0]
-        return Binning([*inputs[: POLICY.max_related_inputs], forecast.recut(SEGMENTS)])
+        return Binning([*self.leading.variables, self.distribution.forecasts[0].recut(SEGMENTS)])
+
+    def predicted_ranks(self, segments: Ints) -> Floats:
+        """The rank of the forecast that each row's leading inputs suggest, less the mean rank."""
+        return np.asarray(self._rank_slopes.take(segments[: len(self.leading.variables)]).sum(0))
+
+    @cached_property
+    def _rank_slopes(self) -> Floats:
+        """A ridge regression on training's segments."""
+        binning, rows = self.leading, self.labelled.fitting_rows
+        if self.whole:
+            return self.whole._rank_slopes
+        codes, centred = (
+            binning.codes(self._fitting_columns),
+            ranks(self.labelled.training.forecasts[:rows, 0]),
+        )
+        gram = rows * binning.pairs(codes) + POLICY.min_cell_rows * np.eye(binning.size)
+        return np.asarray(np.linalg.solve(gram, binning.indicators(codes).T @ (centred - 0.5)), np.float64)
 
     @cached_property
     def replay_segments(self) -> Ints:

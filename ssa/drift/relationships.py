@@ -32,8 +32,7 @@ class Relationships:
     @classmethod
     def fit(cls, inputs: Sequence[Variable], columns: Columns) -> "Relationships":
         """Fit each input's coarse bins on the others', by ridge regression."""
-        leading = inputs[: POLICY.max_related_inputs]
-        binning = Binning([variable.recut(POLICY.coarse_bins) for variable in leading])
+        binning = Binning([variable.recut(POLICY.coarse_bins) for variable in inputs])
         codes = binning.codes(columns)
         pairs = binning.pairs(codes)
         shares = pairs.diagonal().copy()

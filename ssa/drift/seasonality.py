@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -22,6 +23,9 @@ from ssa.profiling.grid import Histogram
 PERIOD_DAYS = [1, 7, 30]
 YEAR_DAYS = 365.25
 
+Reach: TypeAlias = Literal["all", "season", "neighbours"]
+"""Which days of the same kind a day is compared with: a season's are its neighbours in any year."""
+
 
 @dataclass(frozen=True, eq=False)
 class Seasonality:
@@ -31,7 +35,7 @@ class Seasonality:
     days: Array
     counts: Floats
     """As (days, bins)."""
-    _tolerances: dict[tuple[int, bool], Floats] = field(default_factory=dict)
+    _tolerances: dict[tuple[int, Reach], Floats] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, variables: Sequence[Variable], columns: Columns, days: Array) -> "Seasonality | None":
@@ -63,38 +67,50 @@ class Seasonality:
     def comparable(self, days: Array, batch_days: Collection[date]) -> Array:
         """Which of some days are like the batch's: of its season if training has it, and of its kinds."""
         wanted = np.array(sorted(batch_days), "datetime64[D]")
-        return np.asarray(_alike(wanted, days, self._has_season(wanted)).any(0))
+        return np.asarray(_alike(wanted, days, self._reach(wanted)).any(0))
 
-    def ratios(self, histograms: Sequence[Histogram], batch_days: Collection[date]) -> dict[str, float]:
+    def is_lasting(self, name: str, histograms: Sequence[Histogram], batch_days: Collection[date]) -> bool:
+        """Whether a batch covers weeks, or is further out than training's days are from their neighbours.
+
+        The allowance for a season includes any trend in training. That for neighbours does not.
+        """
+        # Where training has one date a month, each date stands for a month.
+        length = (max(batch_days) - min(batch_days)).days + np.median(np.diff(self.days).astype(int))
+        return bool(length >= POLICY.min_days) or self.ratios(histograms, batch_days, "neighbours")[name] > 1
+
+    def ratios(
+        self, histograms: Sequence[Histogram], batch_days: Collection[date], reach: Reach | None = None
+    ) -> dict[str, float]:
         """Each varying variable's distance from comparable days, where 1 is the most that is usual."""
         variables, days = self.binning.variables, np.array(sorted(batch_days), "datetime64[D]")
         counts = [v.bin_counts(h.dense(v.grid.size)) for v, h in zip(variables, histograms, strict=True)]
         comparable = self.comparable(self.days, batch_days)
         distances, noise = self._compare(np.concatenate(counts)[None], comparable[None])
-        spread = self._tolerance(int((days[-1] - days[0]).astype(int)) + 1, self._has_season(days))
+        spread = self._tolerance(int((days[-1] - days[0]).astype(int)) + 1, reach or self._reach(days))
         allowed = np.hypot(POLICY.seasonal_margin * spread, POLICY.sure * noise[0]) + POLICY.negligible_share
         ratios = (distances[0] / allowed).max(0).round(6).tolist()
         return {v.name: ratio for v, ratio in zip(variables, ratios, strict=True) if v.name in self.varying}
 
-    def _has_season(self, days: Array) -> bool:
-        return bool(_alike(days, self.days, True).sum(1).min() >= POLICY.min_comparable_days)
+    def _reach(self, days: Array) -> Reach:
+        has_season = _alike(days, self.days, "season").sum(1).min() >= POLICY.min_comparable_days
+        return "season" if has_season else "all"
 
-    def _tolerance(self, length: int, seasonal: bool) -> Floats:
+    def _tolerance(self, length: int, reach: Reach) -> Floats:
         """How far training's periods of this length stray from their comparable days, net of sampling."""
-        if (length, seasonal) not in self._tolerances:
+        if (length, reach) not in self._tolerances:
             inside = self._periods(length)
-            others = (inside @ _alike(self.days, self.days, seasonal).astype(np.float32) > 0) & (inside == 0)
+            others = (inside @ _alike(self.days, self.days, reach).astype(np.float32) > 0) & (inside == 0)
             usable = others.sum(1) >= POLICY.min_comparable_days
             # Training may be too short to hold such periods.
             if usable.sum() < POLICY.min_comparable_days and length > 1:
-                return self._tolerance(length // 2, seasonal)
+                return self._tolerance(length // 2, reach)
             if not usable.any():
-                return self._tolerance(length, False)
+                return self._tolerance(length, "all")
             distances, noise = self._compare(inside[usable] @ self.counts, others[usable])
             excess = np.sqrt((distances**2 - (POLICY.noise_multiple * noise) ** 2).clip(min=0))
             usual_share = max(1 - POLICY.odd_periods * length / len(self.days), 1 - POLICY.large_share)
-            self._tolerances[length, seasonal] = np.quantile(excess, usual_share, axis=0)
-        return self._tolerances[length, seasonal]
+            self._tolerances[length, reach] = np.quantile(excess, usual_share, axis=0)
+        return self._tolerances[length, reach]
 
     def _periods(self, length: int) -> Array:
         """Sliding runs of days as (runs, days), each with a 1 for the days in it."""
@@ -147,11 +163,13 @@ def _distance(gaps: Floats, variable: Variable) -> Floats:
     return np.asarray(gaps.sum(1) / (max(gaps.shape[1] - 1, 1) if variable.grid.numeric else 2))
 
 
-def _alike(some: Array, others: Array, seasonal: bool) -> Array:
+def _alike(some: Array, others: Array, reach: Reach) -> Array:
     """As (some, others). A weekend is like a weekend, unless there is no day of that kind to compare with."""
     same_kind = np.is_busday(some)[:, None] == np.is_busday(others)
     same_kind |= ~same_kind.any(1, keepdims=True)
-    if not seasonal:
+    if reach == "all":
         return np.asarray(same_kind)
-    apart = np.abs((some[:, None] - others).astype(np.int64)) % YEAR_DAYS
-    return np.asarray(same_kind & (np.minimum(apart, YEAR_DAYS - apart) <= POLICY.season_days))
+    apart = np.abs((some[:, None] - others).astype(np.int64))
+    if reach == "season":
+        apart = np.minimum(apart % YEAR_DAYS, -apart % YEAR_DAYS)
+    return np.asarray(same_kind & (apart <= POLICY.season_days))

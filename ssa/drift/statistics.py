@@ -74,6 +74,20 @@ def excess_p(count: int, rows: int, other_count: int, other_rows: int) -> float:
     return float(special.betainc(count, other_count + 1, rows / (rows + other_rows))) if count else 1.0
 
 
+def dominance_p(counts: Ints) -> float:
+    """The chance that one of so many values takes as large a share as the commonest: Fisher's (1929) g-test.
+
+    It counts distinct values and not rows, so it holds where rows share them, as with one hour's weather.
+    """
+    return min(float(len(counts) * (1 - counts.max() / counts.sum()) ** (len(counts) - 1)), 1)
+
+
+def ranks(values: Floats) -> Floats:
+    """Mid-ranks, between 0 and 1."""
+    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((counts.cumsum() - counts / 2)[inverse] / len(values))
+
+
 def holm(p_values: Floats) -> Floats:
     """P-values after Holm's (1979) step-down correction. A NaN is a test that was not made."""
     flat = p_values.ravel()

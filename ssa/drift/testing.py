@@ -40,8 +40,10 @@ class DriftTest:
     """The significance level of a single test: `alpha` over the number of variables."""
     watched: bool
     is_forecast: bool
-    suppressed: Literal["too_few_rows", "overconfident_baseline"] | None = None
+    suppressed: Literal["too_few_rows", "overconfident_baseline", "like_holdout"] | None = None
     """Why the tests are not to be believed, if they are not."""
+    trend: bool = False
+    """Training's own periods moved as far, but the shift is large and lasting, and no season explains it."""
 
     @property
     def name(self) -> str:
@@ -54,8 +56,8 @@ class DriftTest:
 
     @property
     def within_season(self) -> bool:
-        """Whether training's own days moved as far."""
-        return self.seasonal_ratio is not None and self.seasonal_ratio <= 1
+        """Whether training's own days moved as far, and this is no trend."""
+        return self.seasonal_ratio is not None and self.seasonal_ratio <= 1 and not self.trend
 
     @cached_property
     def outside(self) -> bool:
@@ -120,6 +122,8 @@ def run_tests(
         level = alpha / len(drifts)
         watched, is_forecast = drift.name in distribution.watched, i >= len(distribution.inputs)
         test = DriftTest(drift, adjusted, ratio, ks_p, chi2_p, limits, alpha, level, watched, is_forecast)
+        if test.within_season and _is_unseasonal(test):
+            test = replace(test, trend=fitted.is_lasting(test.name, profile))
         tests.append(replace(test, suppressed="too_few_rows") if profile.rows < min_rows else test)
     inputs, forecasts = tests[: len(distribution.inputs)], tests[len(distribution.inputs) :]
     if profile.rows >= min_rows and not _corroborated(inputs, forecasts):
@@ -127,6 +131,13 @@ def run_tests(
             if not distribution.held_out or test.seasonal_ratio is not None:
                 forecasts[i] = replace(test, suppressed="overconfident_baseline")
     return sorted(inputs, key=lambda test: (not test.watched, -test.adjusted.shift)) + forecasts
+
+
+def _is_unseasonal(test: DriftTest) -> bool:
+    """Whether a variable is far from the whole baseline, and comparable days leave much of that distance."""
+    whole, left = (drift.psi - drift.psi_noise for drift in (test.drift, test.adjusted))
+    large = whole >= test.limits.psi_critical and test.chi2_p_adjusted < test.alpha
+    return large and left >= POLICY.unseasonal_share * whole
 
 
 def _corroborated(inputs: Sequence[DriftTest], forecasts: Sequence[DriftTest]) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ssa.arrays import Ints
 from ssa.drift import statistics
+from ssa.policy import POLICY
 from ssa.profiling.bins import Variable
 from ssa.profiling.grid import Histogram
 
@@ -105,6 +106,18 @@ class Drift:
         """Rows unlike anything in training: those beyond it, and blanks where it had none."""
         beyond, blanks = self.beyond, self.blanks
         return self.rate(beyond.baseline_count, beyond.count + (0 if blanks.baseline_count else blanks.count))
+
+    @cached_property
+    def barely_covered(self) -> Rate:
+        """Rows in the tails or the levels that hold hardly any of training, or none."""
+        counts, most = self.variable.grid.counts, POLICY.thin_share * self.variable.rows
+        if self.variable.grid.numeric:
+            tails = np.minimum(counts[:-1].cumsum(), counts[-2::-1].cumsum()[::-1])
+            thin = np.append(tails, counts[-1]) <= most
+        else:
+            thin = (self.variable.counts[self.variable.bin_of_cell] <= most) | (counts == 0)
+        usual = counts[thin].sum() + (0 if self.variable.grid.numeric else self.variable.grid.singletons)
+        return self.rate(usual, self.cell_counts[thin].sum())
 
     def in_cell(self, cell: int) -> Rate:
         """The share of rows in one cell of the variable's grid."""

@@ -1,14 +1,15 @@
 """Step 4 of a verdict: what does each change cost the model?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ssa.arrays import Floats
+from ssa.drift.findings import Mismatch, NewLevels
 from ssa.drift.testing import DriftTest
-from ssa.impact import corruption
+from ssa.impact import agreement, corruption
 from ssa.impact.replay import Harm, ReplaySet
 from ssa.impact.reweighting import rake
 from ssa.impact.root_cause import Diagnosis, corrupted
@@ -29,6 +30,10 @@ class Impact:
     """Whether all the inputs' changes together are material."""
     leads_total: bool = False
     """No input is material alone, their total is, and this one gives most of it."""
+    uncovered: bool = False
+    """The cost is unknown because too few known rows are like the batch's."""
+    exposed: bool = False
+    """That holds for much of the batch, in an input that the model depends on."""
 
 
 def assess(
@@ -40,9 +45,19 @@ def assess(
     changed = [test for test in tests if not test.is_forecast and causes[test.name].kind]
     harms = {test.name: assessor.of_input(test) for test in changed}
     total = assessor.of_all()
-    unpriced = any(causes[name].blatant and not harm for name, harm in harms.items())
-    if unpriced and _ratio(total, forecast) < 1:
+    if _ratio(total, forecast) < 1:
+        alone = (harm for name, harm in harms.items() if causes[name].kind == "values")
+        total = next((harm for harm in alone if _ratio(harm, forecast) >= 1), total)
+
+    # A replay can show that unknown rows or an unpriced fault are costly, but never that they are cheap.
+    cheap = [test for test in changed if _ratio(harms[test.name], test) < 1]
+    uncovered = {test.name for test in cheap if assessor.is_uncovered(test)}
+    exposed = {test.name for test in cheap if test.name in uncovered and assessor.is_exposed(test)}
+    harms |= dict.fromkeys(uncovered)
+    if not all(harms.values()) and _ratio(total, forecast) < 1:
         total = None
+    if uncovered and not total and not assessor.unexplained:
+        uncovered |= {test.name for test in tests if test.is_forecast}
     harms |= {test.name: total for test in tests if test.is_forecast}
     ratios = {test.name: _ratio(harms.get(test.name), test) for test in tests}
 
@@ -50,7 +65,13 @@ def assess(
     leader = max(changed, key=lambda test: ratios[test.name], default=None)
     leads = leader is not None and ratios[leader.name] < 1 <= _ratio(of_inputs, leader)
     material = _ratio(of_inputs, forecast) >= 1
-    return {t.name: Impact(harms.get(t.name), ratios[t.name], material, leads and t is leader) for t in tests}
+
+    def impact(test: DriftTest) -> Impact:
+        name = test.name
+        flags = material, leads and test is leader, name in uncovered, name in exposed
+        return Impact(harms.get(name), ratios[name], *flags)
+
+    return {test.name: impact(test) for test in tests}
 
 
 def _ratio(harm: Harm | None, test: DriftTest) -> float:
@@ -66,37 +87,89 @@ class _Assessor:
 
     def of_input(self, test: DriftTest) -> Harm | None:
         """Damage is replayed through the model. A population is replayed by reweighting on this input."""
-        replay, name = self.replay, test.name
-        if (damaged := self.diagnosis.damaged_forecasts.get(name)) is not None:
-            harm = replay.harm_of_damage(damaged, self.diagnosis.weights)
-            cheap = self.diagnosis.causes[name].blatant and harm.ratio(test.limits) < 1
-            return None if cheap and self._contradicts_replay(damaged) else harm
-        if test.outside or self._lacks_overlap:
-            return None  # no known rows stand for these
-        variable = test.drift.variable.recut(POLICY.coarse_bins)
-        known, batch = (variable.locate(rows.columns[name]) for rows in (replay.rows, self.batch))
+        name = test.name
+        if (damaged := self.diagnosis.damaged_forecasts.get(name)) is None:
+            return None if self._lacks_overlap else self._of_reweighting(test)
+        cause = self.diagnosis.causes[name]
+        harm = self._of_damage(damaged, [name])
+        if _ratio(harm, test) >= 1:
+            return harm
+        # Values that show no fault may be right after all, and the model wrong on such rows.
+        if harm.presumed and _ratio(as_population := self._of_reweighting(test), test) >= 1:
+            return as_population
+        return None if cause.blatant and self._contradicts_replay(damaged) else harm
+
+    def _of_damage(self, damaged: Floats, names: Iterable[str]) -> Harm:
+        faulty = all(self.diagnosis.causes[name].fault for name in names)
+        measure = self.replay.harm_of_damage if faulty else self.replay.presumed_harm
+        return measure(damaged, self.diagnosis.weights)
+
+    def _of_reweighting(self, test: DriftTest) -> Harm:
+        replay, variable = self.replay, test.drift.variable.recut(POLICY.coarse_bins)
+        known, batch = (variable.locate(rows.columns[test.name]) for rows in (replay.rows, self.batch))
         return replay.harm_of_population(rake(replay.weights, known, batch))
+
+    def is_uncovered(self, test: DriftTest) -> bool:
+        """Whether its values may be right, and no known rows stand for them."""
+        cause = self.diagnosis.causes[test.name]
+        if cause.fault and not isinstance(cause.fault, NewLevels):
+            return False
+        thin = test.drifted and test.drift.barely_covered.rose(POLICY.material_share, test.level)
+        return test.outside or thin or (cause.kind == "population" and self._lacks_overlap)
+
+    def is_exposed(self, test: DriftTest) -> bool:
+        """Whether it would be material if the model could make nothing of the input in the uncovered rows."""
+        replay, thin = self.replay, test.drift.barely_covered
+        share = thin.after - thin.before
+        if (
+            self.diagnosis.causes[test.name].kind != "population"
+            or not test.large
+            or share < POLICY.large_share
+        ):
+            return False
+        column = replay.rows.columns[test.name]
+        shuffled = replay.rescored({test.name: column[np.random.default_rng(0).permutation(len(column))]})
+        return share * replay.presumed_harm(shuffled, np.ones(len(column))).ratio(test.limits) >= 1
+
+    @cached_property
+    def unexplained(self) -> bool:
+        """Whether the forecast drifted, and the inputs' changes account for less than half of that."""
+        forecast, weights, damaged = self.forecast, self.diagnosis.weights, self._all_damaged
+        if not forecast.drifted or self._lacks_overlap or self.replay.fitted.distribution.classes:
+            return False
+        if damaged is not None and self.replay.sways(damaged, forecast.limits):
+            return False
+        left = self._distance(self.replay.rows.forecasts, weights)
+        return 2 * left >= self._distance(self.replay.rows.forecasts, self.replay.weights)
 
     def of_all(self) -> Harm | None:
         replay, weights, distribution = self.replay, self.diagnosis.weights, self.replay.fitted.distribution
         cause = self.diagnosis.causes[FORECAST]
+        if isinstance(cause.fault, Mismatch):
+            known, batch = replay.rows.forecasts[:, 0], self.batch.forecasts[:, 0]
+            return replay.harm_of_forecasts(agreement.mismatched(known, batch, cause.fault)[:, None], weights)
         if cause.blatant:
             return self._of_logged(replay.weights)
         if self._lacks_overlap:
             return None
-        if self.diagnosis.reweighted:
-            if not self.diagnosis.damage and distribution.held_out:
-                # The forecast sums up all the inputs, so raking on it corrects what raking on each missed.
-                known, batch = (distribution.columns(rows)[FORECAST] for rows in (replay.rows, self.batch))
-                weights = rake(weights, *map(distribution.forecasts[0].locate, (known, batch)))
-            return replay.harm_of_population(weights, self._all_damaged)
+        harms = []
         if self._all_damaged is not None:
-            return replay.harm_of_damage(self._all_damaged, weights)
-        if not (self.forecast.significant or self.forecast.outside or cause.fault):
-            return None
-        if distribution.logged and not distribution.classes:
-            return self._of_logged(weights)  # no input moved, so the logged forecasts themselves did
-        return replay.harm_of_forecasts(replay.rows.forecasts, weights)
+            harms.append(self._of_damage(self._all_damaged, self.diagnosis.damage))
+        if self.diagnosis.reweighted:
+            harms.append(self._of_population())
+        moved = self.forecast.significant or self.forecast.outside or cause.fault
+        if moved and not harms and distribution.logged and not distribution.classes:
+            harms.append(self._of_logged(weights))  # no input moved, so the logged forecasts themselves did
+        total = max(harms, key=lambda harm: max(_ratio(harm, self.forecast), 0), default=None)
+        return None if _ratio(total, self.forecast) < 1 and self.unexplained else total
+
+    def _of_population(self) -> Harm:
+        replay, weights, distribution = self.replay, self.diagnosis.weights, self.replay.fitted.distribution
+        if not self.diagnosis.damage and distribution.held_out:
+            # The forecast sums up all the inputs, so raking on it corrects what raking on each missed.
+            known, batch = (distribution.columns(rows)[FORECAST] for rows in (replay.rows, self.batch))
+            weights = rake(weights, *map(distribution.forecasts[0].locate, (known, batch)))
+        return replay.harm_of_population(weights)
 
     def _of_logged(self, weights: Floats) -> Harm:
         known = self.replay.rows.forecasts
@@ -105,12 +178,15 @@ class _Assessor:
 
     def _contradicts_replay(self, damaged: Floats) -> bool:
         """Whether a column sways the forecasts, and the batch's are far from the replayed ones."""
-        limits, batch = self.forecast.limits, self.batch.forecasts[:, 0]
+        limits = self.forecast.limits
         if self._all_damaged is None or not self.forecast.drifted or not self.replay.sways(damaged, limits):
             return False
-        scored = np.sort(batch[~np.isnan(batch)])
-        distance = corruption.weighted_ks(self._all_damaged[:, 0], self.diagnosis.weights, scored)
-        return distance >= limits.ks_critical
+        return self._distance(self._all_damaged, self.diagnosis.weights) >= limits.ks_critical
+
+    def _distance(self, replayed: Floats, weights: Floats) -> float:
+        """The KS distance from the batch's forecasts."""
+        batch = self.batch.forecasts[:, 0]
+        return corruption.weighted_ks(replayed[:, 0], weights, np.sort(batch[~np.isnan(batch)]))
 
     @cached_property
     def _lacks_overlap(self) -> bool:

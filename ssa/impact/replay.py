@@ -1,7 +1,7 @@
 """What a change costs: replay it on rows with known outcomes, and measure the model again."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -13,6 +13,7 @@ from ssa.arrays import Array, Floats, Ints, Score, Values
 from ssa.config.thresholds import Limits
 from ssa.drift.fitted import Fitted
 from ssa.drift.multivariate import Crosstab
+from ssa.impact.miscalibration import Miscalibration
 from ssa.impact.reweighting import effective_sample_size
 from ssa.performance import metrics
 from ssa.policy import POLICY
@@ -31,6 +32,10 @@ class Harm:
     loss_rise: float
     auc_error: float = 0
     loss_error: float = 0
+    excess_loss: float | None = None
+    """For a population: the share of the loss that is surely the model's fault, and not the rows'."""
+    presumed: bool = False
+    """It is the cost if the values are wrong. They show no fault, so they may be right."""
 
     @property
     def value(self) -> float:
@@ -38,6 +43,8 @@ class Harm:
 
     def ratio(self, limits: Limits) -> float:
         """The harm less its standard error, over the size that is material."""
+        if self.excess_loss is not None:
+            return self.excess_loss / limits.harm_loss
         loss_limit = limits.harm_loss * (POLICY.change_per_loss if self.metric == "forecast_change" else 1)
         by_auc = (self.auc_fall - self.auc_error) / limits.harm_auc
         return float(np.nan_to_num(np.fmax(by_auc, (self.loss_rise - self.loss_error) / loss_limit)))
@@ -79,6 +86,11 @@ class ReplaySet:
     def on(self, days: Collection[date]) -> "ReplaySet":
         """The rows weighted to be like these days, if training is seasonal."""
         return replace(self, days=days) if days and self.fitted.seasonality else self
+
+    def relating(self, names: Sequence[str]) -> "ReplaySet":
+        """The same rows, with relationships that cover these inputs at any rank."""
+        fitted = self.fitted.relating(names)
+        return self if fitted is self.fitted else replace(self, fitted=fitted)
 
     @property
     def rows(self) -> Rows:
@@ -127,16 +139,36 @@ class ReplaySet:
         """`damaged` comes from `rescored`."""
         return self._harm(self._measure(self._undamaged, weights), self._measure(damaged, weights))
 
+    def presumed_harm(self, damaged: Floats, weights: Floats) -> Harm:
+        """The same for values that may be right. With no fault to show, it must outweigh its own error."""
+        before, after = (
+            self._measure(each, self._replicates * weights) for each in (self._undamaged, damaged)
+        )
+        return replace(self._harm(before, after), presumed=True)
+
     def harm_of_forecasts(self, forecasts: Floats, weights: Floats) -> Harm:
         """What it costs to have these forecasts in place of the known ones."""
         return self._harm(self._measure(self.rows.forecasts, weights), self._measure(forecasts, weights))
 
-    def harm_of_population(self, weights: Floats, damaged: Floats | None = None) -> Harm:
+    def harm_of_population(self, weights: Floats) -> Harm:
         """Large weights leave few effective rows, so this has a standard error, by the Bayesian bootstrap."""
-        if damaged is None:
-            return self._harm(self._usual, self._measure(self.rows.forecasts, self._replicates * weights))
-        before = self._measure(self._undamaged, self._replicates * self.weights)
-        return self._harm(before, self._measure(damaged, self._replicates * weights))
+        replicates, distinct = self._replicates * weights, self.fitted.distinct_share
+        harm = self._harm(self._usual, self._measure(self.rows.forecasts, replicates))
+        if not self._miscalibration:
+            return replace(harm, excess_loss=0)
+        excess = self._miscalibration.excess_loss(replicates)
+        # A fit gains something by luck alone, and as much again on each replicate.
+        bias, error = max(excess[1:].mean() - excess[0], 0) / distinct, excess.std() / math.sqrt(distinct)
+        return replace(harm, excess_loss=round(max(float(excess[0] - bias - error), 0), 4))
+
+    @cached_property
+    def _miscalibration(self) -> Miscalibration | None:
+        rows, task = self.rows, self.fitted.distribution.task
+        return (
+            None
+            if rows.outcomes is None
+            else Miscalibration(task, rows.forecasts, rows.outcomes, self.weights)
+        )
 
     @cached_property
     def _unweighted_crosstab(self) -> Crosstab:

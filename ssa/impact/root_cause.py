@@ -1,7 +1,7 @@
 """Step 3 of a verdict: did the population change, or did a column break?"""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,9 +11,10 @@ from ssa.arrays import Floats, Values
 from ssa.drift.data_issues import DataIssues
 from ssa.drift.findings import BadJoin, Finding
 from ssa.drift.testing import DriftTest
-from ssa.impact import corruption
+from ssa.impact import agreement, corruption
 from ssa.impact.replay import ReplaySet
 from ssa.impact.search import RootCauseSearch
+from ssa.policy import POLICY
 from ssa.profiling.distribution import FORECAST
 from ssa.profiling.profile import Profile
 
@@ -53,18 +54,29 @@ def diagnose(
     tests: Sequence[DriftTest],
     issues: Mapping[str, DataIssues],
     alpha: float,
+    moved_in_whole: Collection[str] = (),
 ) -> Diagnosis:
-    """Search for the edits that explain the batch. A fault that they leave open is taken as it looks."""
+    """Search for the edits that explain the batch. A fault that they leave open is taken as it looks.
+
+    A slice may be too small to show a move that its whole batch does, and would take it for a bad join.
+    """
     fitted, batch = replay.fitted, profile.sample.columns
     inputs = [test for test in tests if not test.is_forecast]
     suspects = [test for test in inputs if test.significant or test.outside or issues[test.name].fault]
     shifted = {test.name: issues[test.name].fault is not None for test in suspects}
-    moved = {test.name for test in tests if test.drifted_before_allowance}
-    broken = {test.name for test in inputs if issues[test.name].blatant}
-    best = RootCauseSearch(replay, batch, len(profile.days) or 1, alpha, moved).run(shifted, broken)
+    moved = {test.name for test in tests if test.drifted_before_allowance} | set(moved_in_whole)
+    broken = {test.name for test in inputs if issues[test.name].blatant or issues[test.name].wild}
+    related = replay.relating([test.name for test in sorted(suspects, key=lambda test: -test.adjusted.shift)])
+    natural = {test.name for test in inputs if test.trend}
+    search = RootCauseSearch(
+        related, batch, len(profile.days) or 1, alpha, moved, natural, _accompanied(suspects, issues)
+    )
+    best = search.run(shifted, broken)
     damage = dict(best.rewritten)
     for name, has_fault in shifted.items():
-        if has_fault and name not in damage and name not in best.reweighted:
+        # The search makes few edits. If none was a reweighting, no population accounts for what is left.
+        alone = name in moved and name not in natural and not best.reweighted
+        if (has_fault or alone) and name not in damage and name not in best.reweighted:
             damage[name] = corrupted(replay, replay.rows.columns[name], batch[name], best.weights)
     forecasts = {name: replay.rescored({name: column}) for name, column in damage.items()}
 
@@ -74,6 +86,10 @@ def diagnose(
             # Logged forecasts are broken in themselves only if no broken input accounts for them.
             swaying = (replay.sways(forecasts[name], test.limits) for name in damage if issues[name].blatant)
             alone = blatant and not fitted.distribution.classes and not any(swaying)
+            if not alone and fitted.distribution.logged and not fitted.distribution.classes:
+                spoiled = any(replay.sways(damaged, test.limits) for damaged in forecasts.values())
+                if not spoiled and (mismatch := agreement.mismatch(replay, profile, best.weights)):
+                    return RootCause("feed", mismatch, blatant=True)
             return RootCause("feed" if fault else None, fault, alone and test.name == FORECAST)
         if test.name not in damage:
             # If the rest moved with it, what looked like a fault is a change in who is being scored.
@@ -85,6 +101,15 @@ def diagnose(
 
     causes = {test.name: root_cause(test) for test in tests}
     return Diagnosis(causes, best.weights, bool(best.reweighted), damage, forecasts)
+
+
+def _accompanied(suspects: Sequence[DriftTest], issues: Mapping[str, DataIssues]) -> set[str]:
+    """The inputs that stayed in range, beside another with no fault that moved a good part as far."""
+    shifts = {
+        test.name: test.adjusted.shift for test in suspects if not (issues[test.name].fault or test.outside)
+    }
+    second = sorted([0, 0, *shifts.values()])[-2]
+    return {name for name, shift in shifts.items() if second >= POLICY.large_share * shift}
 
 
 def corrupted(replay: ReplaySet, known: Values, batch: Values, weights: Floats) -> Values:

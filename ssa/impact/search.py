@@ -32,6 +32,10 @@ class RootCauseSearch:
     alpha: float
     moved: Collection[str]
     """The inputs that are far from training's, if only as its own days often are."""
+    natural: Collection[str] = ()
+    """Those that moved no further than in training, where nothing was broken."""
+    accompanied: Collection[str] = ()
+    """Those that stayed in range while another moved too. Feeds seldom break in several columns at once."""
 
     def run(self, shifted: Mapping[str, bool], broken: Collection[str]) -> Candidate:
         """`shifted` holds the variables that really moved, and whether each looks like a feed fault.
@@ -58,17 +62,31 @@ class RootCauseSearch:
         gaps = (self._shares - known) ** 2 / (self._shares + known + 1e-9)
         furthest = sorted(sorted(map(names.index, waiting)), key=lambda j: -gaps[binning.span(j)].sum())
         for j in furthest[: POLICY.candidates]:
-            name, weights = names[j], rake(state.weights, state.codes[j], self._codes[j])
+            name, weights = names[j], state.weights
+            for k in [j, *map(names.index, state.reweighted)]:  # each step disturbs the earlier margins
+                weights = rake(weights, state.codes[k], self._codes[k])
             reweighted = replace(state, weights=weights, reweighted=(*state.reweighted, name))
             rewritten = self._rewritten(state, j)
             as_population, as_damage = self._distance(reweighted, state), self._distance(rewritten, state)
-            if state.reweighted and not shifted[name]:
-                as_damage = max(POLICY.population_residual * as_damage, as_damage + POLICY.rewrite_prior)
+            if name in self.natural and not shifted[name]:
+                as_damage = math.inf
+            elif shifted[name] or (not state.reweighted and self._is_offset(state, name)):
+                as_damage -= POLICY.rewrite_prior
             else:
-                column = self._column(state, name)
-                likely = shifted[name] or corruption.is_shift_or_scale(column, self.batch[name])
-                as_damage += -POLICY.rewrite_prior if likely else POLICY.rewrite_prior
+                allowed = as_damage + POLICY.rewrite_prior + self._noise(reweighted, state, as_damage)
+                as_damage = max(allowed, POLICY.population_residual * as_damage * bool(state.reweighted))
             yield min((as_population, reweighted), (as_damage, rewritten), key=lambda option: option[0])
+
+    def _is_offset(self, state: Candidate, name: str) -> bool:
+        """Whether an input alone moved by a constant or a factor."""
+        alone = name not in self.accompanied
+        return alone and corruption.is_shift_or_scale(self._column(state, name), self.batch[name])
+
+    def _noise(self, reweighted: Candidate, state: Candidate, distance: float) -> float:
+        """What fewer effective rows can add to a distance, from the moments of a noncentral chi-square."""
+        freedom = np.count_nonzero(self._relationships.shares)
+        extra = min(max(self._size(state) / self._size(reweighted) - 1, 0), 1)
+        return float(freedom * extra + POLICY.sure * math.sqrt(2 * extra * (freedom * extra + 2 * distance)))
 
     def _join_edits(self, state: Candidate) -> Iterator[tuple[float, Candidate]]:
         """Regress the fall in the mean fits on the fall that shuffling a column gives.

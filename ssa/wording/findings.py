@@ -24,7 +24,7 @@ def describe(finding: findings.Finding, quote: bool = True) -> str:
         case findings.OutOfRange(bounds=(low, high)):
             farthest = f", as far out as {number(finding.farthest)}" * quote
             extent = f"{number(low)} to {number(high)}{farthest}"
-            hint = ", as if its unit had changed" * finding.feed_fault
+            hint = ", as if its unit had changed" * (finding.feed_fault and not finding.wild)
             return f"{name}: {share} of rows lie outside training's range of {extent}{hint}"
         case findings.OutOfRange():
             return f"{name}: {share} of rows have a value, where training had none"
@@ -34,6 +34,12 @@ def describe(finding: findings.Finding, quote: bool = True) -> str:
         case findings.BadJoin():
             misfits = f"about {share} of its values no longer fit the rest of their row"
             return f"{name}: {misfits}, as after a bad join"
+        case findings.Mismatch(inverted=True):
+            return f"{name}: the logged values run against their rows' inputs, as if they were inverted"
+        case findings.Mismatch():
+            return (
+                f"{name}: about {share} of the logged values do not follow their row's inputs, as if shuffled"
+            )
         case findings.WithinSegment(segment=(variable, i)):
             change = moved(finding.before, finding.after)
             return f"{name}: where {_segment(finding.given)}, {variable.bins[i].label} {change}"

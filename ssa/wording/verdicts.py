@@ -33,6 +33,7 @@ _DOUBTS = {
     "broken": "{} looks broken",
     "outside_training": "{} has left training's range",
     "no_overlap": "the hold-out has too few rows like these",
+    "unexplained": "the forecast moved for no known reason",
     "pattern": "the inputs or the forecast no longer go together as they did",
     "no_holdout": "there is no hold-out with outcomes",
 }
@@ -72,10 +73,10 @@ def problem(decision: Decision, quote: bool) -> str:
     return describe(gravest, quote) if gravest and (test.outside or not test.drifted) else change(test)
 
 
-def cost(harm: Harm | None) -> str:
+def cost(harm: Harm | None, place: str = "") -> str:
     """A harm, leaving out the parts that are too small to speak of."""
     if harm is None:
-        return "Its cost is unknown"
+        return f"Its cost is unknown{place}"
     rise, loss = harm.loss_rise, "mean error" if harm.metric == "mae" else "log loss"
     parts = [f"costs about {harm.auc_fall:.2g} AUC"] if harm.auc_fall >= 0.005 else []
     if rise >= 0.02 and harm.metric == "forecast_change":
@@ -85,7 +86,15 @@ def cost(harm: Harm | None) -> str:
         parts.append(f"multiplies the {loss} by about {number(1 + rise, 2)}")
     elif rise >= 0.02:
         parts.append(f"adds about {percent(rise)} to the {loss}")
-    return f"This {listing(parts)}" if parts else "This costs the model little"
+    if harm.excess_loss and harm.excess_loss >= 0.02:
+        gain = f"recalibrating would remove at least {percent(harm.excess_loss)} of its loss{place}"
+        return f"The hold-out shows the model to be wrong on such rows: {gain}"
+    if harm.excess_loss is not None and parts:
+        return (
+            f"This harder mix {listing(parts)}{place}, but nothing shows the model to be wrong on such rows"
+        )
+    subject = "If the values are wrong, this" if harm.presumed and parts else "This"
+    return f"{subject} {listing(parts) if parts else 'costs the model little'}{place}"
 
 
 def doubt(reason: Doubt | None) -> str | None:
@@ -120,8 +129,9 @@ def _points(verdict: Verdict, threshold: float | None, batch: Batch | None, quot
         changes = list(_changes(verdict, threshold, quote))
         unchanged = f"No material change in the watched inputs or the forecast, over {verdict.rows:,} rows"
         yield from changes or [unchanged]
-        if quiet := [d.name for d in verdict.decisions if d.test.drifted and not d.alerting]:
-            yield f"{listing(quiet)} shifted" + (" too" if _alerting(verdict) else ", at little cost")
+        if quiet := [d for d in verdict.decisions if d.test.drifted and not d.alerting]:
+            price = ", at little cost" if all(d.impact.harm for d in quiet) else ", at an unknown cost"
+            yield f"{listing([d.name for d in quiet])} shifted" + (" too" if _alerting(verdict) else price)
         foremost = VanishedBlanks | Unscored | NewLevels
         notes = sorted(verdict.findings, key=lambda finding: not isinstance(finding, foremost))
         yield from [note for finding in notes if (note := describe(finding, quote)) not in changes][:2]
@@ -140,7 +150,7 @@ def _changes(verdict: Verdict, threshold: float | None, quote: bool) -> Iterator
         unknown = any(d.status == "critical" and not d.impact.harm for d in alerting)
         yield cost(None if unknown else verdict.harm)
     for key, decision in _confined(verdict)[:3]:
-        yield f"Only {where(key)}, {problem(decision, quote)}. {cost(decision.impact.harm)} there"
+        yield f"Only {where(key)}, {problem(decision, quote)}. {cost(decision.impact.harm, ' there')}"
     yield from (describe(finding, quote) for finding in verdict.warnings[:2])
 
 

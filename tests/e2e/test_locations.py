@@ -18,7 +18,7 @@ def concluded(project):
     project.run()
     project.ssa("evaluate")
     # Harm rests on a sample of rows, whose order the files decide.
-    return project.results(["harm", "loss_rise", "message", "thin_share"], TABLES)
+    return project.results(["harm", "loss_rise", "excess_loss", "message", "thin_share"], TABLES)
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,9 @@ from dataclasses import replace
 import pytest
 
 from ssa.decision.rules import RULES, decide
-from ssa.drift.findings import BadJoin, Blanks, Empty
+from ssa.drift.data_issues import DataIssues
+from ssa.drift.findings import BadJoin, Blanks, Empty, OutOfRange
+from ssa.impact.assessment import Impact
 from ssa.profiling.distribution import FORECAST
 from tests.unit.batches import MATERIAL, SLIGHT, evidence
 
@@ -37,6 +39,10 @@ CASES = [
     ("watched_feed_fault", "warning", {"fault": BLANKS}),
     ("watched_feed_fault", "warning", {"fault": EMPTY, "blatant": True, "impact": SLIGHT}),
     ("watched_feed_fault", "warning", {"fault": join(0.9), "impact": SLIGHT}),
+    ("uncovered_population", "critical", {"state": "large", "impact": Impact(uncovered=True, exposed=True)}),
+    ("watched_drift", "warning", {"state": "large", "impact": Impact(uncovered=True)}),
+    ("lasting_shift", "warning", {"state": "large", "seasonal_ratio": 0.3, "trend": True, "impact": SLIGHT}),
+    ("like_holdout", "ok", {"state": "large", "suppressed": "like_holdout"}),
     ("unwatched_drift", "ok", {"state": "large", "watched": False}),
     ("overconfident_baseline", "ok", {"state": "large", "suppressed": "overconfident_baseline"}),
     ("seasonal_variation", "ok", {"state": "large", "seasonal_ratio": 0.3}),
@@ -54,8 +60,14 @@ def test_the_first_rule_that_applies_decides(rule, status, facts):
     assert decision.alerting == (status in {"warning", "critical"})
 
 
+def test_one_wild_value_warns_at_any_rank():
+    issues = DataIssues((OutOfRange("debt", 1, 0.04, (1, 80), 9831, wild=True),))
+    [decision] = decide([replace(evidence(watched=False), issues=issues)])
+    assert (decision.rule.name, decision.status) == ("wild_values", "warning")
+
+
 def test_every_rule_has_a_case_and_a_name_of_its_own():
-    covered = {rule for rule, *_ in CASES} | {"reported_by_input"}
+    covered = {rule for rule, *_ in CASES} | {"reported_by_input", "wild_values"}
     assert sorted(rule.name for rule in RULES) == sorted(covered)
 
 

@@ -13,6 +13,10 @@ WORDS = [
     (findings.Constant("debt", 1000, 1.0), "debt: every row has the same value"),
     (findings.Blanks(*DEBT, 0.1), "debt: Missing rose from 10% to 40%"),
     (findings.Spike(*DEBT, 0.0, -999), "debt: the single value -999 rose from 0% to 40%"),
+    (
+        findings.Mismatch("(forecast)", 400, 0.4, False),
+        "(forecast): about 40% of the logged values do not follow their row's inputs, as if shuffled",
+    ),
     (findings.FailedRule(*DEBT, "at most 60"), "debt: 40% of rows fail at most 60"),
     (findings.Unscored("(forecast)", 1, 0.001), "1 row could not be scored, or came with no forecast"),
     (findings.OutOfRange(*DEBT, (), float("nan")), "debt: 40% of rows have a value, where training had none"),

@@ -26,6 +26,11 @@ QUIET = "No material change in the watched inputs or the forecast, over 1,000 ro
         (None, "Its cost is unknown"),
         (Harm("roc_auc", 0.0001, 0.001), "This costs the model little"),
         (Harm("roc_auc", 0.05, 0.2), "This costs about 0.05 AUC and adds about 20% to the log loss"),
+        (Harm("roc_auc", 0.05, 0, presumed=True), "If the values are wrong, this costs about 0.05 AUC"),
+        (
+            Harm("roc_auc", 0.05, 0, excess_loss=0),
+            "This harder mix costs about 0.05 AUC, but nothing shows the model to be wrong on such rows",
+        ),
         (Harm("mae", float("nan"), 4), "This multiplies the mean error by about 5"),
         (Harm("forecast_change", float("nan"), 0.3), "This moves forecasts by about 30% of their spread"),
         (Harm("forecast_change", float("nan"), 4), "This moves forecasts by about 4 times their spread"),
@@ -66,7 +71,12 @@ def test_a_change_names_the_bin_that_moved_most():
     ("judged", "points", "step"),
     [
         (verdict(), [QUIET], ""),
-        (verdict(evidence("large", watched=False)), [QUIET, "debt shifted, at little cost."], ""),
+        (
+            verdict(evidence("large", watched=False, impact=SLIGHT)),
+            [QUIET, "debt shifted, at little cost."],
+            "",
+        ),
+        (verdict(evidence("large", watched=False)), [QUIET, "debt shifted, at an unknown cost."], ""),
         (verdict(evidence(fault=BLANKS)), [BLANKS_WORDS, "Its cost is unknown."], Step.MEND),
         (
             verdict(slices={"north": verdict(evidence(fault=BLANKS, impact=SLIGHT)), "south": verdict()}),
