@@ -55,6 +55,10 @@ class Policy:
     """Training's oddest periods are left out of what is usual, since a holiday would hide real faults."""
     seasonal_margin: float = 1.2
     """Room above the usual, since a new day is often odder than any before. It halves the false alarms."""
+    edge_of_season: float = 0.8
+    """From this share of its allowance, an input that has parted from related ones is a suspect."""
+    unknown_season: float = 2
+    """In a season that training lacks, an input may move this many times its allowance and not be broken."""
     unseasonal_share: float = 0.5
     """A season explains most of a shift. If comparable days leave this share of its PSI, it is a trend."""
     max_periods: int = 400

@@ -91,8 +91,10 @@ class Judge:
         decisions = decide(evidence)
 
         patterns = Patterns(replay, profile)
-        # A broken column would show in every pair that it is part of.
-        if not any(d.alerting and d.cause.kind in {"feed", "values"} for d in decisions):
+        # A broken column would show in every pair that it is part of, and uncovered rows have no known pairs.
+        if not any(
+            d.alerting and (d.cause.kind in {"feed", "values"} or d.impact.uncovered) for d in decisions
+        ):
             findings = [*patterns.find(tests, diagnosis, thresholds, alpha), *findings]
         return Verdict(profile.rows, min_rows, decisions, findings, patterns.thin.after)
 

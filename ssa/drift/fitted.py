@@ -83,13 +83,18 @@ class Fitted:
         return self.seasonality.is_lasting(name, profile.histograms, profile.days)
 
     def is_daily(self, name: str) -> bool:
-        """Whether an input often has one value, or none, for the whole of a training day."""
+        """Whether one value of an input, or none, often fills a training day or nearly so."""
         training = self.labelled.training
         if training.days is None:
             return False
-        days = pd.Series(training.columns[name]).groupby(training.days)
-        constant = days.nunique(dropna=False)[days.size() >= POLICY.min_cell_rows] == 1
-        return bool(constant.mean() >= POLICY.material_share)
+        values = pd.Series(pd.factorize(training.columns[name])[0])
+        days = values.groupby(training.days)
+        counts, sizes = days.value_counts(), days.size()
+        # A value that fills most of all the rows fills most of a day by chance.
+        usual = counts.index.get_level_values(1).map(values.value_counts(normalize=True)) >= 0.5
+        shares = counts.div(sizes, level=0)
+        filled = ((shares == 1) | (~usual & (shares >= 1 - POLICY.large_share))).groupby(level=0).any()
+        return bool(filled[sizes >= POLICY.min_cell_rows].mean() >= POLICY.material_share)
 
     @cached_property
     def between_day_variance(self) -> Floats:

@@ -69,6 +69,10 @@ class Seasonality:
         wanted = np.array(sorted(batch_days), "datetime64[D]")
         return np.asarray(_alike(wanted, days, self._reach(wanted)).any(0))
 
+    def knows(self, batch_days: Collection[date]) -> bool:
+        """Whether training has days of the batch's season."""
+        return self._reach(np.array(sorted(batch_days), "datetime64[D]")) == "season"
+
     def is_lasting(self, name: str, histograms: Sequence[Histogram], batch_days: Collection[date]) -> bool:
         """Whether a batch covers weeks, or is further out than training's days are from their neighbours.
 

@@ -44,6 +44,8 @@ class DriftTest:
     """Why the tests are not to be believed, if they are not."""
     trend: bool = False
     """Training's own periods moved as far, but the shift is large and lasting, and no season explains it."""
+    season_known: bool = True
+    """Whether training has days of the batch's season."""
 
     @property
     def name(self) -> str:
@@ -58,6 +60,12 @@ class DriftTest:
     def within_season(self) -> bool:
         """Whether training's own days moved as far, and this is no trend."""
         return self.seasonal_ratio is not None and self.seasonal_ratio <= 1 and not self.trend
+
+    @property
+    def natural(self) -> bool:
+        """Whether time alone moves it so far. A season that training lacks may well take it further."""
+        usual = 1 if self.season_known else POLICY.unknown_season
+        return self.seasonal_ratio is not None and self.seasonal_ratio <= usual
 
     @cached_property
     def outside(self) -> bool:
@@ -116,12 +124,14 @@ def run_tests(
     drifts = list(map(Drift.measure, distribution.variables, profile.histograms))
     p_values = statistics.holm(np.array([[drift.ks_p, drift.chi2_p] for drift in drifts])).tolist()
     seasonal = fitted.against_comparable_days(profile)
+    season_known = not (seasonal and fitted.seasonality) or fitted.seasonality.knows(profile.days)
     for i, (drift, (ks_p, chi2_p)) in enumerate(zip(drifts, p_values, strict=True)):
         limits, (adjusted, ratio) = thresholds.of(drift.name), seasonal.get(drift.name, (drift, None))
         alpha = limits.alpha / slices
         level = alpha / len(drifts)
         watched, is_forecast = drift.name in distribution.watched, i >= len(distribution.inputs)
         test = DriftTest(drift, adjusted, ratio, ks_p, chi2_p, limits, alpha, level, watched, is_forecast)
+        test = test if season_known else replace(test, season_known=False)
         if test.within_season and _is_unseasonal(test):
             test = replace(test, trend=fitted.is_lasting(test.name, profile))
         tests.append(replace(test, suppressed="too_few_rows") if profile.rows < min_rows else test)

@@ -1,7 +1,8 @@
 """Step 4 of a verdict: what does each change cost the model?"""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -51,12 +52,12 @@ def assess(
 
     # A replay can show that unknown rows or an unpriced fault are costly, but never that they are cheap.
     cheap = [test for test in changed if _ratio(harms[test.name], test) < 1]
-    uncovered = {test.name for test in cheap if assessor.is_uncovered(test)}
+    uncovered = {test.name for test in cheap if assessor.is_uncovered(test, harms[test.name])}
     exposed = {test.name for test in cheap if test.name in uncovered and assessor.is_exposed(test)}
     harms |= dict.fromkeys(uncovered)
     if not all(harms.values()) and _ratio(total, forecast) < 1:
         total = None
-    if uncovered and not total and not assessor.unexplained:
+    if (uncovered or diagnosis.reweighted) and not total and not assessor.unexplained:
         uncovered |= {test.name for test in tests if test.is_forecast}
     harms |= {test.name: total for test in tests if test.is_forecast}
     ratios = {test.name: _ratio(harms.get(test.name), test) for test in tests}
@@ -75,7 +76,9 @@ def assess(
 
 
 def _ratio(harm: Harm | None, test: DriftTest) -> float:
-    return harm.ratio(test.limits) if harm else 0
+    """Slices share `alpha`. The largest of their errors is about the root of twice the log of their count."""
+    slices = test.limits.alpha / test.alpha if test.alpha else 1
+    return harm.ratio(test.limits, max(math.sqrt(2 * math.log(slices)), 1)) if harm else 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,28 +102,33 @@ class _Assessor:
             return as_population
         return None if cause.blatant and self._contradicts_replay(damaged) else harm
 
-    def _of_damage(self, damaged: Floats, names: Iterable[str]) -> Harm:
-        faulty = all(self.diagnosis.causes[name].fault for name in names)
-        measure = self.replay.harm_of_damage if faulty else self.replay.presumed_harm
-        return measure(damaged, self.diagnosis.weights)
+    def _of_damage(self, damaged: Floats, names: Collection[str]) -> Harm:
+        """Harm must outweigh its own error if nothing else shows damage, or a slice's few rows measure it."""
+        diagnosis = self.diagnosis
+        faulty = all(diagnosis.causes[name].fault for name in names)
+        shown = all(diagnosis.causes[name].fault or name in diagnosis.misfits for name in names)
+        with_error = not shown or self.replay.fitted.whole is not None
+        harm = self.replay.harm_of_damage(damaged, diagnosis.weights, with_error=with_error)
+        return replace(harm, presumed=not faulty)
 
-    def _of_reweighting(self, test: DriftTest) -> Harm:
+    def _of_reweighting(self, test: DriftTest) -> Harm | None:
         replay, variable = self.replay, test.drift.variable.recut(POLICY.coarse_bins)
         known, batch = (variable.locate(rows.columns[test.name]) for rows in (replay.rows, self.batch))
-        return replay.harm_of_population(rake(replay.weights, known, batch))
+        weights = rake(replay.weights, known, batch)
+        return None if replay.rests_on_few(weights) else replay.harm_of_population(weights)
 
-    def is_uncovered(self, test: DriftTest) -> bool:
+    def is_uncovered(self, test: DriftTest, harm: Harm | None) -> bool:
         """Whether its values may be right, and no known rows stand for them."""
         cause = self.diagnosis.causes[test.name]
         if cause.fault and not isinstance(cause.fault, NewLevels):
             return False
         thin = test.drifted and test.drift.barely_covered.rose(POLICY.material_share, test.level)
-        return test.outside or thin or (cause.kind == "population" and self._lacks_overlap)
+        return test.outside or thin or (cause.kind == "population" and not harm)
 
     def is_exposed(self, test: DriftTest) -> bool:
         """Whether it would be material if the model could make nothing of the input in the uncovered rows."""
         replay, thin = self.replay, test.drift.barely_covered
-        share = thin.after - thin.before
+        share = 0 if test.natural else thin.after - thin.before
         if (
             self.diagnosis.causes[test.name].kind != "population"
             or not test.large
@@ -129,7 +137,9 @@ class _Assessor:
             return False
         column = replay.rows.columns[test.name]
         shuffled = replay.rescored({test.name: column[np.random.default_rng(0).permutation(len(column))]})
-        return share * replay.presumed_harm(shuffled, np.ones(len(column))).ratio(test.limits) >= 1
+        return (
+            share * _ratio(replay.harm_of_damage(shuffled, np.ones(len(column)), with_error=True), test) >= 1
+        )
 
     @cached_property
     def unexplained(self) -> bool:
@@ -155,8 +165,10 @@ class _Assessor:
         harms = []
         if self._all_damaged is not None:
             harms.append(self._of_damage(self._all_damaged, self.diagnosis.damage))
-        if self.diagnosis.reweighted:
+        if self.diagnosis.reweighted and not replay.rests_on_few(weights):
             harms.append(self._of_population())
+        elif self.diagnosis.reweighted and not harms:
+            return None
         moved = self.forecast.significant or self.forecast.outside or cause.fault
         if moved and not harms and distribution.logged and not distribution.classes:
             harms.append(self._of_logged(weights))  # no input moved, so the logged forecasts themselves did

@@ -1,6 +1,5 @@
 """What a change costs: replay it on rows with known outcomes, and measure the model again."""
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -41,13 +40,14 @@ class Harm:
     def value(self) -> float:
         return self.auc_fall if self.metric == "roc_auc" else self.loss_rise
 
-    def ratio(self, limits: Limits) -> float:
-        """The harm less its standard error, over the size that is material."""
+    def ratio(self, limits: Limits, errors: float = 1) -> float:
+        """The harm less so many standard errors, over the size that is material."""
         if self.excess_loss is not None:
             return self.excess_loss / limits.harm_loss
         loss_limit = limits.harm_loss * (POLICY.change_per_loss if self.metric == "forecast_change" else 1)
-        by_auc = (self.auc_fall - self.auc_error) / limits.harm_auc
-        return float(np.nan_to_num(np.fmax(by_auc, (self.loss_rise - self.loss_error) / loss_limit)))
+        by_auc = (self.auc_fall - errors * self.auc_error) / limits.harm_auc
+        by_loss = (self.loss_rise - errors * self.loss_error) / loss_limit
+        return float(np.nan_to_num(np.fmax(by_auc, by_loss)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,30 +135,32 @@ class ReplaySet:
         change = np.abs(damaged - self._undamaged).mean()
         return bool(change > POLICY.change_per_loss * limits.harm_loss * spread)
 
-    def harm_of_damage(self, damaged: Floats, weights: Floats) -> Harm:
+    def harm_of_damage(self, damaged: Floats, weights: Floats, *, with_error: bool = False) -> Harm:
         """`damaged` comes from `rescored`."""
+        weights = self._replicates * weights if with_error else weights
         return self._harm(self._measure(self._undamaged, weights), self._measure(damaged, weights))
-
-    def presumed_harm(self, damaged: Floats, weights: Floats) -> Harm:
-        """The same for values that may be right. With no fault to show, it must outweigh its own error."""
-        before, after = (
-            self._measure(each, self._replicates * weights) for each in (self._undamaged, damaged)
-        )
-        return replace(self._harm(before, after), presumed=True)
 
     def harm_of_forecasts(self, forecasts: Floats, weights: Floats) -> Harm:
         """What it costs to have these forecasts in place of the known ones."""
         return self._harm(self._measure(self.rows.forecasts, weights), self._measure(forecasts, weights))
 
+    def rests_on_few(self, weights: Floats) -> bool:
+        """Whether a handful of days or of events carry these weights, which is too few to bootstrap."""
+        sides, outcomes = [np.ones(len(weights))], self.rows.outcomes
+        if outcomes is not None and self.fitted.distribution.task == "binary":
+            sides = [outcomes[:, 0], 1 - outcomes[:, 0]]
+        by_unit = (np.bincount(self._units, weights * side) for side in sides)
+        return any(not unit.any() or effective_sample_size(unit) < POLICY.min_cell_rows for unit in by_unit)
+
     def harm_of_population(self, weights: Floats) -> Harm:
         """Large weights leave few effective rows, so this has a standard error, by the Bayesian bootstrap."""
-        replicates, distinct = self._replicates * weights, self.fitted.distinct_share
+        replicates = self._replicates * weights
         harm = self._harm(self._usual, self._measure(self.rows.forecasts, replicates))
         if not self._miscalibration:
             return replace(harm, excess_loss=0)
         excess = self._miscalibration.excess_loss(replicates)
         # A fit gains something by luck alone, and as much again on each replicate.
-        bias, error = max(excess[1:].mean() - excess[0], 0) / distinct, excess.std() / math.sqrt(distinct)
+        bias, error = max(excess[1:].mean() - excess[0], 0), excess.std()
         return replace(harm, excess_loss=round(max(float(excess[0] - bias - error), 0), 4))
 
     @cached_property
@@ -187,8 +189,7 @@ class ReplaySet:
         falls = before[0] - after[0]
         with np.errstate(invalid="ignore", divide="ignore"):
             rises = after[1] - before[1] if self._metric == "forecast_change" else after[1] / before[1] - 1
-        distinct = self.fitted.distinct_share
-        errors = [float(np.std(changes)) / math.sqrt(distinct) for changes in (falls, rises)]
+        errors = [np.std(changes) for changes in (falls, rises)]
         return Harm(self._metric, *(round(float(value), 4) + 0 for value in [falls[0], rises[0], *errors]))
 
     def _measure(self, forecasts: Floats, weights: Floats) -> Floats:
@@ -216,6 +217,15 @@ class ReplaySet:
     @cached_property
     def _replicates(self) -> Floats:
         """Bayesian bootstrap weights (Rubin, 1981). The first replicate leaves the rows as they are."""
-        draws = np.random.default_rng(0).standard_exponential((POLICY.resamples, len(self.rows)))
+        draws = np.random.default_rng(0).standard_exponential((POLICY.resamples, self._units.max() + 1))
         draws[0] = 1
-        return draws
+        return np.asarray(draws.take(self._units, axis=1))
+
+    @cached_property
+    def _units(self) -> Ints:
+        """Each row's independent unit: its day, if days differ and there are enough, or else its original."""
+        if self.fitted.seasonality and self.rows.days is not None:
+            distinct, days = np.unique(self.rows.days, return_inverse=True)
+            if len(distinct) >= POLICY.min_days:
+                return days
+        return np.arange(len(self.rows)) % len(self.fitted.labelled.validation)

@@ -13,7 +13,7 @@ from ssa.drift.findings import BadJoin, Finding
 from ssa.drift.testing import DriftTest
 from ssa.impact import agreement, corruption
 from ssa.impact.replay import ReplaySet
-from ssa.impact.search import RootCauseSearch
+from ssa.impact.search import Clues, RootCauseSearch
 from ssa.policy import POLICY
 from ssa.profiling.distribution import FORECAST
 from ssa.profiling.profile import Profile
@@ -46,6 +46,8 @@ class Diagnosis:
     """The broken columns."""
     damaged_forecasts: Mapping[str, Floats]
     """The forecasts with each broken column alone."""
+    misfits: Collection[str]
+    """The inputs whose values fit the rest of their rows worse than they did."""
 
 
 def diagnose(
@@ -63,21 +65,15 @@ def diagnose(
     fitted, batch = replay.fitted, profile.sample.columns
     inputs = [test for test in tests if not test.is_forecast]
     suspects = [test for test in inputs if test.significant or test.outside or issues[test.name].fault]
-    shifted = {test.name: issues[test.name].fault is not None for test in suspects}
-    moved = {test.name for test in tests if test.drifted_before_allowance} | set(moved_in_whole)
-    broken = {test.name for test in inputs if issues[test.name].blatant or issues[test.name].wild}
     related = replay.relating([test.name for test in sorted(suspects, key=lambda test: -test.adjusted.shift)])
-    natural = {test.name for test in inputs if test.trend}
-    search = RootCauseSearch(
-        related, batch, len(profile.days) or 1, alpha, moved, natural, _accompanied(suspects, issues)
-    )
-    best = search.run(shifted, broken)
+    search = RootCauseSearch(related, batch, len(profile.days) or 1, alpha)
+    clues = _clues(inputs, suspects, issues, search.misfits, moved_in_whole)
+    best = search.run(clues)
+    # The search makes few edits. If none was a reweighting, no population accounts for what is left.
+    left = clues.faulty | (set() if best.reweighted else (clues.shifted & clues.moved) - clues.natural)
     damage = dict(best.rewritten)
-    for name, has_fault in shifted.items():
-        # The search makes few edits. If none was a reweighting, no population accounts for what is left.
-        alone = name in moved and name not in natural and not best.reweighted
-        if (has_fault or alone) and name not in damage and name not in best.reweighted:
-            damage[name] = corrupted(replay, replay.rows.columns[name], batch[name], best.weights)
+    for name in sorted(left - {*damage, *best.reweighted}):
+        damage[name] = corrupted(replay, replay.rows.columns[name], batch[name], best.weights)
     forecasts = {name: replay.rescored({name: column}) for name, column in damage.items()}
 
     def root_cause(test: DriftTest) -> RootCause:
@@ -93,23 +89,46 @@ def diagnose(
             return RootCause("feed" if fault else None, fault, alone and test.name == FORECAST)
         if test.name not in damage:
             # If the rest moved with it, what looked like a fault is a change in who is being scored.
-            return RootCause("population" if test.name in shifted else None)
+            return RootCause("population" if test.name in clues.shifted else None)
         # An inexact rewriting lowers the fit too, and that is no bad join.
         if not fault and not test.drifted and (share := best.misjoined.get(test.name)):
             fault = BadJoin(test.name, round(share * profile.rows), round(share, 4), feed_fault=True)
         return RootCause("feed" if fault else "values", fault, blatant)
 
     causes = {test.name: root_cause(test) for test in tests}
-    return Diagnosis(causes, best.weights, bool(best.reweighted), damage, forecasts)
+    return Diagnosis(causes, best.weights, bool(best.reweighted), damage, forecasts, search.misfits)
 
 
-def _accompanied(suspects: Sequence[DriftTest], issues: Mapping[str, DataIssues]) -> set[str]:
-    """The inputs that stayed in range, beside another with no fault that moved a good part as far."""
-    shifts = {
-        test.name: test.adjusted.shift for test in suspects if not (issues[test.name].fault or test.outside)
-    }
+def _clues(
+    inputs: Sequence[DriftTest],
+    suspects: Sequence[DriftTest],
+    issues: Mapping[str, DataIssues],
+    misfits: Collection[str],
+    moved_elsewhere: Collection[str],
+) -> Clues:
+    moved = {test.name for test in inputs if test.drifted_before_allowance}
+    faulty = {test.name for test in suspects if issues[test.name].fault}
+    sound = [test for test in suspects if test.name not in faulty]
+    shifts = {test.name: test.adjusted.shift for test in sound if not test.outside}
     second = sorted([0, 0, *shifts.values()])[-2]
-    return {name for name, shift in shifts.items() if second >= POLICY.large_share * shift}
+    # An odd day moves related inputs together. So the oddest is a suspect if it has parted from the rest.
+    oddest = max(inputs, key=lambda test: test.seasonal_ratio or 0)
+    on_edge = oddest.season_known and POLICY.edge_of_season <= (oddest.seasonal_ratio or 0) <= 1
+    parted = {oddest.name} & moved & set(misfits) if on_edge else set()
+    if oddest.drift.rows < POLICY.min_rows:  # too few to show that a seasonal input has stayed put
+        moved_elsewhere = {
+            *moved_elsewhere,
+            *(test.name for test in inputs if test.seasonal_ratio is not None),
+        }
+    return Clues(
+        shifted={test.name for test in suspects} | parted,
+        faulty=faulty,
+        broken={test.name for test in inputs if issues[test.name].blatant or issues[test.name].wild},
+        moved=moved | set(moved_elsewhere),
+        natural={test.name for test in sound if test.natural} - parted,
+        accompanied={name for name, shift in shifts.items() if second >= POLICY.large_share * shift},
+        novel={test.name for test in sound if test.outside},
+    )
 
 
 def corrupted(replay: ReplaySet, known: Values, batch: Values, weights: Floats) -> Values:

@@ -6,7 +6,7 @@ became commoner, the other inputs move in step and reweighting wins. If one colu
 """
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -21,6 +21,26 @@ from ssa.impact.reweighting import effective_sample_size, rake
 from ssa.policy import POLICY
 
 
+@dataclass(frozen=True)
+class Clues:
+    """What the tests and the data issues say of the inputs, as sets of their names."""
+
+    shifted: set[str]
+    """They really moved, so some edit has to account for them."""
+    faulty: set[str]
+    """They look like feed faults."""
+    broken: set[str]
+    """They are rewritten without a contest."""
+    moved: set[str]
+    """They are far from training's, if only as its own days often are."""
+    natural: set[str]
+    """They moved as the passing of time moves them, so they are only reweighted."""
+    accompanied: set[str]
+    """They stayed in range while another moved too. Feeds seldom break in several columns at once."""
+    novel: set[str]
+    """They left training's range with no fault. Training's relationships need not hold in such rows."""
+
+
 @dataclass(frozen=True, eq=False)
 class RootCauseSearch:
     """Distances are Mahalanobis distances, in chi-square units."""
@@ -30,33 +50,29 @@ class RootCauseSearch:
     days: int
     """How many the batch covers."""
     alpha: float
-    moved: Collection[str]
-    """The inputs that are far from training's, if only as its own days often are."""
-    natural: Collection[str] = ()
-    """Those that moved no further than in training, where nothing was broken."""
-    accompanied: Collection[str] = ()
-    """Those that stayed in range while another moved too. Feeds seldom break in several columns at once."""
 
-    def run(self, shifted: Mapping[str, bool], broken: Collection[str]) -> Candidate:
-        """`shifted` holds the variables that really moved, and whether each looks like a feed fault.
+    @cached_property
+    def misfits(self) -> set[str]:
+        """The inputs whose values fit the rest of their rows worse than chance and odd days explain."""
+        state = self.replay.unedited
+        scores = (state.mean_fits - self._fits) / np.sqrt(self._fit_covariance(state).diagonal())
+        return {self._relationships.names[j] for j in np.flatnonzero(scores >= POLICY.join_sure).tolist()}
 
-        The `broken` ones are rewritten without a contest.
-        """
+    def run(self, clues: Clues) -> Candidate:
+        """The known rows after the best edits."""
         state, names = self.replay.unedited, self._relationships.names
-        for j in [j for j, name in enumerate(names) if name in broken]:
+        for j in [j for j, name in enumerate(names) if name in clues.broken]:
             state = self._rewritten(state, j)
         for _ in range(POLICY.leading_inputs):
-            if not (options := [*self._margin_edits(state, shifted), *self._join_edits(state)]):
+            if not (options := [*self._margin_edits(state, clues), *self._join_edits(state, clues)]):
                 break
             state = min(options, key=lambda option: option[0])[1]
         return state
 
-    def _margin_edits(
-        self, state: Candidate, shifted: Mapping[str, bool]
-    ) -> Iterator[tuple[float, Candidate]]:
+    def _margin_edits(self, state: Candidate, clues: Clues) -> Iterator[tuple[float, Candidate]]:
         """For the inputs that are furthest from the batch, the better of reweighting and rewriting."""
         binning, names = self._relationships.binning, self._relationships.names
-        if not (waiting := (shifted.keys() & names) - {*state.reweighted, *state.rewritten}):
+        if not (waiting := clues.shifted.intersection(names) - {*state.reweighted, *state.rewritten}):
             return
         known = binning.shares(state.codes, state.weights)
         gaps = (self._shares - known) ** 2 / (self._shares + known + 1e-9)
@@ -68,9 +84,10 @@ class RootCauseSearch:
             reweighted = replace(state, weights=weights, reweighted=(*state.reweighted, name))
             rewritten = self._rewritten(state, j)
             as_population, as_damage = self._distance(reweighted, state), self._distance(rewritten, state)
-            if name in self.natural and not shifted[name]:
+            lone = not state.reweighted and name not in clues.accompanied
+            if name in clues.natural:
                 as_damage = math.inf
-            elif shifted[name] or (not state.reweighted and self._is_offset(state, name)):
+            elif name in clues.faulty or (lone and self._is_offset(state, name)):
                 as_damage -= POLICY.rewrite_prior
             else:
                 allowed = as_damage + POLICY.rewrite_prior + self._noise(reweighted, state, as_damage)
@@ -78,9 +95,7 @@ class RootCauseSearch:
             yield min((as_population, reweighted), (as_damage, rewritten), key=lambda option: option[0])
 
     def _is_offset(self, state: Candidate, name: str) -> bool:
-        """Whether an input alone moved by a constant or a factor."""
-        alone = name not in self.accompanied
-        return alone and corruption.is_shift_or_scale(self._column(state, name), self.batch[name])
+        return corruption.is_shift_or_scale(self._column(state, name), self.batch[name])
 
     def _noise(self, reweighted: Candidate, state: Candidate, distance: float) -> float:
         """What fewer effective rows can add to a distance, from the moments of a noncentral chi-square."""
@@ -88,7 +103,7 @@ class RootCauseSearch:
         extra = min(max(self._size(state) / self._size(reweighted) - 1, 0), 1)
         return float(freedom * extra + POLICY.sure * math.sqrt(2 * extra * (freedom * extra + 2 * distance)))
 
-    def _join_edits(self, state: Candidate) -> Iterator[tuple[float, Candidate]]:
+    def _join_edits(self, state: Candidate, clues: Clues) -> Iterator[tuple[float, Candidate]]:
         """Regress the fall in the mean fits on the fall that shuffling a column gives.
 
         The slope, by generalised least squares, is the share of rows that hold another row's value.
@@ -103,8 +118,8 @@ class RootCauseSearch:
             return
         scores = falls / np.sqrt(self._fit_covariance(state).diagonal())
         for j in np.argsort(-scores)[: POLICY.candidates].tolist():
-            kept_margin = names[j] not in self.moved or names[j] in state.rewritten
-            if scores[j] <= 0 or names[j] in state.misjoined or not kept_margin:
+            kept_margin = names[j] not in clues.moved or names[j] in state.rewritten
+            if scores[j] <= 0 or names[j] in state.misjoined or not kept_margin or clues.novel - {names[j]}:
                 continue
             if j not in state.shuffles:
                 state.shuffles[j] = state.mean_fits - self._misjoined(state, j, 1).mean_fits
@@ -113,15 +128,15 @@ class RootCauseSearch:
             gain = share * float(falls @ inverse @ full)
             first = not (state.reweighted or state.rewritten.keys() - {names[j]})
             plain = first or gain >= POLICY.join_explains * misfit
-            if share > 0 and gain >= needed and plain and self._has_witnesses(j, full):
+            if share > 0 and gain >= needed and plain and self._has_witnesses(j, full, clues):
                 misjoined = {**state.misjoined, names[j]: min(share, 1)}
                 edited = replace(self._misjoined(state, j, share), misjoined=misjoined)
                 yield self._distance(state, state) - gain, edited
 
-    def _has_witnesses(self, j: int, falls: Floats) -> bool:
+    def _has_witnesses(self, j: int, falls: Floats, clues: Clues) -> bool:
         """A misfit points at one column only if most of those that it goes with have stayed put."""
         ties = np.delete(falls, j).clip(min=0)
-        moved = np.delete([name in self.moved for name in self._relationships.names], j)
+        moved = np.delete([name in clues.moved for name in self._relationships.names], j)
         return bool(ties[moved].sum() <= ties[~moved].sum())
 
     def _rewritten(self, state: Candidate, j: int) -> Candidate:

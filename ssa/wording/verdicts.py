@@ -26,6 +26,7 @@ class Step(StrEnum):
     RELABEL = "Mend the feed if these are old levels renamed; refresh the model if they are new."
     REFRESH = "If this lasts, refresh the model."
     CHECK = "Check the feed. If the values are right and this lasts, refresh the model."
+    AWAIT = "Keep an eye on it; only outcomes can show whether the model needs a refresh."
     WATCH = "Keep an eye on it; the model needs no refresh for this."
 
 
@@ -110,6 +111,8 @@ def next_step(subject: Decision | Finding) -> Step:
         return Step.RELABEL if isinstance(subject.cause.fault, NewLevels) else Step.MEND
     if subject.status == "critical":
         return Step.REFRESH if subject.cause.kind == "population" else Step.CHECK
+    if subject.impact.uncovered and subject.cause.kind == "population":
+        return Step.AWAIT
     return Step.WATCH if subject.impact.harm else Step.CHECK
 
 

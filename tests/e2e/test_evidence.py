@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from benchmarks import datasets
+from benchmarks import datasets, timelines
 from benchmarks.datasets import TARGET
 from ssa import Baseline
 from tests.loans import loans, risk
@@ -281,3 +281,9 @@ def test_the_traffic_datas_real_faults_are_named(public_data):
     for day, names in faults.items():
         result = baseline.compare(table[days == day], alerts={"min_rows": 20})
         assert result.drift.query("feed_fault and variable != '(forecast)'")["variable"].tolist() == names
+
+
+def test_a_cold_july_is_caught_on_all_but_one_day(public_data):
+    july = [(baseline, rows) for baseline, day, rows in timelines.bike_folds() if day.startswith("2011-07")]
+    assert sum(baseline.compare(timelines.colder(rows)).status == "critical" for baseline, rows in july) >= 30
+    assert sum(baseline.compare(rows).status == "critical" for baseline, rows in july) == 0

@@ -9,6 +9,7 @@ from ssa.decision.rules import decide
 from ssa.decision.verdict import Doubt
 from ssa.drift.data_issues import DataIssues
 from ssa.drift.findings import Blanks, NewLevels, OutOfRange
+from ssa.impact.assessment import Impact
 from ssa.impact.replay import Harm
 from ssa.profiling.batches import DayPartition, timeline
 from ssa.wording import verdicts
@@ -48,6 +49,7 @@ def test_a_harm_in_words(harm, words):
         ({"kind": "population", "impact": MATERIAL}, Step.REFRESH),
         ({"kind": "values", "impact": MATERIAL}, Step.CHECK),
         ({"kind": "population"}, Step.CHECK),
+        ({"kind": "population", "impact": Impact(uncovered=True)}, Step.AWAIT),
         ({"kind": "population", "impact": SLIGHT}, Step.WATCH),
     ],
 )
