@@ -1,7 +1,6 @@
 """What a change costs: replay it on rows with known outcomes, and measure the model again."""
 
-import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -13,6 +12,7 @@ from ssa.arrays import Array, Floats, Ints, Score, Values
 from ssa.config.thresholds import Limits
 from ssa.drift.fitted import Fitted
 from ssa.drift.multivariate import Crosstab
+from ssa.impact.miscalibration import Miscalibration
 from ssa.impact.reweighting import effective_sample_size
 from ssa.performance import metrics
 from ssa.policy import POLICY
@@ -31,16 +31,23 @@ class Harm:
     loss_rise: float
     auc_error: float = 0
     loss_error: float = 0
+    excess_loss: float | None = None
+    """For a population: the share of the loss that is surely the model's fault, and not the rows'."""
+    presumed: bool = False
+    """It is the cost if the values are wrong. They show no fault, so they may be right."""
 
     @property
     def value(self) -> float:
         return self.auc_fall if self.metric == "roc_auc" else self.loss_rise
 
-    def ratio(self, limits: Limits) -> float:
-        """The harm less its standard error, over the size that is material."""
+    def ratio(self, limits: Limits, errors: float = 1) -> float:
+        """The harm less so many standard errors, over the size that is material."""
+        if self.excess_loss is not None:
+            return self.excess_loss / limits.harm_loss
         loss_limit = limits.harm_loss * (POLICY.change_per_loss if self.metric == "forecast_change" else 1)
-        by_auc = (self.auc_fall - self.auc_error) / limits.harm_auc
-        return float(np.nan_to_num(np.fmax(by_auc, (self.loss_rise - self.loss_error) / loss_limit)))
+        by_auc = (self.auc_fall - errors * self.auc_error) / limits.harm_auc
+        by_loss = (self.loss_rise - errors * self.loss_error) / loss_limit
+        return float(np.nan_to_num(np.fmax(by_auc, by_loss)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +86,11 @@ class ReplaySet:
     def on(self, days: Collection[date]) -> "ReplaySet":
         """The rows weighted to be like these days, if training is seasonal."""
         return replace(self, days=days) if days and self.fitted.seasonality else self
+
+    def relating(self, names: Sequence[str]) -> "ReplaySet":
+        """The same rows, with relationships that cover these inputs at any rank."""
+        fitted = self.fitted.relating(names)
+        return self if fitted is self.fitted else replace(self, fitted=fitted)
 
     @property
     def rows(self) -> Rows:
@@ -123,20 +135,42 @@ class ReplaySet:
         change = np.abs(damaged - self._undamaged).mean()
         return bool(change > POLICY.change_per_loss * limits.harm_loss * spread)
 
-    def harm_of_damage(self, damaged: Floats, weights: Floats) -> Harm:
+    def harm_of_damage(self, damaged: Floats, weights: Floats, *, with_error: bool = False) -> Harm:
         """`damaged` comes from `rescored`."""
+        weights = self._replicates * weights if with_error else weights
         return self._harm(self._measure(self._undamaged, weights), self._measure(damaged, weights))
 
     def harm_of_forecasts(self, forecasts: Floats, weights: Floats) -> Harm:
         """What it costs to have these forecasts in place of the known ones."""
         return self._harm(self._measure(self.rows.forecasts, weights), self._measure(forecasts, weights))
 
-    def harm_of_population(self, weights: Floats, damaged: Floats | None = None) -> Harm:
+    def rests_on_few(self, weights: Floats) -> bool:
+        """Whether a handful of days or of events carry these weights, which is too few to bootstrap."""
+        sides, outcomes = [np.ones(len(weights))], self.rows.outcomes
+        if outcomes is not None and self.fitted.distribution.task == "binary":
+            sides = [outcomes[:, 0], 1 - outcomes[:, 0]]
+        by_unit = (np.bincount(self._units, weights * side) for side in sides)
+        return any(not unit.any() or effective_sample_size(unit) < POLICY.min_cell_rows for unit in by_unit)
+
+    def harm_of_population(self, weights: Floats) -> Harm:
         """Large weights leave few effective rows, so this has a standard error, by the Bayesian bootstrap."""
-        if damaged is None:
-            return self._harm(self._usual, self._measure(self.rows.forecasts, self._replicates * weights))
-        before = self._measure(self._undamaged, self._replicates * self.weights)
-        return self._harm(before, self._measure(damaged, self._replicates * weights))
+        replicates = self._replicates * weights
+        harm = self._harm(self._usual, self._measure(self.rows.forecasts, replicates))
+        if not self._miscalibration:
+            return replace(harm, excess_loss=0)
+        excess = self._miscalibration.excess_loss(replicates)
+        # A fit gains something by luck alone, and as much again on each replicate.
+        bias, error = max(excess[1:].mean() - excess[0], 0), excess.std()
+        return replace(harm, excess_loss=round(max(float(excess[0] - bias - error), 0), 4))
+
+    @cached_property
+    def _miscalibration(self) -> Miscalibration | None:
+        rows, task = self.rows, self.fitted.distribution.task
+        return (
+            None
+            if rows.outcomes is None
+            else Miscalibration(task, rows.forecasts, rows.outcomes, self.weights)
+        )
 
     @cached_property
     def _unweighted_crosstab(self) -> Crosstab:
@@ -155,8 +189,7 @@ class ReplaySet:
         falls = before[0] - after[0]
         with np.errstate(invalid="ignore", divide="ignore"):
             rises = after[1] - before[1] if self._metric == "forecast_change" else after[1] / before[1] - 1
-        distinct = self.fitted.distinct_share
-        errors = [float(np.std(changes)) / math.sqrt(distinct) for changes in (falls, rises)]
+        errors = [np.std(changes) for changes in (falls, rises)]
         return Harm(self._metric, *(round(float(value), 4) + 0 for value in [falls[0], rises[0], *errors]))
 
     def _measure(self, forecasts: Floats, weights: Floats) -> Floats:
@@ -184,6 +217,15 @@ class ReplaySet:
     @cached_property
     def _replicates(self) -> Floats:
         """Bayesian bootstrap weights (Rubin, 1981). The first replicate leaves the rows as they are."""
-        draws = np.random.default_rng(0).standard_exponential((POLICY.resamples, len(self.rows)))
+        draws = np.random.default_rng(0).standard_exponential((POLICY.resamples, self._units.max() + 1))
         draws[0] = 1
-        return draws
+        return np.asarray(draws.take(self._units, axis=1))
+
+    @cached_property
+    def _units(self) -> Ints:
+        """Each row's independent unit: its day, if days differ and there are enough, or else its original."""
+        if self.fitted.seasonality and self.rows.days is not None:
+            distinct, days = np.unique(self.rows.days, return_inverse=True)
+            if len(distinct) >= POLICY.min_days:
+                return days
+        return np.arange(len(self.rows)) % len(self.fitted.labelled.validation)

@@ -1,7 +1,7 @@
 """Step 3 of a verdict: did the population change, or did a column break?"""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,9 +11,10 @@ from ssa.arrays import Floats, Values
 from ssa.drift.data_issues import DataIssues
 from ssa.drift.findings import BadJoin, Finding
 from ssa.drift.testing import DriftTest
-from ssa.impact import corruption
+from ssa.impact import agreement, corruption
 from ssa.impact.replay import ReplaySet
-from ssa.impact.search import RootCauseSearch
+from ssa.impact.search import Clues, RootCauseSearch
+from ssa.policy import POLICY
 from ssa.profiling.distribution import FORECAST
 from ssa.profiling.profile import Profile
 
@@ -45,6 +46,8 @@ class Diagnosis:
     """The broken columns."""
     damaged_forecasts: Mapping[str, Floats]
     """The forecasts with each broken column alone."""
+    misfits: Collection[str]
+    """The inputs whose values fit the rest of their rows worse than they did."""
 
 
 def diagnose(
@@ -53,19 +56,24 @@ def diagnose(
     tests: Sequence[DriftTest],
     issues: Mapping[str, DataIssues],
     alpha: float,
+    moved_in_whole: Collection[str] = (),
 ) -> Diagnosis:
-    """Search for the edits that explain the batch. A fault that they leave open is taken as it looks."""
+    """Search for the edits that explain the batch. A fault that they leave open is taken as it looks.
+
+    A slice may be too small to show a move that its whole batch does, and would take it for a bad join.
+    """
     fitted, batch = replay.fitted, profile.sample.columns
     inputs = [test for test in tests if not test.is_forecast]
     suspects = [test for test in inputs if test.significant or test.outside or issues[test.name].fault]
-    shifted = {test.name: issues[test.name].fault is not None for test in suspects}
-    moved = {test.name for test in tests if test.drifted_before_allowance}
-    broken = {test.name for test in inputs if issues[test.name].blatant}
-    best = RootCauseSearch(replay, batch, len(profile.days) or 1, alpha, moved).run(shifted, broken)
+    related = replay.relating([test.name for test in sorted(suspects, key=lambda test: -test.adjusted.shift)])
+    search = RootCauseSearch(related, batch, len(profile.days) or 1, alpha)
+    clues = _clues(inputs, suspects, issues, search.misfits, moved_in_whole)
+    best = search.run(clues)
+    # The search makes few edits. If none was a reweighting, no population accounts for what is left.
+    left = clues.faulty | (set() if best.reweighted else (clues.shifted & clues.moved) - clues.natural)
     damage = dict(best.rewritten)
-    for name, has_fault in shifted.items():
-        if has_fault and name not in damage and name not in best.reweighted:
-            damage[name] = corrupted(replay, replay.rows.columns[name], batch[name], best.weights)
+    for name in sorted(left - {*damage, *best.reweighted}):
+        damage[name] = corrupted(replay, replay.rows.columns[name], batch[name], best.weights)
     forecasts = {name: replay.rescored({name: column}) for name, column in damage.items()}
 
     def root_cause(test: DriftTest) -> RootCause:
@@ -74,17 +82,53 @@ def diagnose(
             # Logged forecasts are broken in themselves only if no broken input accounts for them.
             swaying = (replay.sways(forecasts[name], test.limits) for name in damage if issues[name].blatant)
             alone = blatant and not fitted.distribution.classes and not any(swaying)
+            if not alone and fitted.distribution.logged and not fitted.distribution.classes:
+                spoiled = any(replay.sways(damaged, test.limits) for damaged in forecasts.values())
+                if not spoiled and (mismatch := agreement.mismatch(replay, profile, best.weights)):
+                    return RootCause("feed", mismatch, blatant=True)
             return RootCause("feed" if fault else None, fault, alone and test.name == FORECAST)
         if test.name not in damage:
             # If the rest moved with it, what looked like a fault is a change in who is being scored.
-            return RootCause("population" if test.name in shifted else None)
+            return RootCause("population" if test.name in clues.shifted else None)
         # An inexact rewriting lowers the fit too, and that is no bad join.
         if not fault and not test.drifted and (share := best.misjoined.get(test.name)):
             fault = BadJoin(test.name, round(share * profile.rows), round(share, 4), feed_fault=True)
         return RootCause("feed" if fault else "values", fault, blatant)
 
     causes = {test.name: root_cause(test) for test in tests}
-    return Diagnosis(causes, best.weights, bool(best.reweighted), damage, forecasts)
+    return Diagnosis(causes, best.weights, bool(best.reweighted), damage, forecasts, search.misfits)
+
+
+def _clues(
+    inputs: Sequence[DriftTest],
+    suspects: Sequence[DriftTest],
+    issues: Mapping[str, DataIssues],
+    misfits: Collection[str],
+    moved_elsewhere: Collection[str],
+) -> Clues:
+    moved = {test.name for test in inputs if test.drifted_before_allowance}
+    faulty = {test.name for test in suspects if issues[test.name].fault}
+    sound = [test for test in suspects if test.name not in faulty]
+    shifts = {test.name: test.adjusted.shift for test in sound if not test.outside}
+    second = sorted([0, 0, *shifts.values()])[-2]
+    # An odd day moves related inputs together. So the oddest is a suspect if it has parted from the rest.
+    oddest = max(inputs, key=lambda test: test.seasonal_ratio or 0)
+    on_edge = oddest.season_known and POLICY.edge_of_season <= (oddest.seasonal_ratio or 0) <= 1
+    parted = {oddest.name} & moved & set(misfits) if on_edge else set()
+    if oddest.drift.rows < POLICY.min_rows:  # too few to show that a seasonal input has stayed put
+        moved_elsewhere = {
+            *moved_elsewhere,
+            *(test.name for test in inputs if test.seasonal_ratio is not None),
+        }
+    return Clues(
+        shifted={test.name for test in suspects} | parted,
+        faulty=faulty,
+        broken={test.name for test in inputs if issues[test.name].blatant or issues[test.name].wild},
+        moved=moved | set(moved_elsewhere),
+        natural={test.name for test in sound if test.natural} - parted,
+        accompanied={name for name, shift in shifts.items() if second >= POLICY.large_share * shift},
+        novel={test.name for test in sound if test.outside},
+    )
 
 
 def corrupted(replay: ReplaySet, known: Values, batch: Values, weights: Floats) -> Values:
