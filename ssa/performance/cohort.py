@@ -14,7 +14,8 @@ from ssa.performance.metrics import COUNTS, TAILS
 from ssa.profiling.distribution import Task
 
 REPLICATES, RESAMPLED_ROWS = 200, 4_000
-FEW_RECORDS = 5
+EXTREME_ROWS = 100
+FEW_RECORDS, MANY_EVENTS = 5, 100
 EPSILON = float(np.finfo(float).eps)  # where scikit-learn clips a log loss
 Z = float(special.ndtri(TAILS[1]))
 
@@ -61,19 +62,42 @@ class Cohort:
         values = {name: float(value[0]) for name, value in self.metrics(np.ones((1, len(self)))).items()}
         return {name: self._measure(name, values, spread) for name, spread in self.bootstrap().items()}
 
-    def bootstrap(self) -> dict[str, Floats]:
+    def bootstrap(self, inclusion: Floats | None = None) -> dict[str, Floats]:
         """Each metric's deviations from its value under the Bayesian bootstrap (Rubin, 1981).
 
-        A cohort of n records is cut to a subsample of m, and the deviations are rescaled by the root of m/n.
-        They are too small when the subsample has few events. The seed is fixed, so cohorts of one size get
-        the same weights, and their replicates are paired.
+        A large cohort is subsampled. A record that is kept with chance p stands for 1/p records, so its
+        weight has their sum's mean and variance, which are both 1/p. The seed is fixed, so cohorts with the
+        same `inclusion` get the same weights, and their replicates are paired.
         """
-        rng, size = np.random.default_rng(0), min(len(self), RESAMPLED_ROWS)
-        subsample = self if size == len(self) else self.take(rng.choice(len(self), size, replace=False))
-        draws = rng.standard_exponential((REPLICATES + 1, size))
+        inclusion = self.inclusion() if inclusion is None else inclusion
+        kept = np.flatnonzero(np.random.default_rng(1).random(len(self)) < inclusion)
+        draws = np.random.default_rng(0).standard_exponential((REPLICATES + 1, len(kept)))
         draws[0] = 1
-        scale = np.sqrt(size / len(self))
-        return {name: (values[1:] - values[0]) * scale for name, values in subsample.metrics(draws).items()}
+        weights = 1 / inclusion[kept] + (draws - 1) / np.sqrt(inclusion[kept])
+        return {name: values[1:] - values[0] for name, values in self.take(kept).metrics(weights).items()}
+
+    def inclusion(self) -> Floats:
+        """Each record's chance of being in the bootstrap's subsample.
+
+        Most of a metric's variance can come from a few records: those of a rare class, and those with the
+        most extreme forecasts or errors. So each class gets an equal part, and its two ends are kept whole.
+        """
+        chances = np.ones(len(self))
+        if len(self) <= RESAMPLED_ROWS:
+            return chances
+        if self.task == "regression":
+            classes, keys = np.zeros(len(self)), (self.forecasts - self.outcomes)[:, 0]
+        elif self.task == "binary":
+            classes, keys = self.outcomes[:, 0].round(), self.forecasts[:, 0]
+        else:
+            classes, keys = self.outcomes.argmax(1), (self.forecasts * self.outcomes).sum(1)
+        order, strata = np.argsort(keys), np.where(self.weights > 0, classes, -1)
+        for stratum in (distinct := np.unique(strata)):
+            members = order[strata[order] == stratum]
+            ranks = np.arange(1, len(members) + 1)
+            shares = RESAMPLED_ROWS / 2 / len(members) + EXTREME_ROWS / np.minimum(ranks, ranks[::-1])
+            chances[members] = np.minimum(shares / len(distinct), 1)
+        return chances
 
     @np.errstate(invalid="ignore", divide="ignore")
     def metrics(self, draws: Floats) -> dict[str, Floats]:
@@ -88,16 +112,28 @@ class Cohort:
         if _is_count(name) or np.isnan(value) or not len(deviations):
             return Measure(value)
         error = float(deviations.std())
-        if name in {"precision", "recall", "accuracy"} and self.task == "binary":
-            # The bootstrap would give a proportion of 0 or 1 an interval of no width.
-            tp, fp, fn, _ = (values[count] for count in COUNTS)
-            trials = {"precision": tp + fp, "recall": tp + fn}.get(name, self.weights.sum())
-            return Measure(value, *_wilson(value, trials), error)
+        if bounds := self._proportion_interval(name, values):
+            return Measure(value, *bounds, error)
         low, high = value + metrics.tails(deviations)
         if bounds := self._rare_event_interval(name, value, error):
             low, high = min(low, bounds[0]), max(high, bounds[1])
             error = max(error, (high - value) / Z, (value - low) / Z)
+        elif bounds := self._rank_interval(name, value):
+            low, high = min(low, bounds[0]), max(high, bounds[1])
         return Measure(value, float(low), float(high), float(error))
+
+    def _proportion_interval(self, name: str, values: dict[str, float]) -> tuple[float, float] | None:
+        """Wilson's, since the bootstrap would give a proportion of 0 or 1 an interval of no width."""
+        metric, colon, of_class = name.partition(": ")
+        if metric in {"accuracy", "event_rate"}:
+            return _wilson(min(values[name], 1), self.weights.sum())
+        if metric not in {"precision", "recall", "f1"}:
+            return None
+        tp, fp, fn, _ = (values[count + colon + of_class] for count in COUNTS)
+        trials = tp + {"precision": fp, "recall": fn, "f1": fp + fn}[metric]
+        low, high = _wilson(tp / trials, trials)
+        # F1 is a function of one proportion, the Jaccard index.
+        return (2 * low / (1 + low), 2 * high / (1 + high)) if metric == "f1" else (low, high)
 
     def _rare_event_interval(self, name: str, value: float, error: float) -> tuple[float, float] | None:
         """A Wilson interval, where a kind of record is too rare for the bootstrap to vary it."""
@@ -112,6 +148,22 @@ class Cohort:
                 low, high = _wilson(hits / actions, actions)
                 return low * best_return - 1, high * best_return - 1
         return None
+
+    def _rank_interval(self, name: str, value: float) -> tuple[float, float] | None:
+        """A score interval of AUC or KS, since a few dozen events often lack the rare, badly ranked ones.
+
+        By chance alone AUC varies as a proportion of 3mn/(m+n) trials does, for m events and n others. KS is
+        a difference of two proportions, and as their largest it is too high, so it always gets this interval.
+        """
+        metric, _, of_class = name.partition(": ")
+        if metric not in {"roc_auc", "ks"}:
+            return None
+        events = self.weights @ self.outcomes[:, self.classes.index(of_class) if of_class else 0]
+        others = self.weights.sum() - events
+        trials = events * others / (events + others)
+        if metric == "ks":
+            return _wilson(min(value, 1), trials)
+        return _wilson(min(value, 1), 3 * trials) if min(events, others) < MANY_EVENTS else None
 
     @property
     def _acted_on(self) -> Array:
@@ -177,7 +229,8 @@ class Cohort:
 
 def paired(champion: Cohort, challenger: Cohort) -> dict[str, Measure]:
     """The challenger's metrics minus the champion's on the same records, with paired bootstrap intervals."""
-    first, second, differences = champion.bootstrap(), challenger.bootstrap(), {}
+    inclusion = np.maximum(champion.inclusion(), challenger.inclusion())
+    first, second, differences = champion.bootstrap(inclusion), challenger.bootstrap(inclusion), {}
     for name in (name for name in first if name in second and not _is_count(name)):
         value = challenger.measures[name].value - champion.measures[name].value
         differences[name] = Measure(value, *(value + metrics.tails(second[name] - first[name])).tolist())

@@ -6,7 +6,7 @@ they assume that outcomes follow forecasts as they did on the hold-out.
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import special
@@ -18,7 +18,8 @@ from ssa.profiling.binning import Binning
 
 ESTIMATED_METRICS = ["roc_auc", "precision", "recall", "f1", "accuracy", "event_rate"]
 DRAWS = 200
-SIMULATED_GROUPS = 60
+SIMULATED_GROUPS = 40
+LIKELIHOOD_GROUPS, METROPOLIS_STEPS = 60, 100
 HINGE_QUANTILES = [0.4, 0.85]
 # A Gaussian prior on the intercept, the slope and the two hinges, centred on a calibrated score.
 PRIOR_MEAN, PRIOR_PRECISION = np.array([0, 1.0, 0, 0]), np.array([0.01, 0.01, 4, 4])
@@ -40,21 +41,27 @@ class Calibration:
     """Platt scaling (Platt, 1999) with two hinges: a smooth curve from a score to the chance of the event.
 
     It is a Bayesian logistic regression on the score's log odds, or on the standardised score if that is no
-    probability. `coefficients` holds the posterior mode, and then draws from the Laplace approximation around
-    it. With no `events`, every row is the prior mean: the scores are assumed to be calibrated.
+    probability. With no `events`, the coefficients are the prior mean: the scores are taken as calibrated.
     """
 
     def __init__(self, scores: Floats, events: Floats | None) -> None:
         self._is_probability = metrics.are_probabilities(scores)
         self._mean, self._std = scores.mean(), scores.std() or 1
         self._hinges = np.quantile(self._log_odds(scores), HINGE_QUANTILES)
-        self.coefficients = np.tile(PRIOR_MEAN, (DRAWS, 1))
-        if events is not None:
-            self.coefficients = _posterior(self._design(scores), events)
+        self._fitted_on = None if events is None else self._design(scores)
+        self._mode = PRIOR_MEAN if events is None else _mode(self._design(scores), events)
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        """The posterior mode, and then draws from the posterior."""
+        if self._fitted_on is None:
+            return np.tile(self._mode, (DRAWS, 1))
+        return np.vstack([self._mode, _draws(self._fitted_on, self._mode)[1:]])
 
     def chances(self, scores: Floats, draws: int = DRAWS) -> Floats:
         """The calibrated probabilities, as (draws, scores). The first row is the best estimate."""
-        return np.asarray(special.expit(self.coefficients[:draws] @ self._design(scores).T))
+        coefficients = self._mode[None] if draws == 1 else self.coefficients[:draws]
+        return np.asarray(special.expit(coefficients @ self._design(scores).T))
 
     def _log_odds(self, scores: Floats) -> Floats:
         if self._is_probability:
@@ -66,8 +73,8 @@ class Calibration:
         return np.column_stack([np.ones(len(odds)), odds, np.abs(odds[:, None] - self._hinges)])
 
 
-def _posterior(design: Floats, events: Floats) -> Floats:
-    """The mode of a logistic regression's posterior, then draws from its Laplace approximation."""
+def _mode(design: Floats, events: Floats) -> Floats:
+    """The mode of a logistic regression's posterior."""
     from scipy import optimize  # slow to import, and not every command needs it
 
     def loss_and_gradient(beta: Floats) -> tuple[float, Floats]:
@@ -75,14 +82,42 @@ def _posterior(design: Floats, events: Floats) -> Floats:
         loss = np.logaddexp(0, odds).sum() - events @ odds + shrinkage @ (beta - PRIOR_MEAN) / 2
         return loss, design.T @ (special.expit(odds) - events) + shrinkage
 
-    def hessian(beta: Floats) -> Floats:
-        chances = special.expit(design @ beta)
-        return np.asarray((design.T * (chances * (1 - chances))) @ design + np.diag(PRIOR_PRECISION))
+    hessian = partial(_hessian, design)
+    return optimize.minimize(loss_and_gradient, PRIOR_MEAN, method="trust-exact", jac=True, hess=hessian).x
 
-    mode = optimize.minimize(loss_and_gradient, PRIOR_MEAN, method="trust-exact", jac=True, hess=hessian).x
-    covariance = np.linalg.inv(hessian(mode))
-    draws = np.random.default_rng(0).multivariate_normal(mode, covariance, DRAWS, method="cholesky")
-    return np.vstack([mode, draws[1:]])
+
+def _hessian(design: Floats, beta: Floats) -> Floats:
+    chances = special.expit(design @ beta)
+    return np.asarray((design.T * (chances * (1 - chances))) @ design + np.diag(PRIOR_PRECISION))
+
+
+def _draws(design: Floats, mode: Floats) -> Floats:
+    """Draws from that posterior: the ends of parallel random-walk Metropolis chains that start at its mode.
+
+    With few events it is far from normal, and a Laplace approximation would draw curves that the many
+    non-events rule out. The loss is measured from the mode, where its gradient is zero, so the events cancel
+    and rows with like scores can be grouped.
+    """
+    odds = design[:, 1]
+    groups = np.unique(
+        np.digitize(odds, np.histogram_bin_edges(odds, LIKELIHOOD_GROUPS)), return_inverse=True
+    )[1]
+    sizes = np.bincount(groups)
+    grouped = np.array([np.bincount(groups, column) for column in design.T]) / sizes
+    at_mode = mode @ grouped
+
+    def loss(offsets: Floats) -> Floats:
+        moves = offsets @ grouped
+        rises = np.logaddexp(0, at_mode + moves) - np.logaddexp(0, at_mode) - special.expit(at_mode) * moves
+        return np.asarray(rises @ sizes + offsets**2 @ PRIOR_PRECISION / 2)
+
+    rng, covariance = np.random.default_rng(0), np.linalg.inv(_hessian(design, mode))
+    offsets, losses = np.zeros((DRAWS, len(mode))), np.zeros(DRAWS)
+    for steps in rng.multivariate_normal(0 * mode, covariance, (METROPOLIS_STEPS, DRAWS), method="cholesky"):
+        proposed = loss(offsets + steps)
+        taken = proposed - losses < rng.standard_exponential(DRAWS)
+        offsets[taken], losses[taken] = (offsets + steps)[taken], proposed[taken]
+    return mode + offsets
 
 
 def confidence_based(curve: Calibration, scores: Floats, rows: Ints, threshold: float) -> dict[str, Floats]:
@@ -94,10 +129,13 @@ def confidence_based(curve: Calibration, scores: Floats, rows: Ints, threshold: 
     """
     flagged, expected_events = scores >= threshold, curve.chances(scores, 1)[0] * rows
     values = metrics.binary(expected_events, rows - expected_events, flagged)
-    quantiles = rows.cumsum() * SIMULATED_GROUPS // rows.sum()
-    groups = np.unique(quantiles + SIMULATED_GROUPS * flagged, return_inverse=True)[1]
+    # No group holds many of the rows, or many of the events, which may all be among the highest scores.
+    by_rows, by_events = (n.cumsum() * SIMULATED_GROUPS // (n.sum() or 1) for n in (rows, expected_events))
+    groups = np.unique(by_rows + by_events + flagged, return_inverse=True)[1]
     sizes, flagged_groups = np.bincount(groups, rows), np.bincount(groups, flagged) > 0
     chances = curve.chances(np.bincount(groups, rows * scores) / sizes)
+    # A group's mean chance is not quite the chance at its mean score.
+    chances = (chances * np.bincount(groups, expected_events) / (sizes * chances[0] + 1e-300)).clip(max=1)
     events = np.random.default_rng(0).binomial(sizes.astype(np.int64), chances)
     simulated, expected = (metrics.binary(e, sizes - e, flagged_groups) for e in (events, chances[0] * sizes))
     return {

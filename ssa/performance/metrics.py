@@ -51,9 +51,12 @@ def binary(events: Array, others: Array, flagged: Array) -> dict[str, Floats]:
 
 
 def tails(replicates: Floats) -> Floats:
-    """The ends of the 95% percentile interval of the finite replicates, or NaNs if there are none."""
+    """The ends of the 95% percentile interval of the finite replicates, or NaNs if there are none.
+
+    Weibull's positions leave 2.5% of new draws in each tail. NumPy's default leaves 3% with 200 replicates.
+    """
     finite = replicates[np.isfinite(replicates)]
-    return np.quantile(finite, TAILS) if len(finite) else np.full(2, np.nan)
+    return np.quantile(finite, TAILS, method="weibull") if len(finite) else np.full(2, np.nan)
 
 
 def losses(task: Task, forecasts: Floats, outcomes: Floats, clip: float = 1e-4) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import special, stats
 from sklearn import metrics as sk
 
 from ssa.performance.cohort import Cohort, paired
@@ -75,3 +75,28 @@ def test_a_few_misses_are_no_certainty():
     assert (measures["roi"].value, measures["roc_auc"].value) == (-1, 0)
     assert measures["roi"].high > 0
     assert measures["roc_auc"].high > 0.5
+    assert (measures["f1"].value, measures["f1"].high > 0.5) == (0, True)
+    assert cohort("binary", scores, [0] * 5).measures["event_rate"].high > 0.4
+
+
+def test_the_subsample_gives_the_errors_of_the_whole_cohort():
+    """Against textbook standard errors: DeLong's for a rare class's AUC, and that of a long-tailed mean."""
+    rng, rows = np.random.default_rng(0), 100_000
+    classes = rng.choice(3, rows, p=[0.699, 0.3, 0.001])
+    chances = special.softmax(rng.normal(size=(rows, 3)) + np.eye(3)[classes] + [0, 0, -5], axis=1)
+    rare, others = chances[classes == 2, 2], np.sort(chances[classes != 2, 2])
+    delong = stats.sem(np.searchsorted(others, rare) / len(others))
+    many = cohort("multiclass", chances, np.eye(3)[classes], "abc")
+    assert many.measures["roc_auc: c"].error == pytest.approx(delong, rel=0.15)
+    errors = rng.lognormal(0, 2.5, rows)
+    mae = cohort("regression", errors, np.zeros(rows)).measures["mae"]
+    assert mae.error == pytest.approx(stats.sem(errors), rel=0.25)
+
+
+def test_large_cohorts_stay_paired():
+    rng = np.random.default_rng(0)
+    scores = rng.random(20_000)
+    events, nudged = rng.random(20_000) < scores, scores * rng.uniform(0.99, 1, 20_000)
+    champion = cohort("binary", scores, events)
+    gap = paired(champion, cohort("binary", nudged, events))["roc_auc"]
+    assert 0 < gap.high - gap.low < champion.measures["roc_auc"].error / 4

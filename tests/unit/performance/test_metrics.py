@@ -29,5 +29,5 @@ def test_weighted_metrics_equal_scikit_learns(seed):
 
 
 def test_tails_skip_replicates_that_are_not_finite():
-    assert metrics.tails(np.append(np.arange(201.0), [np.nan, np.inf])) == pytest.approx([5, 195])
+    assert metrics.tails(np.append(np.arange(1.0, 200), [np.nan, np.inf])) == pytest.approx([5, 195])
     assert np.isnan(metrics.tails(np.array([np.nan]))).all()
