@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -33,6 +34,13 @@ def _on_disk(name: Any) -> Any:
     if "://" in str(name):
         raise ValueError("it must be a folder on a disk, and not a URL")
     return str(name) if isinstance(name, Path) else name
+
+
+def _day(given: Any) -> date:
+    try:
+        return date.fromisoformat(str(given)[:10])
+    except ValueError:
+        raise ValueError("give a date as year, month and day, such as 2012-06-30") from None
 
 
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -74,6 +82,8 @@ class Outcomes(Settings):
     acted: str | None = None
     coverage: float = Field(default=0.9, gt=0, le=1)
     only_events: bool = False
+    as_of: Annotated[date, BeforeValidator(_day)] | None = Field(default=None, repr=False)
+    """The last day that the outcomes cover. Digests use the repr, and a new date must read no file again."""
 
     @model_validator(mode="after")
     def _knows_when_silence_counts(self) -> Self:

@@ -22,6 +22,8 @@ class Coverage:
     """The day on which its horizon ends, if that is still to come."""
     missing_column: str | None
     """The column that says who was acted on, if no file has it."""
+    unknown_until: date | None = None
+    """The day on which its horizon ends, if the outcomes are not known that far."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ WAITING_RULES: tuple[Rule[Coverage, Literal["pending", "partial"]], ...] = (
     Rule("within_horizon", "pending", lambda c: c.matures),
     Rule("actions_unknown", "pending", lambda c: c.missing_column),
     Rule("no_outcomes", "pending", lambda c: not c.labelled),
+    Rule("outcomes_end_early", "pending", lambda c: c.unknown_until),
     Rule("low_coverage", "partial", lambda c: c.share < c.needed_share),
 )
 """A batch that meets none of these is measured."""

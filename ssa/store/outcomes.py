@@ -158,6 +158,13 @@ def digests(store: Store) -> set[str]:
     return {row["digest"] for row in store.select(f"SELECT DISTINCT digest FROM {_STORED}")}
 
 
+def latest_date(store: Store, today: date) -> date | None:
+    """The latest of the outcomes' own dates. One in the future is a mistake, and shows nothing."""
+    sql = f"SELECT max(known_on) AS day FROM {_STORED} AND known_on <= $today"
+    day: date | None = store.select(sql, today=today)[0]["day"]
+    return day
+
+
 def first_touched(
     store: Store, records: Records, new_records: Collection[Path], new: Collection[str]
 ) -> date | None:

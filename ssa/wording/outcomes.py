@@ -17,6 +17,8 @@ def waiting(rule: str, coverage: Coverage) -> str:
         "within_horizon": f"Its outcomes are not complete until {coverage.matures}.",
         "actions_unknown": f"Neither its files nor its outcomes have the column {coverage.missing_column!r}.",
         "no_outcomes": "No outcome has found its records.",
+        "outcomes_end_early": f"It needs outcomes up to {coverage.unknown_until}, and they are not known "
+        "that far. If they are, set `outcomes.as_of` to the last day that they cover.",
         "low_coverage": f"It has {share} of its outcomes, and needs {needed}.",
     }[rule]
 

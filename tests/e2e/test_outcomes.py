@@ -150,6 +150,64 @@ def test_only_matured_cohorts_are_judged(dated):
     assert dated.metrics("2026-03-01")["event_rate"] == pytest.approx(old["bad"].mean())
 
 
+def vintage(project, **outcomes):
+    """Three-year loans, and the day on which each bad one defaults."""
+    project.configure(outcomes={"horizon": 1095, "only_events": True} | outcomes)
+    book = scored(project, 2000, "2011-12-01")
+    events = book.query("bad == 1")[["ref", "bad"]]
+    days = np.linspace(90, 1090, len(events)).round()
+    return book, events.assign(on=pd.Timestamp("2011-12-01") + pd.to_timedelta(days, "D"))
+
+
+@pytest.mark.parametrize("outcomes", [{"as_of": date(2012, 6, 30)}, {"time": "on"}, {}])
+def test_outcomes_that_end_in_month_seven_give_no_final_rate(dated, outcomes):
+    book, events = vintage(dated, **outcomes)
+    mistyped = pd.DataFrame({"ref": ["?"], "bad": [1], "on": [pd.Timestamp("2212-01-01")]})
+    dated.tell("1.csv", pd.concat([events[events["on"] <= "2012-06-30"], mistyped]))
+    dated.ssa("evaluate")
+    [(status, rule, summary)] = dated.rows("SELECT DISTINCT status, rule, summary FROM evaluations")
+    assert (status, rule, dated.metrics("2011-12")) == ("pending", "outcomes_end_early", {})
+    assert "up to 2014-11-30" in summary
+    assert "`outcomes.as_of`" in summary
+    assert "No batch has all its outcomes" in dated.ssa("challenge", "tests.loans:risk", status=2).stderr
+
+    dated.tell("2.csv", events)
+    dated.ssa("evaluate")
+    settings = dated.settings["outcomes"]
+    for as_of, rate in ("2014-11-29", None), ("2014-11-30", book["bad"].mean()), ("2013-01-01", None):
+        report = dated.configure(outcomes=settings | {"as_of": as_of}).json("evaluate")
+        assert (dated.metrics("2011-12").get("event_rate"), report["files"]) == (rate, [])
+
+
+def test_a_later_outcome_shows_that_the_horizon_has_passed(dated):
+    book, events = vintage(dated, time="on")
+    later = scored(dated, 200, "2014-06-01", seed=6)
+    dated.tell("1.csv", events)
+    dated.ssa("evaluate")
+    assert state(dated, "2011-12")[0] == "pending"
+    dated.tell("2.csv", later[["ref"]][:1].assign(bad=1, on="2014-12-15"))
+    dated.ssa("evaluate")
+    assert (dated.metrics("2011-12")["event_rate"], state(dated, "2014-06")[0]) == (
+        book["bad"].mean(),
+        "pending",
+    )
+
+
+def test_as_of_makes_silence_count_only_if_some_outcome_has_found_its_record(dated):
+    book, events = vintage(dated, as_of="2020-01-01")
+    scored(dated, 200, "2012-02-01", seed=6)
+    dated.tell("1.csv", events.assign(ref="loan " + events["ref"]))
+    dated.ssa("evaluate")
+    assert dated.rows("SELECT DISTINCT rule FROM evaluations") == [("no_outcomes",)]
+    dated.tell("2.csv", events)
+    for _ in range(2):
+        dated.ssa("evaluate")
+        rates = [dated.metrics(month)["event_rate"] for month in ("2011-12", "2012-02")]
+        assert rates == [book["bad"].mean(), 0]
+    dated.configure(outcomes={"as_of": "30/06/2012"})
+    assert "outcomes.as_of: give a date as year, month and day" in dated.ssa("evaluate", status=2).stderr
+
+
 @pytest.mark.parametrize(
     ("outcomes", "told", "expected"),
     [
@@ -163,7 +221,7 @@ def test_only_matured_cohorts_are_judged(dated):
 )
 def test_a_customer_who_is_scored_monthly(dated, outcomes, told, expected):
     days = ["2026-01-01", "2026-02-01", "2026-03-01"]
-    dated.configure(outcomes=outcomes).deliver(
+    dated.configure(outcomes=outcomes | {"as_of": "2026-06-30"}).deliver(
         "all.csv", loans(3, day=days).drop(columns="bad").assign(ref="007")
     )
     dated.run()

@@ -18,7 +18,7 @@ from ssa.performance.degradation import Evaluation, Evaluator
 from ssa.performance.estimation import Estimator
 from ssa.performance.metrics import decision_threshold
 from ssa.pipeline import deliveries, records
-from ssa.pipeline.evaluating import joining
+from ssa.pipeline.evaluating import joining, maturity
 from ssa.pipeline.reports import BatchEvaluation, Matching, typed
 from ssa.pipeline.steps import baseline_path, open_store
 from ssa.profiling import batches
@@ -47,13 +47,13 @@ def measure_batches(
     limits = config.alerts.of(FORECAST)
     settings = config.outcomes, config.costs, config.threshold, limits.harm_auc, limits.harm_loss
     with open_store(config, publish=False) as store:
-        inputs = (*settings, config.cadence, current)
+        inputs = (*settings, config.cadence, current, *maturity.settings(config))
         joined = joining.join_incrementally(store, config, baseline.snapshot.metadata, inputs)
         since, matching = joined or (date.min, None)
         tallies = outcomes.tallies(store) if joined else {}
         stored = {key: batch.evidence for key, batch in evaluations.load(store).items()}
         kept, results = set(), list[Result]()
-        reported = max((day for (_, day), tally in tallies.items() if tally["labelled"]), default=date.min)
+        reach = maturity.reach(store, config, tallies)
         for version, partitions in ledger.day_partitions(store).items():
             known = [p for p in partitions if p.day < since or p.expired or (p.file, p.day) in tallies]
             due = []
@@ -62,9 +62,10 @@ def measure_batches(
                     kept.add(Key(version, batch.name))
                 elif (batch.cadence, config.cadence) != ("daily", "monthly"):
                     parts = [tallies[partition.file, partition.day] for partition in batch.partitions]
-                    coverage = _coverage(config, batch, parts, store.today(config.timezone), reported)
+                    coverage = _coverage(config, batch, parts, store.today(config.timezone), reach)
                     waiting = next((rule.status for rule in WAITING_RULES if rule.applies(coverage)), None)
                     digests = sorted(part["digest"] for part in parts)
+                    digests += ["unknown"] * bool(coverage.unknown_until and not coverage.matures)
                     evidence = deliveries.digest_of(batch.evidence, digests, waiting, settings)
                     if stored.get(Key(version, batch.name)) == evidence:
                         kept.add(Key(version, batch.name))
@@ -109,13 +110,17 @@ def matures(config: Config, day: date, today: date) -> date | None:
     return day + timedelta(horizon) if horizon is not None and day + timedelta(horizon) > today else None
 
 
-def _coverage(config: Config, batch: Batch, parts: Sequence[Row], today: date, reported: date) -> Coverage:
+def _coverage(
+    config: Config, batch: Batch, parts: Sequence[Row], today: date, reach: maturity.Reach
+) -> Coverage:
     awaited, labelled, acted = (sum(p[name] for p in parts) for name in ["awaited", "labelled", "acted"])
     settings, complete_on = config.outcomes, matures(config, batch.day, today)
-    if settings.only_events and not complete_on:  # silence counts only as far as the reports of events reach
-        labelled = sum(part["awaited"] for part in parts if part["day"] <= reported)
+    unknown_until = reach.lacks(batch.day, settings.horizon)
+    if settings.only_events and not (complete_on or unknown_until):
+        labelled = sum(part["awaited"] for part in parts if part["day"] <= reach.reported)
     missing = None if any(part["marked"] for part in parts) else settings.acted
-    return Coverage(labelled, acted, labelled / (awaited or 1), settings.coverage, complete_on, missing)
+    share = labelled / (awaited or 1)
+    return Coverage(labelled, acted, share, settings.coverage, complete_on, missing, unknown_until)
 
 
 def _results(

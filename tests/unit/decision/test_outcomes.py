@@ -18,6 +18,7 @@ WAITING = [
     (NONE_IN | {"matures": date(2026, 5, 1), "missing_column": "called"}, ("within_horizon", "pending")),
     (NONE_IN | {"missing_column": "called"}, ("actions_unknown", "pending")),
     (NONE_IN, ("no_outcomes", "pending")),
+    ({"share": 0.5, "unknown_until": date(2014, 5, 1)}, ("outcomes_end_early", "pending")),
     ({"share": 0.5}, ("low_coverage", "partial")),
     ({"share": 0.8}, None),
 ]
