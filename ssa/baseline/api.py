@@ -72,8 +72,8 @@ class Baseline:
         function of a DataFrame, a path, a "module:callable", or a list of (model, weight) pairs. With no
         model, give `forecast`: the column of logged forecasts. `holdout` holds rows that the model was not
         fitted on. The other keywords are the config's: `target`, `positive`, `id`, `time`, `timezone`,
-        `threshold`, `slices`, `inputs`, `ignore`, `types`, `reading`, `sensitivity`, `detectors` and
-        `side_tables`.
+        `threshold`, `slices`, `inputs`, `ignore`, `types`, `bins`, `reading`, `sensitivity`, `detectors`
+        and `side_tables`.
         """
         settings = parse(Recipe, recipe, "Baseline.fit")
         if model is None and settings.forecast is None:

@@ -21,7 +21,7 @@ def _value_checks(variable: Variable) -> Iterator[dict[str, Any]]:
     if not grid.counts[-1]:
         yield _check("expect_column_values_to_not_be_null", variable.name)
     if grid.numeric:
-        ends = dict(zip(["min_value", "max_value"], [*grid.knots[:1], *grid.knots[-1:]], strict=False))
+        ends = dict(zip(["min_value", "max_value"], [*grid.values[:1], *grid.values[-1:]], strict=False))
         if bounds := {key: float(end) for key, end in ends.items() if math.isfinite(end)}:
             yield _check("expect_column_values_to_be_between", variable.name, **bounds)
     elif 0 < len(grid.knots) <= MAX_LISTED_LEVELS:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ssa.arrays import columns_of
-from ssa.baseline import auditing, detector_scores, expectations, validation
+from ssa.baseline import auditing, binning, detector_scores, expectations, validation
 from ssa.baseline.forecasting import Forecaster
 from ssa.baseline.snapshot import Metadata, Snapshot
 from ssa.baseline.training import Training, require_rows
@@ -14,7 +14,7 @@ from ssa.config.recipe import Recipe
 from ssa.errors import ConfigError
 from ssa.explain.importance import NUDGED_PER_PROBED, Analysis, analyse
 from ssa.models.model import Model
-from ssa.profiling.bins import FORECAST_BINS, Variable
+from ssa.profiling.bins import FORECAST_BINS
 from ssa.profiling.distribution import Distribution, Slice, forecast_columns, members
 from ssa.profiling.rows import Rows
 from ssa.sources import tables, values
@@ -34,6 +34,8 @@ def fit(table: Table, holdout: Table | None, model: Model | None, recipe: Recipe
     with tables.naming(table, "The training table"):
         training = Training(raw, model, recipe)
     forecaster = Forecaster(training, model)
+    forecasts = forecast_columns(forecaster.sample.forecasts, forecaster.classes)
+    binning.check_names(recipe, [*training.monitored, *forecasts])
 
     log.info("Measuring the sensitivity of %d inputs", len(training.inputs))
     analysis = _analyse(training, forecaster)
@@ -69,7 +71,7 @@ def _distribution(forecaster: Forecaster, analysis: Analysis, binned: Rows, held
     forecasts = forecast_columns(binned.forecasts, forecaster.classes)
     whole = Distribution(
         inputs=tuple(inputs[name] for name in ranking["variable"]),
-        forecasts=tuple(Variable.fit(name, column, bins=FORECAST_BINS) for name, column in forecasts.items()),
+        forecasts=tuple(binning.fit(*column, training.recipe, FORECAST_BINS) for column in forecasts.items()),
         watched=frozenset(ranking["variable"][ranking["watched"]]),
         task=forecaster.output.task,
         classes=forecaster.classes,

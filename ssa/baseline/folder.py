@@ -21,7 +21,8 @@ from ssa.profiling.grid import Grid, Histogram
 from ssa.profiling.labelled import LabelledRows
 from ssa.profiling.rows import Rows
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 added the user's own bins, whose edges are knots that need not be training's values."""
 _TABLES = ["importance", "segments", "interactions", "clusters", "findings"]
 
 
@@ -41,6 +42,7 @@ class _Manifest:
     slices: list[Slice]
     plan: Plan | None = None
     side_tables: tuple[str, ...] = ()
+    custom_bins: tuple[str, ...] = ()
 
 
 @cache
@@ -92,6 +94,7 @@ def _write(snapshot: Snapshot, path: Path) -> None:
         list(distribution.slices),
         detector_set.plan if detector_set else None,
         tuple(side_tables),
+        tuple(variable.name for variable in distribution.variables if variable.custom),
     )
     (path / "baseline.json").write_bytes(_manifest().dump_json(manifest, indent=1))
     (path / "suite.json").write_text(json.dumps(snapshot.suite, indent=1))
@@ -145,7 +148,8 @@ def _distribution(manifest: _Manifest, grids: pa.Table) -> Distribution:
     def variable(name: str, bins: tuple[Bin, ...]) -> Variable:
         knots, levels, counts, _, bin_of_cell = (column[rows[name]].values for column in grids.columns[1:])
         points = (levels if knots is None else knots).to_numpy(zero_copy_only=False)
-        return Variable(name, Grid(points, counts.to_numpy()), bins, bin_of_cell.to_numpy())
+        grid = Grid(points, counts.to_numpy())
+        return Variable(name, grid, bins, bin_of_cell.to_numpy(), name in manifest.custom_bins)
 
     counts = [[Histogram.of(c.values.to_numpy(), {}) for c in row.values] for row in grids["slice_counts"]]
     return Distribution(

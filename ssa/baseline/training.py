@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ssa.arrays import Array, values_of
+from ssa.baseline import binning
 from ssa.config.recipe import Recipe
 from ssa.errors import ConfigError, DataError, ModelError, suggestion
 from ssa.models.model import Model
-from ssa.profiling.bins import Variable
+from ssa.profiling.bins import SEGMENTS
 from ssa.profiling.distribution import FORECAST
 from ssa.profiling.rows import concatenate
 from ssa.sources import header, limits, tables
@@ -61,7 +62,7 @@ class Training:
             require_rows(len(self.order), "logged forecasts")
         self.kept = [c.name for c in self.columns + self.extra]
         self.monitored = _monitored([c.name for c in self.columns if c.kind != "time"], recipe)
-        self.inputs = [Variable.fit(name, values_of(frame[name])) for name in self.monitored]
+        self.inputs = [binning.fit(name, values_of(frame[name]), recipe, SEGMENTS) for name in self.monitored]
         self.sample_size = min(SAMPLE_ROWS, max(SAMPLE_CELLS // len(names), 2000))
         self.sampled = self.order[: self.sample_size]
         self.sample = frame.take(self.sampled).reset_index(drop=True)

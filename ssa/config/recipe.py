@@ -1,5 +1,8 @@
 """The settings that shape a baseline."""
 
+import math
+from itertools import pairwise
+from numbers import Real
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -11,6 +14,7 @@ from ssa.config.validation import Names, Settings, as_list, as_table
 
 TypeName = Literal["number", "category", "text"]
 Label = bool | int | float | str
+MOST_BINS = 100
 
 
 def _known_zone(name: str) -> str:
@@ -22,6 +26,30 @@ def _known_zone(name: str) -> str:
 
 
 Zone = Annotated[str, AfterValidator(_known_zone)]
+
+
+def _bins(given: Any) -> int | tuple[float, ...]:
+    given = given.tolist() if hasattr(given, "tolist") else given
+    if type(given) is int:
+        if not 2 <= given <= MOST_BINS:
+            raise ValueError(f"give 2 to {MOST_BINS} bins, or a list of edges such as [{given}]")
+        return given
+    if not isinstance(given, list | tuple | range):
+        raise ValueError("give a whole number of bins, or a list of edges such as [20, 30, 40]")
+    for edge in given:
+        if isinstance(edge, bool) or not isinstance(edge, Real) or math.isnan(edge):
+            raise ValueError(f"the edge {edge!r} is not a number")
+    for before, after in pairwise(given):
+        if after <= before:
+            raise ValueError(f"the edges must rise, and {after} comes after {before}")
+    edges = tuple(float(edge) for edge in given if math.isfinite(edge))  # the ends are open anyway
+    if not 0 < len(edges) < MOST_BINS:
+        raise ValueError(f"give 1 to {MOST_BINS - 1} finite edges")
+    return edges
+
+
+Bins = Annotated[int | tuple[float, ...], BeforeValidator(_bins)]
+"""A number of equal-frequency bins, or the rising edges between bins."""
 
 
 class Reading(Settings):
@@ -50,6 +78,7 @@ class Recipe(Settings):
     inputs: Names | None = None
     ignore: Names = ()
     types: dict[str, TypeName] = Field(default_factory=dict)
+    bins: dict[str, Bins] = Field(default_factory=dict)
     reading: Reading = Field(default_factory=Reading)
     sensitivity: Sensitivity = Field(default_factory=Sensitivity)
     detectors: dict[Name, Detector] = Field(default_factory=dict)

@@ -1,11 +1,12 @@
 """How sure and how large a change must be to raise an alert."""
 
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ssa.config.validation import Settings, Share, Size
 from ssa.errors import ConfigError, suggestion
+from ssa.policy import POLICY
 
 
 class Limits(Settings):
@@ -26,9 +27,19 @@ class Limits(Settings):
 class Thresholds(Limits):
     """The thresholds of a monitor."""
 
+    policy: Literal["harm", "fixed"] = "harm"
+    """What decides a status: the harm to the model, or the PSI and KS limits alone."""
     min_rows: Annotated[int, Field(ge=2)] | None = None
     within_segment: Share = 0.2
     variables: dict[str, Limits] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fixed_needs_rows(cls, given: Any) -> Any:
+        """Small days can be judged only against training's own, which the fixed policy does not use."""
+        if isinstance(given, dict) and given.get("policy") == "fixed" and given.get("min_rows") is None:
+            return given | {"min_rows": POLICY.min_rows}
+        return given
 
     def of(self, variable: str) -> Limits:
         """The overall limits, but for those that were set for this variable."""
@@ -36,14 +47,15 @@ class Thresholds(Limits):
             return self
         return self.model_copy(update=self.variables[variable].model_dump(exclude_unset=True))
 
-    def flat(self) -> dict[str, float | None]:
-        """Every threshold in force, under a dotted name."""
+    def flat(self) -> dict[str, float | str | None]:
+        """Every threshold in force, under a dotted name. The default policy has none, as in older stores."""
         overrides = {
             f"variables.{variable}.{key}": value
             for variable, limits in self.variables.items()
             for key, value in limits.model_dump(exclude_unset=True).items()
         }
-        return self.model_dump(exclude={"variables"}) | overrides
+        unlisted = {"variables", "policy"} if self.policy == "harm" else {"variables"}
+        return self.model_dump(exclude=unlisted) | overrides
 
     def check_names(self, known: list[str]) -> None:
         """Refuse an override for a variable that the baseline does not have."""

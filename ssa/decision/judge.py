@@ -8,6 +8,7 @@ import numpy as np
 
 from ssa.arrays import Score
 from ssa.config.thresholds import Thresholds
+from ssa.decision.fixed import decide_by_limits
 from ssa.decision.rules import Evidence, decide
 from ssa.decision.verdict import Verdict
 from ssa.drift import data_issues
@@ -63,25 +64,27 @@ class Judge:
     ) -> Verdict:
         """The five steps for the whole batch, or for one of so many `slices`."""
         replay, min_rows = self._replays[key], self.min_rows(thresholds)
+        by_policy = decide_by_limits if thresholds.policy == "fixed" else decide
         tests = run_tests(replay.fitted, profile, thresholds, min_rows, slices)
         if profile.rows < min_rows:
-            return Verdict(profile.rows, min_rows, decide(list(map(Evidence, tests))))
+            return Verdict(profile.rows, min_rows, by_policy(list(map(Evidence, tests))))
 
         issues = data_issues.inspect(replay.fitted, profile, tests)
         findings = list(data_issues.of_batch(profile, tests[-1].drift, rules))
         if len(replay.fitted.labelled.validation) < POLICY.min_sample:  # too few rows to replay anything on
             evidence = [Evidence(t, issues[t.name], RootCause.apparent(issues[t.name])) for t in tests]
-            return Verdict(profile.rows, min_rows, decide(evidence), findings)
+            return Verdict(profile.rows, min_rows, by_policy(evidence), findings)
 
         replay, alpha = replay.on(profile.days), thresholds.alpha / slices
         diagnosis = diagnose(replay, profile, tests, issues, alpha)
         impacts = assess(replay, profile.sample, tests, diagnosis)
         evidence = [Evidence(t, issues[t.name], diagnosis.causes[t.name], impacts[t.name]) for t in tests]
-        decisions = decide(evidence)
+        decisions = by_policy(evidence)
 
         patterns = Patterns(replay, profile)
         # A broken column would show in every pair that it is part of.
-        if not any(d.alerting and d.cause.kind in {"feed", "values"} for d in decisions):
+        broken = any(d.alerting and d.cause.kind in {"feed", "values"} for d in decisions)
+        if not broken and thresholds.policy == "harm":
             findings = [*patterns.find(tests, diagnosis, thresholds, alpha), *findings]
         return Verdict(profile.rows, min_rows, decisions, findings, patterns.thin.after)
 

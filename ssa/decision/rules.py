@@ -90,21 +90,21 @@ class Decision(Evidence):
         return self.status in {"warning", "critical"}
 
 
-def decide(evidence: Sequence[Evidence]) -> list[Decision]:
+def decide(evidence: Sequence[Evidence], rules: Sequence[Rule[Evidence, Status]] = RULES) -> list[Decision]:
     """The inputs' decisions, then the forecasts', whose cause is that of the gravest alerting input."""
-    inputs = [_decision(e, e.cause) for e in evidence if not e.test.is_forecast]
+    inputs = [_decision(e, e.cause, rules) for e in evidence if not e.test.is_forecast]
     alerting = (decision for decision in inputs if decision.alerting)
     driver = max(alerting, key=_gravity, default=None)
     forecasts = [replace(e, input_alerts=driver is not None) for e in evidence if e.test.is_forecast]
-    return inputs + [_decision(e, _attributed(e.cause, driver)) for e in forecasts]
+    return inputs + [_decision(e, _attributed(e.cause, driver), rules) for e in forecasts]
 
 
 def _gravity(decision: Decision) -> tuple[bool, float, bool]:
     return decision.status == "critical", decision.impact.ratio, decision.test.watched
 
 
-def _decision(evidence: Evidence, cause: RootCause) -> Decision:
-    rule = next(rule for rule in RULES if rule.applies(evidence))
+def _decision(evidence: Evidence, cause: RootCause, rules: Sequence[Rule[Evidence, Status]]) -> Decision:
+    rule = next(rule for rule in rules if rule.applies(evidence))
     return Decision(evidence.test, evidence.issues, cause, evidence.impact, evidence.input_alerts, rule=rule)
 
 

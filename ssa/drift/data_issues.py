@@ -109,7 +109,7 @@ def _blanks(test: DriftTest) -> Iterator[Finding]:
 def _spikes(test: DriftTest, sample: Floats) -> Iterator[Finding]:
     """One value that takes over a continuous column is most often a default standing in for real data."""
     drift, grid = test.drift, test.drift.variable.grid
-    if len(grid.knots) < POLICY.min_sample:
+    if len(grid.values) < POLICY.min_sample:
         return
     knot = int(drift.cell_counts[1:-1:2].argmax())
     candidates = {grid.knots[knot]: drift.in_cell(2 * knot + 1)}
@@ -127,7 +127,7 @@ def _spikes(test: DriftTest, sample: Floats) -> Iterator[Finding]:
 
 
 def _out_of_range(test: DriftTest, sample: Floats) -> Iterator[Finding]:
-    drift, knots, beyond = test.drift, test.drift.variable.grid.knots, test.drift.beyond
+    drift, knots, beyond = test.drift, test.drift.variable.grid.values, test.drift.beyond
     if not len(knots):
         yield findings.OutOfRange(test.name, beyond.count, beyond.after, (), np.nan)
         return
@@ -143,11 +143,11 @@ def _out_of_range(test: DriftTest, sample: Floats) -> Iterator[Finding]:
 def _is_rescaled(drift: Drift) -> bool:
     """Whether most values moved, and the largest is now far above training's or far below its median."""
     grid = drift.variable.grid
-    if len(grid.knots) < POLICY.min_sample or drift.ks < 0.5:
+    if len(grid.values) < POLICY.min_sample or drift.ks < 0.5:
         return False
     top_cell = np.flatnonzero(drift.cell_counts[:-1])[-1]
     top = max(drift.novel) if top_cell in grid.beyond else grid.knots[top_cell // 2]
-    usual = grid.median / POLICY.rescaled < top < grid.knots[-1] * POLICY.rescaled
+    usual = grid.median / POLICY.rescaled < top < grid.values[-1] * POLICY.rescaled
     return bool(grid.median > 0 and top != 0 and not usual)
 
 

@@ -54,8 +54,11 @@ def chi_square(baseline: Sequence[int], batch: Sequence[int], cells: Sequence[in
     return statistic, float(special.chdtrc(cells[-1], statistic))
 
 
-def psi(baseline: Sequence[int], batch: Sequence[int]) -> tuple[float, float]:
-    """The population stability index, and how much of it sampling alone would give."""
+def psi(baseline: Sequence[int], batch: Sequence[int], exact: bool = False) -> tuple[float, float]:
+    """The population stability index, and how much of it sampling alone would give.
+
+    If `exact`, it is the textbook's sum, with no floor under the shares of a bin that both samples fill.
+    """
     n, m = sum(baseline), sum(batch)
     if not m:
         return math.nan, math.nan
@@ -65,7 +68,8 @@ def psi(baseline: Sequence[int], batch: Sequence[int]) -> tuple[float, float]:
         # An empty bin counts as half a row, and none as less than the floor: the logarithm stays finite,
         # and does not grow with the size of the batch.
         filled_before, filled_after = before or min(0.5 / n, after), after or min(0.5 / m, before)
-        index += (after - before) * math.log(max(filled_after, floor) / max(filled_before, floor))
+        least = 0 if exact and before and after else floor
+        index += (after - before) * math.log(max(filled_after, least) / max(filled_before, least))
     return index, (len(used) - 1) * (1 / n + 1 / m)
 
 

@@ -75,7 +75,7 @@ class Drift:
         present = variable.rows - before[-1] if grid.numeric else 0
         ks = statistics.ks(grid.cumulative, present, cells[:-1])
         chi_square = statistics.chi_square(before, after, pooled)
-        psi = statistics.psi(before, after)
+        psi = statistics.psi(before, after, exact=variable.custom)
         return cls(variable, cells, bins, sum(after), pooled, histogram.novel, *ks, *chi_square, *psi)
 
     @property

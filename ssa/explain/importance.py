@@ -104,7 +104,7 @@ def compare_rankings(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
 
 
 def _is_small(variable: Variable, step: float) -> bool:
-    return bool(np.abs(variable.grid.knots * step).max(initial=0) < 0.5)
+    return bool(np.abs(variable.grid.values * step).max(initial=0) < 0.5)
 
 
 def _ranked(table: pd.DataFrame, settings: Sensitivity) -> pd.DataFrame:

@@ -32,7 +32,7 @@ def baseline_path(config: Config, version: int) -> Path:
     return baselines.location(config.store_folder, config.name, version)
 
 
-def thresholds_in_force(config: Config) -> dict[str, float | None]:
+def thresholds_in_force(config: Config) -> dict[str, float | str | None]:
     """Every threshold by its dotted key, for the history to note changes."""
     levels = {
         f"detectors.{name}.{level}": score

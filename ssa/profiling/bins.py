@@ -1,6 +1,7 @@
 """Segments and forecast bins: groups of the fine grid's cells."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -52,12 +53,21 @@ class Variable:
     grid: Grid
     bins: tuple[Bin, ...]
     bin_of_cell: Ints
+    custom: bool = False
+    """Whether the user chose the bins."""
     _recuts: dict[int, "Variable"] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def fit(cls, name: str, values: Values, *, bins: int = SEGMENTS) -> "Variable":
         """Equal-frequency binning of numbers. Labels get a bin each, and rare ones are pooled."""
         return _cut(name, Grid.fit(values), bins)
+
+    @classmethod
+    def at_edges(cls, name: str, values: Floats, edges: Sequence[float]) -> "Variable":
+        """Numbers in the user's own bins. A value at an edge is in the lower bin, as in `pandas.cut`."""
+        grid = Grid.fit(values, edges)
+        names = _NAMES.get(len(edges) + 1) or _numbered(len(edges) + 1)
+        return _variable(name, grid, *_between(grid, np.array(edges, float), names), custom=True)
 
     def recut(self, bins: int) -> "Variable":
         """The same numbers in another count of bins."""
@@ -67,7 +77,7 @@ class Variable:
 
     def recounted(self, histogram: Histogram) -> "Variable":
         """The same bins, with the counts of just some of the baseline's rows."""
-        return replace(self, grid=Grid(self.grid.knots, histogram.dense(self.grid.size)))
+        return replace(self, grid=Grid(self.grid.knots, histogram.dense(self.grid.size), self.grid))
 
     @cached_property
     def counts(self) -> Ints:
@@ -146,31 +156,51 @@ def equal_parts(weights: Array, parts: int) -> list[int]:
     return equal_parts(weights[:cut], on_left) + equal_parts(weights[cut:], parts - on_left)
 
 
+def quantile_edges(values: Floats, bins: int) -> list[float]:
+    """The edges of equal-frequency bins, as `numpy.quantile` gives them. Tied edges count once."""
+    if not len(finite := values[np.isfinite(values)]):
+        return []
+    edges, top = np.unique(np.quantile(finite, np.linspace(0, 1, bins + 1)[1:-1])), finite.max()
+    # If the highest value fills every bin, it is set apart from the rest.
+    return list(edges[edges < top].tolist() or np.unique(finite)[-2:-1].tolist())
+
+
 def _cut(name: str, grid: Grid, parts: int) -> Variable:
-    bins, bin_of_cell = _cut_numbers(grid, parts) if grid.numeric else _group_labels(grid)
-    return Variable(name, grid, (*bins, Bin(MISSING)), np.append(bin_of_cell, len(bins)))
+    return _variable(name, grid, *(_cut_numbers(grid, parts) if grid.numeric else _group_labels(grid)))
+
+
+def _variable(name: str, grid: Grid, bins: list[Bin], bin_of_cell: Ints, custom: bool = False) -> Variable:
+    return Variable(name, grid, (*bins, Bin(MISSING)), np.append(bin_of_cell, len(bins)), custom)
 
 
 def _cut_numbers(grid: Grid, parts: int) -> tuple[list[Bin], Ints]:
-    knots = grid.knots
-    if not len(knots):
+    if not len(grid.knots):
         return [Bin(UNSEEN)], np.zeros(1, np.int64)
-    weights = grid.counts[0:-2:2] + grid.counts[1:-1:2]
-    sizes = equal_parts(weights, parts)
-    names = _NAMES[len(sizes)] if parts == SEGMENTS else [f"Bin {i + 1}" for i in range(len(sizes))]
-    edges = np.cumsum([0, *sizes])
+    sizes = equal_parts(np.diff(grid.counts.cumsum()[2 * grid.observed + 1], prepend=0), parts)
+    names = _NAMES[len(sizes)] if parts == SEGMENTS else _numbered(len(sizes))
+    return _between(grid, grid.values[np.cumsum(sizes)[:-1] - 1], names, narrow=True)
+
+
+def _between(grid: Grid, edges: Floats, names: Sequence[str], narrow: bool = False) -> tuple[list[Bin], Ints]:
+    """The bins between some of the knots. With `narrow`, a bin of one value has just that as its span."""
+    knots, weights = grid.knots, grid.counts[0:-2:2] + grid.counts[1:-1:2]
+    stops = np.searchsorted(knots, edges, "right")
     whole = bool((knots == np.floor(knots)).all())
-    thresholds = knots[edges[1:] - 1]
-    digits = next(d for d in range(4, 18) if len({number(t, d) for t in thresholds}) == len(sizes) or d == 17)
-    bins = []
-    for name, (start, stop) in zip(names, pairwise(edges), strict=True):
-        lower = float(knots[start - 1]) if start else None
-        upper = float(knots[stop - 1]) if stop < len(knots) else None
-        running = weights[start:stop].cumsum()
-        median = float(knots[start + np.searchsorted(running, running[-1] / 2)])
-        span = number(median, digits) if stop - start == 1 else _span(lower, upper, whole, digits)
+    ends = {*edges.tolist(), float(knots[-1])}
+    digits = next(d for d in range(4, 18) if len({number(end, d) for end in ends}) == len(ends) or d == 17)
+    bins, limits = [], pairwise([None, *edges.tolist(), None])
+    for name, (start, stop), (lower, upper) in zip(names, pairwise([0, *stops, None]), limits, strict=True):
+        running, median = weights[start:stop].cumsum(), None
+        span = _span(lower, upper, whole, digits)
+        if narrow or running.any():
+            median = float(knots[start + np.searchsorted(running, running[-1] / 2)])
+            span = number(median, digits) if narrow and len(running) == 1 else span
         bins.append(Bin(name, median, span, lower, upper, _span(lower, upper, False, digits)))
-    return bins, np.append(np.repeat(np.arange(len(sizes)), 2 * np.array(sizes)), len(sizes) - 1)
+    return bins, np.searchsorted(2 * stops, np.arange(grid.size - 1), "right")
+
+
+def _numbered(count: int) -> list[str]:
+    return [f"Bin {i + 1}" for i in range(count)]
 
 
 def _span(lower: float | None, upper: float | None, whole: bool, digits: int) -> str:

@@ -2,7 +2,8 @@
 
 With k sorted knots there are 2k + 2 cells. Cell 2i holds the values just below knot i, cell 2i + 1 those
 at it, cell 2k those above the last knot, and the last cell the blanks. Labels are laid out like numbers,
-in the order of their text, so an even cell holds labels that training never saw.
+in the order of their text, so an even cell holds labels that training never saw. The user's own bin edges
+are knots too, even where training has no such value, so that those bins are exact.
 """
 
 from bisect import bisect
@@ -61,10 +62,12 @@ class Grid:
     knots: Array
     counts: Ints
     """The baseline's rows in each cell."""
+    whole: "Grid | None" = None
+    """The baseline's own grid, if this one counts just some of its rows."""
 
     @classmethod
-    def fit(cls, values: Values) -> "Grid":
-        """Put a knot at every distinct value or, with too many numbers, at evenly spaced quantiles."""
+    def fit(cls, values: Values, edges: Sequence[float] = ()) -> "Grid":
+        """Put a knot at each edge, and at every distinct value or, with too many, at even quantiles."""
         if isinstance(values, pd.Categorical):
             knots = compact(values).categories.sort_values().to_numpy(object)
         else:
@@ -72,6 +75,7 @@ class Grid:
             knots = _distinct(present)
             if len(knots) > MAX_KNOTS:
                 knots = _distinct(present[np.linspace(0, len(present) - 1, MAX_KNOTS).astype(int)])
+            knots = _distinct(np.sort(np.append(knots, edges)))
         empty = cls(knots, np.zeros(2 * len(knots) + 2, np.int64))
         return cls(knots, empty.count(values).dense(empty.size))
 
@@ -84,6 +88,16 @@ class Grid:
     def numeric(self) -> bool:
         """Whether the knots are numbers, and not labels."""
         return self.knots.dtype != object
+
+    @cached_property
+    def observed(self) -> Ints:
+        """The positions of the knots that are training's values, and not mere edges."""
+        return self.whole.observed if self.whole else np.flatnonzero(self.counts[1:-1:2])
+
+    @cached_property
+    def values(self) -> Array:
+        """Those knots. The first and the last are training's range."""
+        return self.knots[self.observed]
 
     @cached_property
     def cumulative(self) -> Floats:
@@ -99,19 +113,20 @@ class Grid:
     @cached_property
     def beyond(self) -> Ints:
         """The cells of values outside training's range, or of labels that it never saw."""
-        if self.numeric:
-            return np.unique([0, self.size - 2])
-        return np.arange(0, self.size - 1, 2)
+        cells = np.arange(self.size - 1)
+        if self.numeric and len(self.observed):
+            return np.delete(cells, slice(2 * self.observed[0] + 1, 2 * self.observed[-1] + 2))
+        return cells[::2]
 
     @cached_property
     def middles(self) -> Array:
         """A number to stand for each cell but the last."""
-        return np.interp(np.arange(self.size - 1), np.arange(1, self.size - 1, 2), self.knots)
+        return np.interp(np.arange(self.size - 1), 2 * self.observed + 1, self.values)
 
     @cached_property
     def singletons(self) -> int:
         """Training rows that would be novel had they been left out, as in the Good-Turing estimate."""
-        once = self.counts[1:-1:2] == 1
+        once = self.counts[2 * self.observed + 1] == 1
         return int(once[:1].sum() + once[-1:].sum() if self.numeric else once.sum())
 
     def locate(self, values: Values) -> Ints:
@@ -126,7 +141,7 @@ class Grid:
         """Which values are beyond the grid's own, or blank where it has no blanks."""
         if isinstance(values, pd.Categorical):
             return np.asarray(self.counts[self.locate(values)] == 0)
-        low, high = (self.knots[0], self.knots[-1]) if len(self.knots) else (np.inf, -np.inf)
+        low, high = (self.values[0], self.values[-1]) if len(self.values) else (np.inf, -np.inf)
         return np.where(np.isnan(values), not self.counts[-1], (values < low) | (values > high))
 
     def count(self, values: Values) -> Histogram:

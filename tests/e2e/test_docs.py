@@ -15,6 +15,7 @@ from ssa.config.explain import Sensitivity
 from ssa.config.monitor import Costs, Outcomes, Schedule, StoredReasons
 from ssa.config.recipe import Reading
 from ssa.config.thresholds import Thresholds
+from ssa.decision.fixed import FIXED_RULES
 from ssa.decision.outcomes import OUTCOME_RULES, WAITING_RULES
 from ssa.decision.rules import RULES
 from ssa.demo.project import create, retrain
@@ -79,6 +80,11 @@ def test_every_method_of_monitor_is_documented():
 def test_the_documented_rules_are_the_codes_in_order(column, rules):
     documented = [(name, status) for name, status, _ in table("method.md", f"`{column}`")]
     assert documented == [(rule.name, rule.status) for rule in rules]
+
+
+def test_the_documented_fixed_rules_are_the_codes_in_order():
+    documented = [(name, status) for name, status, _ in table("method.md", "Fixed rule")]
+    assert documented == [(rule.name, rule.status) for rule in FIXED_RULES]
 
 
 def test_the_walk_through_shows_what_its_query_returns(demo):

@@ -53,7 +53,7 @@ def challenge(config: Config, model: Any, training: Any = None, since: date | No
         raise ConfigError(f"{name} has no id to leave its rows out by. Give --since: the day after it ends.")
     log.info("Measuring the challenger")
     candidate = resolve(model)
-    recipe = config.recipe | {"forecast": None, "slices": (), "sensitivity": {"rows": 10}}
+    recipe = config.recipe | {"forecast": None, "slices": (), "bins": {}, "sensitivity": {"rows": 10}}
     rival = Baseline.fit(table.drop(columns=[config.forecast], errors="ignore"), model=candidate, **recipe)
     ours, theirs = baseline.snapshot.distribution, rival.snapshot.distribution
     if (ours.task, ours.classes) != (theirs.task, theirs.classes):

@@ -1,10 +1,11 @@
 """Segments."""
 
 import numpy as np
+import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssa.profiling.bins import Variable, equal_parts
+from ssa.profiling.bins import Variable, equal_parts, quantile_edges
 
 
 @given(st.lists(st.integers(1, 10) | st.integers(1, 1000), min_size=1, max_size=60), st.integers(1, 20))
@@ -25,3 +26,24 @@ def test_a_heavy_tie_in_the_middle_gets_its_own_segment():
         "101 to 200",
         "201 or more",
     ]
+
+
+@given(st.integers(0, 2**32 - 1), st.sets(st.integers(-60, 60), min_size=1, max_size=8), st.booleans())
+def test_any_edges_count_as_pandas_cuts(seed, tenths, sketched):
+    rng, edges = np.random.default_rng(seed), [tenth / 10 for tenth in sorted(tenths)]
+    training = rng.normal(size=5000) if sketched else rng.normal(size=40).round(1)
+    batch, variable = rng.normal(0, 4, 500).round(1), Variable.at_edges("x", training, edges)
+    grid, plain = variable.grid, Variable.fit("x", training)
+    for values in training, batch:
+        codes = pd.cut(values, [-np.inf, *edges, np.inf]).codes
+        counts = variable.bin_counts(grid.count(values).dense(grid.size))
+        assert counts.tolist() == np.bincount(codes, minlength=len(edges) + 2).tolist()
+        assert variable.locate(values).tolist() == codes.tolist()
+    outside = np.sum((batch < training.min()) | (batch > training.max()))
+    assert grid.count(batch).dense(grid.size)[grid.beyond].sum() == grid.unlike(batch).sum() == outside
+    assert variable.recut(5).counts.tolist() == plain.counts.tolist()
+
+
+def test_tied_quantiles_leave_no_empty_bin():
+    assert quantile_edges(np.repeat([0.0, 1, 2], [65, 20, 15]), 10) == [0, 1]
+    assert quantile_edges(np.repeat([0.0, 1, 2], [2, 2, 96]), 10) == [1]
