@@ -15,7 +15,7 @@ from ssa.formatting import counted
 from ssa.performance.cohort import Measure
 from ssa.performance.degradation import Evaluation
 from ssa.pipeline import deliveries, records
-from ssa.pipeline.evaluating import advising, joining
+from ssa.pipeline.evaluating import advising, joining, maturity
 from ssa.pipeline.evaluating.labelled import cohort_of, evaluator_of
 from ssa.pipeline.reports import BatchEvaluation, Matching, typed
 from ssa.pipeline.steps import baseline_path, open_store
@@ -47,7 +47,7 @@ def measure_batches(
 ) -> tuple[Matching | None, tuple[BatchEvaluation, ...]]:
     """Returns what became of the new outcomes, and the batches that were measured again."""
     with open_store(config, publish=False) as store:
-        inputs = (*_settings(config), config.cadence, current)
+        inputs = (*_settings(config), config.cadence, current, *maturity.settings(config))
         join = joining.join_incrementally(store, config, baseline.snapshot.metadata, inputs)
         since, matching = join or (date.min, None)
         tallies, stored = outcomes.tallies(store) if join else {}, evaluations.load(store)
@@ -57,9 +57,8 @@ def measure_batches(
             timeline = batches.timeline(known, 0)
             past = {b.name for b in timeline if b.day < since or any(p.expired for p in b.partitions)}
             kept |= {Key(version, name) for name in past}
-            if not (
-                joined := list(_joined(store, config, [b for b in timeline if b.name not in past], tallies))
-            ):
+            joined = list(_joined(store, config, [b for b in timeline if b.name not in past], tallies))
+            if not joined:
                 continue
             loaded = baseline if version == current else Baseline.load(baseline_path(config, version))
             settled = {n for n in past if (version, n) in stored and not stored[Key(version, n)].waiting}
@@ -90,13 +89,14 @@ def _settings(config: Config) -> tuple[object, ...]:
 def _joined(
     store: Store, config: Config, timeline: Sequence[Batch], tallies: Mapping[tuple[str, date], Row]
 ) -> Iterator[_Joined]:
-    reported = max((day for (_, day), tally in tallies.items() if tally["labelled"]), default=date.min)
+    reach = maturity.reach(store, config, tallies)
     for batch in timeline:
         if (batch.cadence, config.cadence) != ("daily", "monthly"):
             parts = [tallies[partition.file, partition.day] for partition in batch.partitions]
-            coverage = _coverage(config, batch, parts, store.today(config.timezone), reported)
+            coverage = _coverage(config, batch, parts, store.today(config.timezone), reach)
             waiting = next((rule.status for rule in WAITING_RULES if rule.applies(coverage)), None)
             digests = sorted(part["digest"] for part in parts)
+            digests += ["unknown"] * bool(coverage.unknown_until and not coverage.matures)
             evidence = deliveries.digest_of(batch.evidence, digests, waiting, _settings(config))
             yield _Joined(batch, coverage, waiting is not None, evidence)
 
@@ -111,13 +111,17 @@ def matures(config: Config, day: date, today: date) -> date | None:
     return day + timedelta(horizon) if horizon is not None and day + timedelta(horizon) > today else None
 
 
-def _coverage(config: Config, batch: Batch, parts: Sequence[Row], today: date, reported: date) -> Coverage:
+def _coverage(
+    config: Config, batch: Batch, parts: Sequence[Row], today: date, reach: maturity.Reach
+) -> Coverage:
     awaited, labelled, acted = (sum(p[name] for p in parts) for name in ["awaited", "labelled", "acted"])
     settings, complete_on = config.outcomes, matures(config, batch.day, today)
-    if settings.only_events and not complete_on:  # silence counts only as far as the reports of events reach
-        labelled = sum(part["awaited"] for part in parts if part["day"] <= reported)
+    unknown_until = reach.lacks(batch.day, settings.horizon)
+    if settings.only_events and not (complete_on or unknown_until):
+        labelled = sum(part["awaited"] for part in parts if part["day"] <= reach.reported)
     missing = None if any(part["marked"] for part in parts) else settings.acted
-    return Coverage(labelled, acted, labelled / (awaited or 1), settings.coverage, complete_on, missing)
+    share = labelled / (awaited or 1)
+    return Coverage(labelled, acted, share, settings.coverage, complete_on, missing, unknown_until)
 
 
 def _results(
