@@ -209,7 +209,7 @@ def _span(lower: float | None, upper: float | None, whole: bool, digits: int) ->
     start = number(lower + whole, digits)
     if upper is None:
         return f"{start} or more" if whole else f"over {start}"
-    return f"{start} to {number(upper, digits)}"
+    return start if whole and lower + 1 == upper else f"{start} to {number(upper, digits)}"
 
 
 def _group_labels(grid: Grid) -> tuple[list[Bin], Ints]:

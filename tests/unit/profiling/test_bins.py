@@ -44,6 +44,11 @@ def test_any_edges_count_as_pandas_cuts(seed, tenths, sketched):
     assert variable.recut(5).counts.tolist() == plain.counts.tolist()
 
 
+def test_own_bins_of_whole_numbers_are_named_by_their_values():
+    bins = Variable.at_edges("x", np.arange(9.0), [0, 1, 4]).bins
+    assert [bin.span for bin in bins[:-1]] == ["0 or less", "1", "2 to 4", "5 or more"]
+
+
 def test_tied_quantiles_leave_no_empty_bin():
     assert quantile_edges(np.repeat([0.0, 1, 2], [65, 20, 15]), 10) == [0, 1]
     assert quantile_edges(np.repeat([0.0, 1, 2], [2, 2, 96]), 10) == [1]
