@@ -28,8 +28,10 @@ class Conditions:
     loan_scale: float = 1.0
     lost_ratios: float = 0.0
     """The share of debt-to-income ratios that the feed drops."""
+    strain: float = 0.0
+    """In standard deviations: how much more often applicants are of the kind that is short of money."""
     stress: float = 0.0
-    """From 0 to 1: applicants carry more debt and fall behind more often. The model allows for both."""
+    """From 0 to 1: applicants carry more debt and fall behind more often."""
     odds: float = 1.0
     """Multiplies every applicant's odds of going bad."""
     layoffs: float = 0.0
@@ -38,7 +40,7 @@ class Conditions:
 
 def applications(rng: np.random.Generator, size: int, now: Conditions) -> pd.DataFrame:
     """Applications, with whether each loan later went bad."""
-    strain, wealth = rng.normal(size=(2, size))
+    strain, wealth = rng.normal([[now.strain], [0]], size=(2, size))
     value = np.exp(11.4 + 0.45 * wealth)
     book = pd.DataFrame(
         {
@@ -82,7 +84,7 @@ def applications(rng: np.random.Generator, size: int, now: Conditions) -> pd.Dat
 def conditions(day: date) -> Conditions:
     """The conditions that `STORY` tells of."""
     if date(2026, 10, 12) <= day <= date(2026, 10, 18):
-        return Conditions(stress=0.8)
+        return Conditions(strain=0.8)
     if date(2026, 10, 26) <= day <= date(2026, 11, 6):
         return Conditions(loan_scale=1.35)
     if day == date(2026, 11, 17):
