@@ -41,7 +41,7 @@ def with_refresh(timeline: Sequence[BatchSignals]) -> Iterator[BatchSignals]:
             )
         if batch.sound:
             sound, month_fell = sound + (POLICY.calm_batches if is_month else 1), month_fell and not is_month
-        if not is_month:
+        if batch.tested and not is_month:
             was_critical, calm = critical is not None, 0 if drift else calm + 1
 
         # Outcomes come late, so quiet inputs since then do not show that a measured fall is over.
@@ -53,18 +53,22 @@ def with_refresh(timeline: Sequence[BatchSignals]) -> Iterator[BatchSignals]:
 
 
 def _cleared(timeline: Iterable[BatchSignals]) -> Iterator[BatchSignals]:
-    """Critical drift under which the advice was to keep the model is a warning, for as long as it lasts."""
-    cleared: set[Cause] = set()
+    """Critical drift under which the advice was to keep the model is a warning, until it ends or grows."""
+    cleared: dict[Cause, float] = {}
     for batch in timeline:
         if batch.advice == "keep":
-            critical = (signal.cause for signal in batch.signals if signal.severity == "critical")
-            cleared |= {cause for cause in critical if cause.kind == "drift" and not cause.slice}
+            cleared |= {cause: max(shift, cleared.get(cause, 0)) for cause, shift in batch.shifts.items()}
         elif batch.advice in REFRESHING:
-            cleared = set()
+            cleared = {}
         if batch.window.grain != "monthly":
-            cleared &= {signal.cause for signal in batch.signals}
+            cleared = {s.cause: cleared[s.cause] for s in batch.signals if s.cause in cleared}
+        mild = {
+            cause
+            for cause, shift in cleared.items()
+            if batch.shifts.get(cause, 0) <= shift + POLICY.material_share
+        }
         signals = [
-            Signal(s.cause, "warning", Cleared(s.detail)) if s.cause in cleared and s.detail else s
+            Signal(s.cause, "warning", Cleared(s.detail)) if s.cause in mild and s.detail else s
             for s in batch.signals
         ]
         yield replace(batch, signals=signals)

@@ -1,7 +1,7 @@
 """What one batch says about each cause of an alert."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from ssa.alerting.alert import Cause as Cause
 from ssa.alerting.details import Detail, VariableAlert
@@ -38,6 +38,10 @@ class BatchSignals:
     """Its outcomes are in, and show no fall."""
     advice: Action | None = None
     """What the refresh advice that covers it says. If that is to refresh, `fall` says why."""
+    shifts: Mapping[Cause, float] = field(default_factory=dict)
+    """The size of each critical drift that outcomes may clear."""
+    tested: bool = True
+    """False if it was too small to test for drift, and is here for its advice."""
 
     @property
     def broken(self) -> bool:

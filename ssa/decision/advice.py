@@ -15,23 +15,22 @@ Action: TypeAlias = Literal["keep", "recalibrate", "retrain", "wait"]
 REFRESHING: set[Action | None] = {"recalibrate", "retrain"}
 
 
-def _pays(gain: Gain) -> bool:
+def _pays(gain: Gain, tests: Forward) -> bool:
     """A missed refresh costs as much as a needless one, so the gain need only be likely."""
-    return gain.value >= max(POLICY.refresh_gain, gain.error)
+    return gain.value >= max(tests.least_gain, gain.error)
 
 
 def _recalibration_suffices(tests: Forward) -> bool:
     """Retraining costs far more, so it must add twice the least gain."""
-    return _pays(tests.recalibration) and tests.beyond_recalibration < 2 * POLICY.refresh_gain
+    enough = tests.beyond_recalibration < 2 * tests.least_gain
+    return _pays(tests.recalibration, tests) and tests.ranks and enough
 
 
 ADVICE_RULES: tuple[Rule[Forward, Action], ...] = (
     Rule("too_few_outcomes", "wait", lambda tests: 2 * tests.records < POLICY.min_rows),
     Rule("recalibration_pays", "recalibrate", _recalibration_suffices),
-    Rule("retraining_pays", "retrain", lambda tests: _pays(tests.best)),
-    Rule(
-        "gain_uncertain", "wait", lambda tests: tests.best.value + tests.best.error >= 2 * POLICY.refresh_gain
-    ),
+    Rule("retraining_pays", "retrain", lambda tests: _pays(tests.best, tests)),
+    Rule("gain_uncertain", "wait", lambda tests: tests.best.value + tests.best.error >= 2 * tests.least_gain),
     Rule("nothing_to_gain", "keep", lambda _: True),
 )
 
@@ -57,16 +56,15 @@ class Advice:
         return self.tests.recalibration if self.action == "recalibrate" else self.tests.best
 
 
-def advise(blocks: Sequence[Floats]) -> Advice:
+def advise(blocks: Sequence[Floats], *, measured: bool = True) -> Advice:
     """From the recent periods' forward tests, the latest last.
 
-    Periods are pooled, back from the latest, until the gain's interval is clear of the limit.
+    Periods are pooled, back from the latest, until the gain's interval is clear of the limit. The limit is
+    wider unless the baseline was `measured` on a hold-out.
     """
+    least = POLICY.refresh_gain * (1 if measured else POLICY.unmeasured_margin)
     for periods in range(1, len(blocks) + 1):
-        tests = Forward(np.vstack(blocks[-periods:]))
-        if (
-            not ADVICE_RULES[0].applies(tests)
-            and not tests.best.low <= POLICY.refresh_gain <= tests.best.high
-        ):
+        tests = Forward(np.vstack(blocks[-periods:]), least)
+        if not ADVICE_RULES[0].applies(tests) and not tests.best.low <= least <= tests.best.high:
             break
     return Advice(next(rule for rule in ADVICE_RULES if rule.applies(tests)), tests, periods)

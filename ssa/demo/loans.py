@@ -40,7 +40,7 @@ class Conditions:
 
 def applications(rng: np.random.Generator, size: int, now: Conditions) -> pd.DataFrame:
     """Applications, with whether each loan later went bad."""
-    strain, wealth = rng.normal([[now.strain], [0]], size=(2, size))
+    strain, wealth = rng.normal([[now.strain], [0.0]], size=(2, size))
     value = np.exp(11.4 + 0.45 * wealth)
     book = pd.DataFrame(
         {

@@ -21,13 +21,15 @@ from ssa.policy import POLICY
 from ssa.profiling.distribution import Task
 from ssa.profiling.rows import Rows
 
-# The columns of a forward test: its rows, and the summed losses of the model and of three pairs of shadows.
+# The columns of a forward test: its rows, and the summed losses of the model and of its rivals.
 ROWS, MODEL = 0, 1
 UNREFRESHED = [MODEL, 2, 3]
 """The model, and its recalibration and boosted shadow on the hold-out."""
 RECALIBRATED, RETRAINED = [4, 6], [5, 7]
 """Fitted on the latest period alone, and on the recent ones."""
-COLUMNS = 8
+CONSTANT = 8
+"""The mean outcome, which ranks nothing."""
+COLUMNS = 9
 
 
 class Gain(NamedTuple):
@@ -56,6 +58,7 @@ class Forward:
 
     blocks: Floats
     """A row for each block of consecutive records. Blocks count as independent, and records do not."""
+    least_gain: float = POLICY.refresh_gain
 
     @cached_property
     def recalibration(self) -> Gain:
@@ -66,6 +69,12 @@ class Forward:
     def best(self) -> Gain:
         """That of recalibrating or of retraining, whichever is more."""
         return max(self.recalibration, self._gain(self.best_retraining, UNREFRESHED))
+
+    @property
+    def ranks(self) -> bool:
+        """Whether the recalibrated forecasts still do better than a constant."""
+        gain = self._gain(self.best_recalibration, [CONSTANT])
+        return gain.value > gain.error
 
     @property
     def beyond_recalibration(self) -> float:
@@ -108,6 +117,21 @@ class Forward:
         )
 
 
+class PeriodTest(NamedTuple):
+    """One period's forward test, with the records that it was scored on."""
+
+    tests: Forward
+    rows: Labelled
+    forecasts: Sequence[Floats]
+    """Each column's, for the sampled records."""
+
+    def worth(self, column: int, threshold: Floats) -> float:
+        """The net value for each record of acting on a shadow's forecasts, less that of the model's."""
+        values = self.rows.net_values[self.rows.sampled]
+        before, after = ((self.forecasts[j] >= threshold)[:, 0].astype(float) for j in (MODEL, column))
+        return float(((after - before) * values).mean()) if len(values) else np.nan
+
+
 @dataclass(frozen=True, eq=False)
 class ForwardTester:
     """Runs forward tests for one baseline."""
@@ -117,11 +141,48 @@ class ForwardTester:
     names: Sequence[str]
     """The inputs."""
 
-    def test(
-        self, earlier: Sequence[Labelled], latest: Labelled, blocks: int
-    ) -> tuple[Forward, list[Floats]]:
-        """Also gives each column's forecasts for the sampled records of the second half."""
-        first, second = latest[: len(latest) // 2], latest[len(latest) // 2 :].thinned(POLICY.shadow_rows)
+    def test(self, earlier: Sequence[Labelled], latest: Labelled, blocks: int) -> PeriodTest | None:
+        """None if the period is too small, or has lost a whole class, as when its outcomes are broken.
+
+        Shadows cannot learn a change that begins in the records that they are scored on. So if the loss jumps
+        there, those records get a forward test of their own, which stands if it shows a sure gain.
+        """
+        if len(latest) < 2 * POLICY.blocks or self.lacks_a_class(latest):
+            return None
+        first, second = latest.halves()
+        whole = self._split_test(earlier, first, second, blocks)
+        if whole and whole.tests.best.low < POLICY.refresh_gain and self._jumps(first, second):
+            late = self.test([*earlier, first], second, POLICY.blocks)
+            return late if late and late.tests.best.low > POLICY.refresh_gain else whole
+        return whole
+
+    def lacks_a_class(self, rows: Labelled) -> bool:
+        """Whether a binary outcome never varies, though the forecasts expect plenty of each."""
+        if self.task != "binary" or not len(rows) or np.ptp(rows.outcomes):
+            return False
+        return bool(np.abs(self.expected(rows.forecasts) - rows.outcomes).sum() > 2 * POLICY.min_cell_rows)
+
+    def _jumps(self, first: Labelled, second: Labelled) -> bool:
+        before, after = (
+            metrics.losses(self.task, self.expected(r.forecasts), r.outcomes) for r in (first, second)
+        )
+        error = np.sqrt(before.var() / len(before) + after.var() / len(after))
+        return bool(
+            after.mean() - before.mean() > max(POLICY.sure * error, POLICY.material_share * before.mean())
+        )
+
+    def _split_test(
+        self, earlier: Sequence[Labelled], first: Labelled, second: Labelled, blocks: int
+    ) -> PeriodTest | None:
+        past = Labelled.joined([*earlier, first])
+        # Trees would memorise subjects that are on both sides, so then each side gets half of the subjects.
+        repeated = np.isin(second.groups, past.groups).mean() > POLICY.small_share
+        if repeated and len(np.unique(second.groups)) >= POLICY.min_rows:
+            first, past = (rows.where(rows.groups % 2 == 0) for rows in (first, past))
+            second = second.where(second.groups % 2 == 1)
+        if min(len(first), len(second)) < POLICY.blocks:
+            return None
+        second = second.thinned(POLICY.shadow_rows)
         model = self.expected(second.forecasts)
         losses = [np.ones(len(second)), metrics.losses(self.task, model, second.outcomes)]
         forecasts = [model[second.sampled]] * 2
@@ -137,9 +198,11 @@ class ForwardTester:
         outclassed = losses[-1].sum() < (1 - POLICY.refresh_gain) * losses[-2].sum()
         most = len(self.validation) if outclassed else POLICY.shadow_rows
         score(alone := Shadow(self.task, first.thinned(most)))
-        score(Shadow(self.task, Labelled.joined([*earlier, first]).thinned(most)) if earlier else alone)
+        score(Shadow(self.task, past.thinned(most)) if earlier else alone)
+        constant = np.broadcast_to(first.outcomes.mean(0), model.shape)
+        losses.append(metrics.losses(self.task, constant, second.outcomes))
         starts = np.linspace(0, len(second), blocks, endpoint=False).astype(int)
-        return Forward(np.add.reduceat(np.column_stack(losses), starts)), forecasts
+        return PeriodTest(Forward(np.add.reduceat(np.column_stack(losses), starts)), second, forecasts)
 
     def expected(self, forecasts: Floats) -> Floats:
         """The outcomes that forecasts stand for. A score in points means what it did on the hold-out."""
@@ -168,5 +231,4 @@ class ForwardTester:
         rows = self.validation
         if rows.outcomes is None:
             return None
-        inputs = rows.frame[list(self.names)]
-        return Shadow(self.task, Labelled(rows.forecasts, rows.outcomes, np.arange(len(rows)), inputs))
+        return Shadow(self.task, Labelled.of(rows.forecasts, rows.outcomes, rows.frame[list(self.names)]))

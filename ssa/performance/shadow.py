@@ -1,13 +1,13 @@
 """Shadow models: stand-ins for a recalibrated and a retrained model, fitted on top of its forecasts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ssa.arrays import Floats, Ints
+from ssa.arrays import Array, Floats, Ints
 from ssa.explain.surrogate import commonest_levels, encode
 from ssa.performance.estimates import Calibration
 from ssa.policy import POLICY
@@ -24,21 +24,38 @@ class Labelled:
     sampled: Ints
     """The positions of the records that `inputs` holds, rising."""
     inputs: pd.DataFrame
+    groups: Array
+    """A hash that is the same for each scoring of one subject."""
+    net_values: Floats
+    """What acting on each would have made; NaN without costs."""
+
+    @classmethod
+    def of(cls, forecasts: Floats, outcomes: Floats, inputs: pd.DataFrame) -> "Labelled":
+        """Distinct records that all have their inputs, and no costs."""
+        rows = np.arange(len(forecasts))
+        return cls(forecasts, outcomes, rows, inputs, pd.util.hash_array(rows), np.full(len(rows), np.nan))
 
     def __len__(self) -> int:
         return len(self.forecasts)
 
-    def __getitem__(self, rows: slice) -> "Labelled":
-        start, stop, _ = rows.indices(len(self))
-        kept = slice(*np.searchsorted(self.sampled, [start, stop]))
-        return Labelled(
-            self.forecasts[rows], self.outcomes[rows], self.sampled[kept] - start, self.inputs[kept]
+    def where(self, kept: Array) -> "Labelled":
+        """The records that a mask marks."""
+        sampled, inputs = (
+            (kept.cumsum() - 1)[self.sampled[kept[self.sampled]]],
+            self.inputs[kept[self.sampled]],
         )
+        groups, net_values = self.groups[kept], self.net_values[kept]
+        return Labelled(self.forecasts[kept], self.outcomes[kept], sampled, inputs, groups, net_values)
+
+    def halves(self) -> tuple["Labelled", "Labelled"]:
+        """The earlier records and the later."""
+        earlier = np.arange(len(self)) < len(self) // 2
+        return self.where(earlier), self.where(~earlier)
 
     def thinned(self, most: int) -> "Labelled":
         """With the inputs of at most this many records, evenly spread."""
         kept = np.unique(np.linspace(0, len(self.sampled), min(most, len(self.sampled)), False).astype(int))
-        return Labelled(self.forecasts, self.outcomes, self.sampled[kept], self.inputs.take(kept))
+        return replace(self, sampled=self.sampled[kept], inputs=self.inputs.take(kept))
 
     @classmethod
     def joined(cls, parts: Sequence["Labelled"]) -> "Labelled":
@@ -49,6 +66,8 @@ class Labelled:
             np.concatenate([part.outcomes for part in parts]),
             np.concatenate([part.sampled + start for part, start in zip(parts, starts, strict=True)]),
             concatenate([part.inputs for part in parts]),
+            np.concatenate([part.groups for part in parts]),
+            np.concatenate([part.net_values for part in parts]),
         )
 
 

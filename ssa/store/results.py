@@ -11,6 +11,7 @@ from ssa.alerting.signals import Cause, Signal
 from ssa.decision.status import Status
 from ssa.decision.verdict import Verdict
 from ssa.profiling.batches import Batch, Cadence
+from ssa.profiling.distribution import FORECAST
 from ssa.store.database import Row, Store
 from ssa.wording.alerts import describe
 
@@ -115,6 +116,17 @@ def signals(store: Store, version: int) -> dict[str, list[Signal]]:
         cause = Cause(row["kind"], row["variable"], row["slice"])
         by_batch[row["batch"]].append(Signal(cause, row["severity"], message))
     return by_batch
+
+
+def critical_shifts(store: Store, version: int) -> dict[str, dict[Cause, float]]:
+    """How far each critical variable moved, by batch. A forecast's classes count as the forecast."""
+    sql = """SELECT batch, coalesce(i.variable, $forecast) AS variable, max(shift) AS shift
+        FROM drift LEFT JOIN importance i USING (monitor, baseline, variable)
+        WHERE monitor = $monitor AND baseline = $version AND status = 'critical' GROUP BY ALL"""
+    shifts: dict[str, dict[Cause, float]] = defaultdict(dict)
+    for row in store.select(sql, version=version, forecast=FORECAST):
+        shifts[row["batch"]][Cause("drift", row["variable"])] = row["shift"]
+    return shifts
 
 
 def broken(store: Store, version: int) -> set[str]:

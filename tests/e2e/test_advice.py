@@ -114,8 +114,10 @@ def test_what_a_better_learner_would_gain_with_no_drift_is_no_reason_to_refresh(
 
 
 def test_small_batches_wait_and_are_pooled_until_they_can_tell(tmp_path):
-    actions = deliver(start(tmp_path), *(book(70, seed, shift=1.5) for seed in range(2, 10)))
+    monitor = start(tmp_path)
+    actions = deliver(monitor, *(book(70, seed, shift=1.5) for seed in range(2, 10)))
     assert (actions[0], actions[-1]) == ("wait", "recalibrate")
+    assert [alert.state for alert in refreshes(monitor)] == ["open"]
 
 
 def test_logged_forecasts_of_a_quantity_and_of_classes_are_advised_too(tmp_path):
@@ -163,8 +165,8 @@ def test_days_are_advised_each_week_without_a_broken_one_and_a_backfill_agrees(t
     advice = stepwise.sql(sql)
     pd.testing.assert_frame_equal(advice, backfill.sql(sql))
     weekly = advice[advice["batch"].str.len() == 10]
-    assert weekly["records"].tolist() == [2800, 2400, 2800, 2800, 2800, 2800]
-    assert weekly["action"].tolist()[2:] == ["keep", "recalibrate", "recalibrate", "recalibrate"]
+    assert weekly["records"].tolist() == [2800, 2400, 2800, 2800, 800, 2000, 2800]
+    assert weekly["action"].tolist()[2:] == ["keep", *["recalibrate"] * 4]
     assert [(a.state, a.first_batch) for a in refreshes(backfill)] == [("open", "2026-03-23")]
 
 
@@ -192,3 +194,50 @@ def test_a_recalibrated_model_is_challenged_and_promoted_like_any_other(tmp_path
     assert test["expected"] == pytest.approx(test["observed"], rel=0.08)
     assert "model in use" in command("recalibrate", config, "-o", mapping, status=2).output
     assert "not fitted to the current" in command("challenge", config, mapping, status=1).output
+
+
+def test_a_change_late_in_a_period_is_not_taken_for_a_harder_mix(tmp_path):
+    reversed_ = book(3000, 3).assign(debt=lambda rows: -rows["debt"])
+    assert deliver(start(tmp_path), pd.concat([book(3000, 2), reversed_])) == ["retrain"]
+
+
+@pytest.mark.parametrize("key", ["ref", None])
+def test_subjects_that_are_scored_again_and_again_are_no_reason_to_retrain(tmp_path, key):
+    subjects = book(600, 2).assign(ref=range(600))
+    days = [subjects.assign(at=f"2026-03-0{day}") for day in range(2, 9)]
+    monitor = start(tmp_path, time="at", id=key)
+    monitor.run(pd.concat(days))
+    assert monitor.evaluate().advice.action in {"keep", "wait"}
+
+
+@pytest.mark.parametrize(
+    ("table", "action"),
+    [
+        (book(3000, 2, shift=1.2).sort_values("bad"), "recalibrate"),
+        (book(3000, 2).assign(bad=book(3000, 3)["bad"]), "retrain"),
+        (book(600, 2).assign(bad=0), "wait"),
+    ],
+    ids=["sorted by outcome", "no ranking left", "no events"],
+)
+def test_odd_outcomes_get_the_advice_that_they_warrant(tmp_path, table, action):
+    assert deliver(start(tmp_path), table) == [action]
+
+
+def test_a_week_that_crosses_a_months_end_leaves_that_month_as_it_was(tmp_path):
+    monitor, sql = (
+        start(tmp_path, time="at"),
+        "SELECT batch, gain FROM refresh_advice WHERE batch < '2026-05'",
+    )
+    monitor.run(daily(4, 57, shift=1.5))
+    monitor.evaluate()
+    april = monitor.sql(sql + " ORDER BY batch")
+    monitor.run(daily(3, 61))
+    monitor.evaluate()
+    assert april["batch"].tolist() == ["2026-04", "2026-04-30"]
+    pd.testing.assert_frame_equal(monitor.sql(sql + " ORDER BY batch"), april)
+
+
+def test_outcomes_do_not_clear_drift_under_the_fixed_policy(tmp_path):
+    monitor = start(tmp_path, alerts={"policy": "fixed"})
+    assert deliver(monitor, book(4000, 2, mix=0.9)) == ["keep"]
+    assert {alert.severity for alert in monitor.list_alerts()} == {"critical"}

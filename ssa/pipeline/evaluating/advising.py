@@ -2,17 +2,17 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import groupby
 
 import numpy as np
+import pandas as pd
 
-from ssa.arrays import Floats
 from ssa.baseline import Baseline
 from ssa.config import Config
-from ssa.decision.advice import Advice, advise
+from ssa.decision.advice import advise
 from ssa.performance import refresh
 from ssa.performance.calibration import WeakSegment, weak_segments
 from ssa.performance.refresh import Decomposition, ForwardTester
@@ -50,11 +50,13 @@ History = Sequence[tuple[Period, StoredAdvice]]
 
 
 def periods(config: Config, partitions: Sequence[DayPartition]) -> list[Period]:
-    """Cut partitions, which are in order of time."""
+    """Cut partitions, which are in order of time. A month's end also ends a week."""
 
     def period_of(partition: DayPartition) -> object:
         weekly = partition.dated and config.cadence == "daily"
-        return partition.day.isocalendar()[:2] if weekly else judged_in(config, partition)
+        return (
+            (partition.day.isocalendar()[:2], partition.day.month) if weekly else judged_in(config, partition)
+        )
 
     groups = (list(group) for _, group in groupby(partitions, period_of))
     return [Period(judged_in(config, g[-1]), g, g[-1].dated and config.cadence == "daily") for g in groups]
@@ -98,7 +100,12 @@ class Adviser:
         history: list[tuple[Period, StoredAdvice]] = []
         for period in periods(self.config, settled):
             advice = stored.get(period.name)
-            if period.partitions[-1] in self.digests and not any(p.expired for p in period.partitions):
+            if any(partition.expired for partition in period.partitions):  # what was advised then stays
+                names = [name for p in period.partitions if (name := judged_in(self.config, p)) in stored]
+                period, advice = (
+                    (replace(period, name=names[-1]), stored[names[-1]]) if names else (period, None)
+                )
+            elif period.partitions[-1] in self.digests:
                 outcomes = [(p.digest, p.mended, self.digests.get(p)) for p in period.partitions]
                 earlier = [advice.evidence for _, advice in history[-1:]]
                 evidence = digest_of(outcomes, earlier, self.config.costs, self.config.threshold)
@@ -126,18 +133,31 @@ class Adviser:
         latest = period.partitions
         if period.is_week:  # one that has only just begun is tested together with the days before it
             latest = [partition for partition in partitions if partition.day > period.day - timedelta(7)]
-        blocks, forecasts = self._forward_test(partitions[: -len(latest)], latest)
-        advice = advise([*(np.reshape(a.forward_test, (-1, refresh.COLUMNS)) for _, a in before), blocks])
+        rows, days = self._rows(latest), len({partition.day for partition in latest})
+        # The records of a day share causes, so where there are several days a block is at least one.
+        count = min(POLICY.blocks, max(days // 2, 2)) if days > 1 else POLICY.blocks
+        test = self._tester.test([self._loaded[p].rows for p in partitions[: -len(latest)]], rows, count)
+        blocks = test.tests.blocks if test else np.zeros((0, refresh.COLUMNS))
+        pooled = [] if self._tester.lacks_a_class(rows) else [advice.forward_test for _, advice in before]
+        measured = self.baseline.snapshot.labelled.measured
+        advice = advise([*(np.reshape(t, (-1, refresh.COLUMNS)) for t in pooled), blocks], measured=measured)
 
         parts, worth, weak = Decomposition(np.nan, np.nan, np.nan), np.nan, []
         records = sum(self._loaded[partition].count for partition in period.partitions)
         if gain := advice.gain:
-            pooled = [p for member in recent_periods[-advice.periods :] for p in member.partitions]
+            tested = [p for member in recent_periods[-advice.periods :] for p in member.partitions]
             weak = self._weak_segments(
-                self._rows([partition for partition in pooled if not partition.expired])
+                self._rows([partition for partition in tested if not partition.expired])
             )
-            parts = advice.tests.decompose(self._tester.usual_loss)
-            worth = records * self._worth(advice, latest, forecasts)
+            parts = advice.tests.decompose(self._tester.usual_loss) if measured else parts
+        if gain and test and self.config.costs:
+            threshold = np.array([[labelled.evaluator_of(self.config, self.baseline).threshold]])
+            column = (
+                advice.tests.best_recalibration
+                if advice.action == "recalibrate"
+                else advice.tests.best_retraining
+            )
+            worth = records * test.worth(column, self._tester.expected(threshold))
         on_latest = advice.tests.best_recalibration == refresh.RECALIBRATED[0]
         stored = StoredAdvice(
             period.day,
@@ -158,17 +178,6 @@ class Adviser:
         advice_table.add(self.store, Key(self.version, period.name), stored, segments)
         return stored
 
-    def _forward_test(
-        self, earlier: Sequence[DayPartition], latest: Sequence[DayPartition]
-    ) -> tuple[Floats, Sequence[Floats]]:
-        """The records of a day share causes, so where there are several days a block is at least one."""
-        rows, days = self._rows(latest), len({partition.day for partition in latest})
-        if len(rows) < 2 * POLICY.blocks:
-            return np.zeros((0, refresh.COLUMNS)), []
-        blocks = min(POLICY.blocks, max(days // 2, 2)) if days > 1 else POLICY.blocks
-        tests, forecasts = self._tester.test([self._loaded[p].rows for p in earlier], rows, blocks)
-        return tests.blocks, forecasts
-
     def _load(self, partitions: Sequence[DayPartition]) -> None:
         """Hold just these in memory."""
         for partition in self._loaded.keys() - set(partitions):
@@ -185,6 +194,8 @@ class Adviser:
         return Labelled.joined([self._loaded[partition].rows for partition in partitions])
 
     def _weak_segments(self, rows: Labelled) -> list[WeakSegment]:
+        first_scoring = ~pd.Series(rows.groups).duplicated().to_numpy()
+        rows = rows.where(first_scoring) if first_scoring.sum() >= POLICY.min_rows else rows
         task, sample = self._tester.task, rows.thinned(2 * POLICY.shadow_rows)
         if task == "multiclass" or len(sample.sampled) < POLICY.min_rows:
             return []
@@ -192,26 +203,6 @@ class Adviser:
         expected, recalibrated = self._tester.expected(forecasts), Recalibration(task, rows)(forecasts)
         events = task == "binary"
         return list(weak_segments(sample.inputs, outcomes, expected[:, 0], recalibrated[:, 0], events=events))
-
-    def _worth(self, advice: Advice, latest: Sequence[DayPartition], forecasts: Sequence[Floats]) -> float:
-        """The net value for each record of acting on the shadow's forecasts, less that of the model's."""
-        rows = self._rows(latest)
-        values = np.concatenate([self._loaded[partition].net_values for partition in latest])[
-            len(rows) // 2 :
-        ]
-        values = values[rows[len(rows) // 2 :].thinned(POLICY.shadow_rows).sampled]
-        if not forecasts or np.isnan(values).all():
-            return np.nan
-        threshold = self._tester.expected(
-            np.array([[labelled.evaluator_of(self.config, self.baseline).threshold]])
-        )
-        column = (
-            advice.tests.best_recalibration
-            if advice.action == "recalibrate"
-            else advice.tests.best_retraining
-        )
-        before, after = ((forecasts[j] >= threshold)[:, 0].astype(float) for j in (refresh.MODEL, column))
-        return float(np.nanmean((after - before) * values))
 
     @cached_property
     def _tester(self) -> ForwardTester:

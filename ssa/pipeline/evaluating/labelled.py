@@ -28,8 +28,6 @@ class LabelledPartition:
     """A day partition's records that were not acted on. A very large one is thinned evenly."""
 
     rows: Labelled
-    net_values: Floats
-    """What acting on each would have made; NaN without costs."""
     count: int
     """Before any thinning."""
 
@@ -71,13 +69,27 @@ def with_inputs(
     net_values = np.full(len(cohort), np.nan)
     if cohort.gains is not None and cohort.prices is not None:
         net_values = cohort.outcomes[:, 0] * cohort.gains - cohort.prices
+    ids = joined["id"].to_pandas()
+    groups = np.where(ids.isna(), keys, pd.util.hash_pandas_object(ids, index=False, categorize=False))
     members = joined.select(["file", "day"]).to_pandas().groupby(["file", "day"]).indices
     for partition, profile in ledger.profiles(store, partitions).items():
         rows = np.asarray(members.get((partition.file, partition.day), []), int)
+        if _is_sorted(cohort.outcomes[rows, 0]) or _is_sorted(cohort.forecasts[rows, 0]):
+            rows = rows[np.argsort(keys[rows])]  # then the order of the rows is not that of time
         assert profile.sample.keys is not None
         places = pd.Index(keys[rows]).get_indexer(pd.Index(profile.sample.keys))
-        inputs, places = profile.sample.frame[places >= 0], places[places >= 0]
-        kept = np.union1d(places, np.arange(0, len(rows), len(rows) // POLICY.recalibration_rows + 1))
-        sampled, inputs = np.searchsorted(kept, np.sort(places)), inputs.take(np.argsort(places))
-        labelled = Labelled(cohort.forecasts[rows[kept]], cohort.outcomes[rows[kept]], sampled, inputs)
-        yield partition, LabelledPartition(labelled, net_values[rows[kept]], len(rows))
+        order = np.argsort(places)[np.count_nonzero(places < 0) :]
+        sampled, inputs, subjects = places[order], profile.sample.frame.take(order), groups[rows]
+        if ids.isna().all():  # a subject is then known by its inputs alone
+            subjects[sampled] = pd.util.hash_pandas_object(inputs, index=False)
+        whole = Labelled(
+            cohort.forecasts[rows], cohort.outcomes[rows], sampled, inputs, subjects, net_values[rows]
+        )
+        kept = np.arange(len(rows)) % (len(rows) // POLICY.recalibration_rows + 1) == 0
+        kept[sampled] = True
+        yield partition, LabelledPartition(whole.where(kept), len(rows))
+
+
+def _is_sorted(values: Floats) -> bool:
+    steps = np.diff(values)
+    return bool((steps >= 0).all() or (steps <= 0).all())

@@ -102,7 +102,9 @@ def _joined(
 
 
 def _is_current(stored: EvaluatedBatch, joined: _Joined, advice: StoredAdvice | None) -> bool:
-    return stored.evidence == joined.evidence and stored.advice == (advice and advice.action)
+    """An evaluation with no rule is from before there was advice, and stays as it was given."""
+    same_advice = stored.rule is None or stored.advice == (advice and advice.action)
+    return stored.evidence == joined.evidence and same_advice
 
 
 def matures(config: Config, day: date, today: date) -> date | None:

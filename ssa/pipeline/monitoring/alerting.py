@@ -49,15 +49,20 @@ def _batch_signals(
     signals, judged = results.signals(store, version), results.batches(store)
     evaluated, advised = evaluations.load(store), advice.load(store, version)
     reached = max([store.today(config.timezone), *(batch.day + timedelta(1) for batch in timeline[-1:])])
+    shifts = results.critical_shifts(store, version) if config.alerts.policy == "harm" else {}
+    ongoing: dict[str, Sequence[Signal]] = defaultdict(list)
     for batch in timeline:
-        key = Key(version, batch.name)
+        key, grain = Key(version, batch.name), batch.window.grain
         # Where days are judged too, a few days of a month must not pass for the whole of it.
         unfinished = batch.cadence not in {"file", config.cadence} and batch.window.end > reached
-        if judged[key].status != "insufficient" and not unfinished:
-            drift = BatchSignals(batch.name, batch.evidence, batch.window, signals[batch.name])
-            yield (
-                _with_outcomes(drift, evaluated[key], advised.get(batch.name)) if key in evaluated else drift
-            )
+        tested = judged[key].status != "insufficient"
+        if unfinished or not (tested or (batch.name in advised and key in evaluated)):
+            continue
+        # A batch that is too small to test neither shows a cause nor ends one.
+        ongoing[grain] = signals[batch.name] if tested else [Signal(s.cause) for s in ongoing[grain]]
+        drift = BatchSignals(batch.name, batch.evidence, batch.window, ongoing[grain], tested=tested)
+        drift = replace(drift, shifts=shifts.get(batch.name, {}))
+        yield _with_outcomes(drift, evaluated[key], advised.get(batch.name)) if key in evaluated else drift
 
 
 def _with_outcomes(

@@ -5,7 +5,7 @@ import pytest
 from ssa.alerting.incidents import track
 from ssa.alerting.refresh import REFRESH, with_refresh
 from ssa.policy import POLICY
-from tests.unit.alerting.timelines import FEED, april, days, month
+from tests.unit.alerting.timelines import DEBT, FEED, april, days, month
 
 CALM = POLICY.calm_batches
 
@@ -66,7 +66,10 @@ def advised(letters, advice):
     """The advice is r for retrain, k for keep, or a space for none."""
     actions = ({"r": "retrain", "k": "keep"}.get(letter) for letter in advice.ljust(len(letters)))
     timeline = days(letters, advice.replace("r", "v").replace("k", "+"))
-    return [replace(batch, advice=action) for batch, action in zip(timeline, actions, strict=True)]
+    shifts = ({DEBT: 0.2} if letter == "c" else {} for letter in letters)
+    return [
+        replace(b, advice=action, shifts=s) for b, action, s in zip(timeline, actions, shifts, strict=True)
+    ]
 
 
 def test_advice_opens_it_and_only_advice_resolves_it():
@@ -80,3 +83,5 @@ def test_drift_that_outcomes_have_cleared_is_a_warning_until_it_has_gone():
     assert (drift.cause.kind, drift.severity) == ("drift", "warning")
     assert refreshes(advised("cc.cc", "kk"))
     assert refreshes(advised("wwcc", "kk"))
+    calm, later = advised("cccc", "kk")[:2], advised("cccc", "kk")[2:]
+    assert refreshes([*calm, *(replace(batch, shifts={DEBT: 0.6}) for batch in later)])

@@ -4,11 +4,11 @@ import pytest
 from ssa.decision.advice import ADVICE_RULES, advise
 
 
-def period(recalibrated=0.0, retrained=0.0, noise=0.002, rows=500, learner=0.0, seed=0):
+def period(recalibrated=0.0, retrained=0.0, noise=0.002, rows=500, learner=0.0, skill=0.2, seed=0):
     """A forward test in which each shadow removes a share of the loss. `learner` needs no drift."""
-    gains = np.array([0, 0, learner, recalibrated, retrained, recalibrated, retrained])
+    gains = np.array([0, 0, learner, recalibrated, retrained, recalibrated, retrained, recalibrated - skill])
     errors = np.random.default_rng(seed).normal(0, noise, (10, 1))
-    errors = (errors - errors.mean()) * [0, 0, 0, 1, 1, 1, 1]
+    errors = (errors - errors.mean()) * [0, 0, 0, 1, 1, 1, 1, 1]
     return np.column_stack([np.full(10, rows / 10), rows / 10 * (1 - gains + errors)])
 
 
@@ -18,6 +18,7 @@ CASES = [
     ([period(0.10, 0.12)], "recalibration_pays"),
     ([period(0.10, 0.28, learner=0.2)], "recalibration_pays"),
     ([period(0.10, 0.20)], "retraining_pays"),
+    ([period(0.3, 0.3, skill=-0.001)], "retraining_pays"),
     ([period(0, 0.03)], "retraining_pays"),
     ([period(0, 0.03, noise=0.2)], "gain_uncertain"),
     ([period(0, 0.03, noise=0.2, seed=seed) for seed in range(20)], "retraining_pays"),
@@ -35,6 +36,13 @@ def test_the_first_rule_that_applies_advises(periods, rule):
 
 def test_every_rule_has_a_case():
     assert {rule for _, rule in CASES} == {rule.name for rule in ADVICE_RULES}
+
+
+def test_with_no_holdout_the_gain_must_be_larger():
+    assert [advise([period(0, 0.03)], measured=measured).action for measured in (True, False)] == [
+        "retrain",
+        "keep",
+    ]
 
 
 def test_the_parts_add_up_to_the_change_in_loss():
