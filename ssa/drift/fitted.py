@@ -10,7 +10,7 @@ import pandas as pd
 from ssa.arrays import Array, Columns, Floats, Ints
 from ssa.drift.multivariate import Pockets
 from ssa.drift.relationships import Relationships
-from ssa.drift.seasonality import Seasonality
+from ssa.drift.seasonality import Departure, Seasonality
 from ssa.drift.statistics import ranks
 from ssa.drift.univariate import Drift
 from ssa.policy import POLICY
@@ -63,24 +63,20 @@ class Fitted:
             return None
         return Seasonality.fit(distribution.variables, distribution.columns(training), training.days)
 
-    def against_comparable_days(self, profile: Profile) -> dict[str, tuple[Drift, float]]:
-        """Each seasonal variable's drift from training's comparable days, and its ratio to the usual."""
+    def against_comparable_days(self, profile: Profile) -> tuple[dict[str, Drift], Departure]:
+        """Each seasonal variable's drift from training's comparable days, and how usual that is."""
         training = self.labelled.training
         if not (profile.rows and profile.days and self.seasonality and training.days is not None):
-            return {}
-        ratios = self.seasonality.ratios(profile.histograms, profile.days)
+            return {}, Departure()
+        departure = self.seasonality.departure(profile.histograms, profile.days)
         rows = np.flatnonzero(self.seasonality.comparable(training.days, profile.days))
         columns = self.distribution.columns(training)
-        return {
-            v.name: (Drift.measure(v.recounted(v.grid.count(columns[v.name][rows])), counts), ratios[v.name])
+        drifts = {
+            v.name: Drift.measure(v.recounted(v.grid.count(columns[v.name][rows])), counts)
             for v, counts in zip(self.distribution.variables, profile.histograms, strict=True)
-            if v.name in ratios
+            if v.name in departure.ratios
         }
-
-    def is_lasting(self, name: str, profile: Profile) -> bool:
-        """Whether a seasonal variable's shift is more than a few odd days could give."""
-        assert self.seasonality
-        return self.seasonality.is_lasting(name, profile.histograms, profile.days)
+        return drifts, departure
 
     def is_daily(self, name: str) -> bool:
         """Whether one value of an input, or none, often fills a training day or nearly so."""
@@ -91,7 +87,8 @@ class Fitted:
         days = values.groupby(training.days)
         counts, sizes = days.value_counts(), days.size()
         # A value that fills most of all the rows fills most of a day by chance.
-        usual = counts.index.get_level_values(1).map(values.value_counts(normalize=True)) >= 0.5
+        overall = values.value_counts(normalize=True)
+        usual = counts.index.get_level_values(1).isin(overall.index[overall >= 0.5])
         shares = counts.div(sizes, level=0)
         filled = ((shares == 1) | (~usual & (shares >= 1 - POLICY.large_share))).groupby(level=0).any()
         return bool(filled[sizes >= POLICY.min_cell_rows].mean() >= POLICY.material_share)

@@ -5,7 +5,7 @@ numbers, on the scale of ranks, and total variation for labels. Unlike KS, the W
 growing after two distributions have ceased to overlap, as one day's and a season's often have.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -25,6 +25,18 @@ YEAR_DAYS = 365.25
 
 Reach: TypeAlias = Literal["all", "season", "neighbours"]
 """Which days of the same kind a day is compared with: a season's are its neighbours in any year."""
+
+
+@dataclass(frozen=True)
+class Departure:
+    """A batch beside training's comparable days."""
+
+    ratios: Mapping[str, float] = field(default_factory=dict)
+    """Each varying variable's distance from them, where 1 is the most that is usual."""
+    lasting: Collection[str] = ()
+    """Those that a few odd days cannot explain: the batch covers weeks, or is further out than training's
+    days are from their neighbours. Unlike a season's allowance, that one holds none of training's trend."""
+    season_known: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,31 +81,29 @@ class Seasonality:
         wanted = np.array(sorted(batch_days), "datetime64[D]")
         return np.asarray(_alike(wanted, days, self._reach(wanted)).any(0))
 
-    def knows(self, batch_days: Collection[date]) -> bool:
-        """Whether training has days of the batch's season."""
-        return self._reach(np.array(sorted(batch_days), "datetime64[D]")) == "season"
-
-    def is_lasting(self, name: str, histograms: Sequence[Histogram], batch_days: Collection[date]) -> bool:
-        """Whether a batch covers weeks, or is further out than training's days are from their neighbours.
-
-        The allowance for a season includes any trend in training. That for neighbours does not.
-        """
-        # Where training has one date a month, each date stands for a month.
-        length = (max(batch_days) - min(batch_days)).days + np.median(np.diff(self.days).astype(int))
-        return bool(length >= POLICY.min_days) or self.ratios(histograms, batch_days, "neighbours")[name] > 1
-
-    def ratios(
-        self, histograms: Sequence[Histogram], batch_days: Collection[date], reach: Reach | None = None
-    ) -> dict[str, float]:
-        """Each varying variable's distance from comparable days, where 1 is the most that is usual."""
+    def departure(self, histograms: Sequence[Histogram], batch_days: Collection[date]) -> "Departure":
+        """How far a batch is from its comparable days."""
         variables, days = self.binning.variables, np.array(sorted(batch_days), "datetime64[D]")
         counts = [v.bin_counts(h.dense(v.grid.size)) for v, h in zip(variables, histograms, strict=True)]
-        comparable = self.comparable(self.days, batch_days)
+        length, reach = int((days[-1] - days[0]).astype(int)) + 1, self._reach(days)
+        comparable = _alike(days, self.days, reach).any(0)
         distances, noise = self._compare(np.concatenate(counts)[None], comparable[None])
-        spread = self._tolerance(int((days[-1] - days[0]).astype(int)) + 1, reach or self._reach(days))
-        allowed = np.hypot(POLICY.seasonal_margin * spread, POLICY.sure * noise[0]) + POLICY.negligible_share
-        ratios = (distances[0] / allowed).max(0).round(6).tolist()
-        return {v.name: ratio for v, ratio in zip(variables, ratios, strict=True) if v.name in self.varying}
+
+        def ratios(within: Reach) -> dict[str, float]:
+            spread = POLICY.seasonal_margin * self._tolerance(length, within)
+            allowed = np.hypot(spread, POLICY.sure * noise[0]) + POLICY.negligible_share
+            each = zip(variables, (distances[0] / allowed).max(0).round(6).tolist(), strict=True)
+            return {v.name: ratio for v, ratio in each if v.name in self.varying}
+
+        # Where training has one date a month, each date stands for a month.
+        if length - 1 + self._spacing >= POLICY.min_days:
+            return Departure(ratios(reach), self.varying, reach == "season")
+        lasting = {name for name, ratio in ratios("neighbours").items() if ratio > 1}
+        return Departure(ratios(reach), lasting, reach == "season")
+
+    @cached_property
+    def _spacing(self) -> float:
+        return float(np.median(np.diff(self.days).astype(int)))
 
     def _reach(self, days: Array) -> Reach:
         has_season = _alike(days, self.days, "season").sum(1).min() >= POLICY.min_comparable_days

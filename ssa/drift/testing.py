@@ -123,17 +123,17 @@ def run_tests(
     distribution, tests = fitted.distribution, []
     drifts = list(map(Drift.measure, distribution.variables, profile.histograms))
     p_values = statistics.holm(np.array([[drift.ks_p, drift.chi2_p] for drift in drifts])).tolist()
-    seasonal = fitted.against_comparable_days(profile)
-    season_known = not (seasonal and fitted.seasonality) or fitted.seasonality.knows(profile.days)
+    seasonal, departure = fitted.against_comparable_days(profile)
     for i, (drift, (ks_p, chi2_p)) in enumerate(zip(drifts, p_values, strict=True)):
-        limits, (adjusted, ratio) = thresholds.of(drift.name), seasonal.get(drift.name, (drift, None))
+        limits = thresholds.of(drift.name)
+        adjusted, ratio = seasonal.get(drift.name, drift), departure.ratios.get(drift.name)
         alpha = limits.alpha / slices
         level = alpha / len(drifts)
         watched, is_forecast = drift.name in distribution.watched, i >= len(distribution.inputs)
         test = DriftTest(drift, adjusted, ratio, ks_p, chi2_p, limits, alpha, level, watched, is_forecast)
-        test = test if season_known else replace(test, season_known=False)
-        if test.within_season and _is_unseasonal(test):
-            test = replace(test, trend=fitted.is_lasting(test.name, profile))
+        trend = test.within_season and drift.name in departure.lasting and _is_unseasonal(test)
+        if trend or not departure.season_known:
+            test = replace(test, trend=trend, season_known=departure.season_known)
         tests.append(replace(test, suppressed="too_few_rows") if profile.rows < min_rows else test)
     inputs, forecasts = tests[: len(distribution.inputs)], tests[len(distribution.inputs) :]
     if profile.rows >= min_rows and not _corroborated(inputs, forecasts):

@@ -13,17 +13,21 @@ from ssa.policy import POLICY
 from ssa.profiling.distribution import FORECAST
 from ssa.profiling.profile import Profile
 
+MOST_ROWS = 1_000  # they give a correlation to about 0.03
+
 
 def mismatch(replay: ReplaySet, profile: Profile, weights: Floats) -> Mismatch | None:
     """Correlate the forecasts' ranks with those that the inputs predict, in the batch and in the known rows.
 
     Narrower rows correlate less, so the known ones take the population's `weights` and the batch's forecasts.
     """
-    fitted, forecasts = replay.fitted, profile.sample.forecasts[:, 0]
+    fitted, step = replay.fitted, len(profile.sample) // MOST_ROWS + 1
+    columns = {v.name: profile.sample.columns[v.name][::step] for v in fitted.leading.variables}
+    forecasts = profile.sample.forecasts[::step, 0]
     scored, known = ~np.isnan(forecasts), replay.rows.forecasts[:, 0]
     if scored.sum() < POLICY.min_daily_rows:
         return None
-    predicted = fitted.predicted_ranks(fitted.leading.codes(profile.sample.columns))
+    predicted = fitted.predicted_ranks(fitted.leading.codes(columns))
     seen = _correlation(predicted[scored], ranks(forecasts[scored]))
     if seen >= POLICY.agreement:
         return None

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from ssa.arrays import Floats
+from ssa.arrays import Array, Floats
 from ssa.performance import metrics
 from ssa.profiling.distribution import Task
 
@@ -31,6 +31,7 @@ class Miscalibration:
         """
         expected, outcomes = self._expected, self._outcomes
         residuals = outcomes - expected
+        curvatures: Array
         if self._is_quantity:
             curvatures, losses = np.ones_like(expected), residuals**2 / 2
         else:

@@ -149,7 +149,7 @@ class ReplaySet:
         sides, outcomes = [np.ones(len(weights))], self.rows.outcomes
         if outcomes is not None and self.fitted.distribution.task == "binary":
             sides = [outcomes[:, 0], 1 - outcomes[:, 0]]
-        by_unit = (np.bincount(self._units, weights * side) for side in sides)
+        by_unit = (np.bincount(self._units, weights * side).astype(float) for side in sides)
         return any(not unit.any() or effective_sample_size(unit) < POLICY.min_cell_rows for unit in by_unit)
 
     def harm_of_population(self, weights: Floats) -> Harm:
@@ -190,7 +190,8 @@ class ReplaySet:
         with np.errstate(invalid="ignore", divide="ignore"):
             rises = after[1] - before[1] if self._metric == "forecast_change" else after[1] / before[1] - 1
         errors = [np.std(changes) for changes in (falls, rises)]
-        return Harm(self._metric, *(round(float(value), 4) + 0 for value in [falls[0], rises[0], *errors]))
+        fall, rise, auc_error, loss_error = (round(float(v), 4) + 0 for v in [falls[0], rises[0], *errors])
+        return Harm(self._metric, fall, rise, auc_error, loss_error)
 
     def _measure(self, forecasts: Floats, weights: Floats) -> Floats:
         """AUC and loss, for each row of weights."""

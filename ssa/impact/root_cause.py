@@ -67,7 +67,7 @@ def diagnose(
     suspects = [test for test in inputs if test.significant or test.outside or issues[test.name].fault]
     related = replay.relating([test.name for test in sorted(suspects, key=lambda test: -test.adjusted.shift)])
     search = RootCauseSearch(related, batch, len(profile.days) or 1, alpha)
-    clues = _clues(inputs, suspects, issues, search.misfits, moved_in_whole)
+    clues = _clues(inputs, suspects, issues, search, moved_in_whole)
     best = search.run(clues)
     # The search makes few edits. If none was a reweighting, no population accounts for what is left.
     left = clues.faulty | (set() if best.reweighted else (clues.shifted & clues.moved) - clues.natural)
@@ -96,14 +96,16 @@ def diagnose(
         return RootCause("feed" if fault else "values", fault, blatant)
 
     causes = {test.name: root_cause(test) for test in tests}
-    return Diagnosis(causes, best.weights, bool(best.reweighted), damage, forecasts, search.misfits)
+    return Diagnosis(
+        causes, best.weights, bool(best.reweighted), damage, forecasts, search.misfits if damage else ()
+    )
 
 
 def _clues(
     inputs: Sequence[DriftTest],
     suspects: Sequence[DriftTest],
     issues: Mapping[str, DataIssues],
-    misfits: Collection[str],
+    search: RootCauseSearch,
     moved_elsewhere: Collection[str],
 ) -> Clues:
     moved = {test.name for test in inputs if test.drifted_before_allowance}
@@ -114,7 +116,7 @@ def _clues(
     # An odd day moves related inputs together. So the oddest is a suspect if it has parted from the rest.
     oddest = max(inputs, key=lambda test: test.seasonal_ratio or 0)
     on_edge = oddest.season_known and POLICY.edge_of_season <= (oddest.seasonal_ratio or 0) <= 1
-    parted = {oddest.name} & moved & set(misfits) if on_edge else set()
+    parted = {oddest.name} & moved & search.misfits if on_edge else set()
     if oddest.drift.rows < POLICY.min_rows:  # too few to show that a seasonal input has stayed put
         moved_elsewhere = {
             *moved_elsewhere,

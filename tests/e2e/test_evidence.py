@@ -273,7 +273,7 @@ def test_the_traffic_datas_real_faults_are_named(public_data):
     first = days < "2013-10"
     baseline = baseline_of(table[first], days[first].dt.day_of_year % 5 == 0, "date_time")
     faults = {
-        "2014-01-31": ["clouds_all", "temp"],
+        "2014-01-31": ["temp"],
         "2014-02-02": ["temp"],
         "2016-07-11": ["rain_1h"],
         "2014-01-06": [],

@@ -125,10 +125,10 @@ def test_a_changed_population_is_drift_that_does_little_harm(baseline, tilt):
     assert "needs no refresh" in result.summary
 
 
-def test_a_population_that_the_model_cannot_rank_is_critical(baseline):
+def test_a_population_that_the_model_cannot_rank_but_gets_right_is_a_warning(baseline):
     batch = UNSEEN[(UNSEEN["debt"] - 20).abs().lt(1) & (UNSEEN["income"] - 20).abs().lt(4)]
     result = baseline.compare(batch)
-    assert (result.status, row(result, "income").cause) == ("critical", "population")
+    assert (result.status, row(result, "income").cause) == ("warning", "population")
     assert row(result, "(forecast)").harm == pytest.approx(auc(UNSEEN) - auc(batch), abs=0.025)
 
 

@@ -26,7 +26,8 @@ def fit(days, names=("heat", "traffic", "noise")):
 
 
 def ratios(seasonality, columns, day):
-    return seasonality.ratios([v.grid.count(columns[v.name]) for v in seasonality.binning.variables], [day])
+    histograms = [v.grid.count(columns[v.name]) for v in seasonality.binning.variables]
+    return seasonality.departure(histograms, [day]).ratios
 
 
 @pytest.fixture(scope="module")
