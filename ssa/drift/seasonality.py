@@ -86,7 +86,7 @@ class Seasonality:
         variables, days = self.binning.variables, np.array(sorted(batch_days), "datetime64[D]")
         counts = [v.bin_counts(h.dense(v.grid.size)) for v, h in zip(variables, histograms, strict=True)]
         length, reach = int((days[-1] - days[0]).astype(int)) + 1, self._reach(days)
-        comparable = _alike(days, self.days, reach).any(0)
+        comparable = np.asarray(_alike(days, self.days, reach).any(0))
         distances, noise = self._compare(np.concatenate(counts)[None], comparable[None])
 
         def ratios(within: Reach) -> dict[str, float]:

@@ -46,7 +46,7 @@ def assess(
     changed = [test for test in tests if not test.is_forecast and causes[test.name].kind]
     harms = {test.name: assessor.of_input(test) for test in changed}
     total = assessor.of_all()
-    if _ratio(total, forecast) < 1:
+    if _ratio(total, forecast) < 1:  # values that are cheap if wrong may be costly if right
         alone = (harm for name, harm in harms.items() if causes[name].kind == "values")
         total = next((harm for harm in alone if _ratio(harm, forecast) >= 1), total)
 
@@ -127,19 +127,14 @@ class _Assessor:
 
     def is_exposed(self, test: DriftTest) -> bool:
         """Whether it would be material if the model could make nothing of the input in the uncovered rows."""
-        replay, thin = self.replay, test.drift.barely_covered
-        share = 0 if test.natural else thin.after - thin.before
-        if (
-            self.diagnosis.causes[test.name].kind != "population"
-            or not test.large
-            or share < POLICY.large_share
-        ):
+        replay, thin, kind = self.replay, test.drift.barely_covered, self.diagnosis.causes[test.name].kind
+        share = thin.after - thin.before
+        if kind != "population" or test.natural or not test.large or share < POLICY.large_share:
             return False
         column = replay.rows.columns[test.name]
         shuffled = replay.rescored({test.name: column[np.random.default_rng(0).permutation(len(column))]})
-        return (
-            share * _ratio(replay.harm_of_damage(shuffled, np.ones(len(column)), with_error=True), test) >= 1
-        )
+        harm = replay.harm_of_damage(shuffled, np.ones(len(column)), with_error=True)
+        return share * _ratio(harm, test) >= 1
 
     @cached_property
     def unexplained(self) -> bool:

@@ -31,7 +31,7 @@ class Miscalibration:
         """
         expected, outcomes = self._expected, self._outcomes
         residuals = outcomes - expected
-        curvatures: Array
+        losses: Array
         if self._is_quantity:
             curvatures, losses = np.ones_like(expected), residuals**2 / 2
         else:

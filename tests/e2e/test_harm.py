@@ -141,6 +141,14 @@ def test_a_population_beyond_training_has_unknown_harm():
     assert (age.status, age.cause, np.isnan(age.harm)) == ("warning", "population", True)
 
 
+def test_a_population_beyond_training_is_critical_in_an_input_that_the_model_depends_on():
+    training, holdout = (table.query("income < 27") for table in (TRAINING, HOLDOUT))
+    baseline = Baseline.fit(training, model=churn, target="churn", inputs=INPUTS, holdout=holdout)
+    result = baseline.compare(UNSEEN.query("18 < income < 35")[:3000])
+    assert (result.status, row(result, "income").rule) == ("critical", "uncovered_population")
+    assert result.summary.endswith("If this lasts, refresh the model.")
+
+
 @pytest.mark.parametrize(
     ("setup", "metric"),
     [
