@@ -125,10 +125,10 @@ def test_a_changed_population_is_drift_that_does_little_harm(baseline, tilt):
     assert "needs no refresh" in result.summary
 
 
-def test_a_population_that_the_model_cannot_rank_is_critical(baseline):
+def test_a_population_that_the_model_cannot_rank_but_gets_right_is_a_warning(baseline):
     batch = UNSEEN[(UNSEEN["debt"] - 20).abs().lt(1) & (UNSEEN["income"] - 20).abs().lt(4)]
     result = baseline.compare(batch)
-    assert (result.status, row(result, "income").cause) == ("critical", "population")
+    assert (result.status, row(result, "income").cause) == ("warning", "population")
     assert row(result, "(forecast)").harm == pytest.approx(auc(UNSEEN) - auc(batch), abs=0.025)
 
 
@@ -139,6 +139,14 @@ def test_a_population_beyond_training_has_unknown_harm():
     )
     age = row(baseline.compare(UNSEEN[UNSEEN["age"] > 45][:3000]), "age")
     assert (age.status, age.cause, np.isnan(age.harm)) == ("warning", "population", True)
+
+
+def test_a_population_beyond_training_is_critical_in_an_input_that_the_model_depends_on():
+    training, holdout = (table.query("income < 27") for table in (TRAINING, HOLDOUT))
+    baseline = Baseline.fit(training, model=churn, target="churn", inputs=INPUTS, holdout=holdout)
+    result = baseline.compare(UNSEEN.query("18 < income < 35")[:3000])
+    assert (result.status, row(result, "income").rule) == ("critical", "uncovered_population")
+    assert result.summary.endswith("If this lasts, refresh the model.")
 
 
 @pytest.mark.parametrize(
