@@ -1,9 +1,11 @@
 """Refresh calls on real histories, beside the peers and a simple rule: python -m benchmarks.refresh [SET...]
 
 Each period is delivered to a monitor as a batch with its outcomes, and each tool is asked whether to refresh.
+The peers are slow. Set PEER_CALLS to a folder, and their answers are kept there and used again.
 """
 
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -18,6 +20,7 @@ from benchmarks.measuring import print_table
 
 OURS, THUMB = "SSA Monitor", "Loss rose by 10%"
 MODELS = [{"start": 0.3}, {"start": 0.45, "trees": 60, "leaves": 6}]
+PEERS_FOLDER = Path(os.environ["PEER_CALLS"]) if "PEER_CALLS" in os.environ else None
 JUDGED = range(PERIODS - AHEAD)
 
 
@@ -38,13 +41,18 @@ def advises_refresh(monitor, history, number):
 def peer_calls(history, folder):
     """Evidently's drift of half the columns, and NannyML's alert on realised performance."""
     model, _, holdout = history.first
-    folder.mkdir()
-    for name, rows in {"reference": holdout, **{f"case-{n}": history.period(n) for n in JUDGED}}.items():
-        table = rows[[*history.inputs, TARGET]].assign(forecast=forecast(model, rows[history.inputs]))
-        table = table.astype(dict.fromkeys(table.select_dtypes("category"), object))
-        table.reset_index(drop=True).to_parquet(folder / f"{name}.parquet")
-    calls = {peer: json.loads(peers.run(peer, "refresh_calls.py", peer, folder)) for peer in peers.NEEDS}
-    return {peer: [answers[f"case-{n}"] for n in JUDGED] for peer, answers in calls.items()}
+    folder = folder / f"{history.name}-{history.start}"
+    if not (answers := folder / "calls.json").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, rows in {"reference": holdout, **{f"case-{n}": history.period(n) for n in JUDGED}}.items():
+            table = rows[[*history.inputs, TARGET]].assign(forecast=forecast(model, rows[history.inputs]))
+            table = table.astype(dict.fromkeys(table.select_dtypes("category"), object))
+            table.reset_index(drop=True).to_parquet(folder / f"{name}.parquet")
+        calls = {peer: json.loads(peers.run(peer, "refresh_calls.py", peer, folder)) for peer in peers.NEEDS}
+        answers.write_text(json.dumps(calls))
+    return {
+        peer: [calls[f"case-{n}"] for n in JUDGED] for peer, calls in json.loads(answers.read_text()).items()
+    }
 
 
 def open_loop(history, folder):
@@ -60,7 +68,7 @@ def open_loop(history, folder):
             "pays": [pays(*history.gain(number)) for number in JUDGED],
             OURS: [advises_refresh(monitor, history, number) for number in JUDGED],
             THUMB: [history.performance(model, history.period(n))[1] > 1.1 * usual for n in JUDGED],
-            **peer_calls(history, folder / "peers"),
+            **peer_calls(history, PEERS_FOLDER or folder),
         }
     )
 

@@ -17,8 +17,12 @@ def evidently(batch):
     from evidently import Dataset, Report
     from evidently.presets import DataDriftPreset
 
-    known = Dataset.from_pandas(reference.drop(columns="outcome"))
-    current = Dataset.from_pandas(batch.drop(columns="outcome"), known.data_definition)
+    # It refuses a column that is empty on either side.
+    columns = [
+        name for name in batch.columns.drop("outcome") if batch[name].count() and reference[name].count()
+    ]
+    known = Dataset.from_pandas(reference[columns])
+    current = Dataset.from_pandas(batch[columns], known.data_definition)
     tests = Report([DataDriftPreset()], include_tests=True).run(current, known).dict()["tests"]
     return any(t["status"] == "FAIL" and not t["metric_config"]["params"].get("column") for t in tests)
 

@@ -16,8 +16,15 @@ REFRESHING: set[Action | None] = {"recalibrate", "retrain"}
 
 
 def _pays(gain: Gain, tests: Forward) -> bool:
-    """A missed refresh costs as much as a needless one, so the gain need only be likely."""
-    return gain.value >= max(tests.least_gain, gain.error)
+    """A missed refresh costs as much as a needless one, so with many records the gain need only be likely."""
+    many = tests.records >= POLICY.blocks * POLICY.min_rows
+    return gain.value >= tests.least_gain and (gain.value >= gain.error if many else gain.low > 0)
+
+
+def _unexplained(tests: Forward) -> bool:
+    """The model does far worse than its forecasts imply, though no shadow has yet learnt why."""
+    excess = tests.unexplained
+    return excess.value >= max(POLICY.material_share, POLICY.noise_multiple * excess.error)
 
 
 def _recalibration_suffices(tests: Forward) -> bool:
@@ -30,6 +37,7 @@ ADVICE_RULES: tuple[Rule[Forward, Action], ...] = (
     Rule("too_few_outcomes", "wait", lambda tests: 2 * tests.records < POLICY.min_rows),
     Rule("recalibration_pays", "recalibrate", _recalibration_suffices),
     Rule("retraining_pays", "retrain", lambda tests: _pays(tests.best, tests)),
+    Rule("loss_unexplained", "wait", _unexplained),
     Rule("gain_uncertain", "wait", lambda tests: tests.best.value + tests.best.error >= 2 * tests.least_gain),
     Rule("nothing_to_gain", "keep", lambda _: True),
 )

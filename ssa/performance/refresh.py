@@ -29,7 +29,9 @@ RECALIBRATED, RETRAINED = [4, 6], [5, 7]
 """Fitted on the latest period alone, and on the recent ones."""
 CONSTANT = 8
 """The mean outcome, which ranks nothing."""
-COLUMNS = 9
+IMPLIED = 9
+"""The loss that the model would have if outcomes followed its forecasts as they did on the hold-out."""
+COLUMNS = 10
 
 
 class Gain(NamedTuple):
@@ -75,6 +77,11 @@ class Forward:
         """Whether the recalibrated forecasts still do better than a constant."""
         gain = self._gain(self.best_recalibration, [CONSTANT])
         return gain.value > gain.error
+
+    @property
+    def unexplained(self) -> Gain:
+        """The share of the model's loss that the mix of records does not account for."""
+        return self._gain(IMPLIED, [MODEL])
 
     @property
     def beyond_recalibration(self) -> float:
@@ -201,6 +208,10 @@ class ForwardTester:
         score(Shadow(self.task, past.thinned(most)) if earlier else alone)
         constant = np.broadcast_to(first.outcomes.mean(0), model.shape)
         losses.append(metrics.losses(self.task, constant, second.outcomes))
+        implied = self._control.recalibration(second.forecasts) if self._control else model
+        losses.append(
+            losses[MODEL] if self.task == "regression" else metrics.losses(self.task, model, implied)
+        )
         starts = np.linspace(0, len(second), blocks, endpoint=False).astype(int)
         return PeriodTest(Forward(np.add.reduceat(np.column_stack(losses), starts)), second, forecasts)
 

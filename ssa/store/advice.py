@@ -30,6 +30,11 @@ class StoredAdvice:
     evidence: str
     forward_test: list[float]
 
+    @property
+    def ruling(self) -> Action | None:
+        """Its action, unless it cannot say whether a fall in performance matters."""
+        return None if self.rule in {"too_few_outcomes", "loss_unexplained"} else self.action
+
 
 def load(store: Store, version: int) -> dict[str, StoredAdvice]:
     """A baseline's advice by batch, in order of time."""

@@ -32,7 +32,11 @@ def summary(
     sentences = [f"{_OPENINGS[advice.action]} would remove {removed} of the loss ({interval})"]
     if advice.action in STEPS and worth > 0:
         sentences.append(f"That is worth about {number(float(f'{worth:.2g}'))} on this period's records")
-    if math.isfinite(change := sum(parts)) and abs(change) >= 0.01:
+    if advice.rule.name == "loss_unexplained":
+        sentences.append(
+            f"Yet {percent(advice.tests.unexplained.value)} of the loss is more than the forecasts imply"
+        )
+    elif math.isfinite(change := sum(parts)) and abs(change) >= 0.01:
         named = [
             f"{_signed(part)} from {name}"
             for part, name in zip(parts, _PARTS, strict=True)

@@ -270,7 +270,7 @@ def test_a_fall_with_no_drift_opens_a_refresh_that_quiet_inputs_do_not_close(dat
     dated.ssa("evaluate")
     [(kind, status, message)] = dated.alerts("kind", "state", "message")
     assert (kind, status) == ("refresh", "open")
-    assert message.startswith("2026-03-01: On its outcomes, AUC fell from 0.7")
+    assert message.startswith("2026-03-01: Retraining would remove about")
     dated.tell("2.csv", pd.concat(books[1:])[["ref", "bad"]])
     dated.ssa("evaluate")
     assert (

@@ -102,8 +102,8 @@ def _joined(
 
 
 def _is_current(stored: EvaluatedBatch, joined: _Joined, advice: StoredAdvice | None) -> bool:
-    """An evaluation with no rule is from before there was advice, and stays as it was given."""
-    same_advice = stored.rule is None or stored.advice == (advice and advice.action)
+    """An evaluation from before there was advice stays as it was given."""
+    same_advice = stored.advice in {"none", advice and advice.ruling}
     return stored.evidence == joined.evidence and same_advice
 
 
@@ -152,7 +152,7 @@ def _results(
             if (members := np.flatnonzero(np.asarray(levels, object) == level)).size:
                 slices[column, level] = part.evaluate(cohort.take(members), limits, days)
         large = {key: part for key, part in slices.items() if len(part.cohort) >= min_rows}
-        action = advice.action if advice else None
+        action = advice.ruling if advice else None
         whole = evaluator.evaluate(cohort, limits, days)
         measurement = Measurement(whole, coverage.labelled >= min_rows, large, action)
         rule = next(rule for rule in OUTCOME_RULES if rule.applies(measurement))

@@ -29,7 +29,8 @@ ALTER TABLE drift ADD COLUMN excess_loss DOUBLE; -- For a population, the share 
 ALTER TABLE slice_drift ADD COLUMN excess_loss DOUBLE; -- For a population, the share of the loss that recalibrating on such rows would surely remove.
 COMMENT ON COLUMN data_findings.kind IS 'blanks, empty, constant, vanished_blanks, spike, range, new_levels, relationship, mismatch, within_segment, thin_pockets, unscored or rule.';
 
-ALTER TABLE evaluations ADD COLUMN advice VARCHAR; -- The action of the refresh advice that covers it, if any does.
+ALTER TABLE evaluations ADD COLUMN advice VARCHAR; -- The advice that ruled on it: NULL if none could, and none if an earlier version judged it.
+UPDATE evaluations SET advice = 'none';
 
 CREATE TABLE refresh_advice ( -- One row per file, month or week of days with outcomes: whether a refresh would pay.
     monitor VARCHAR, -- The monitor's name.

@@ -4,11 +4,15 @@ import pytest
 from ssa.decision.advice import ADVICE_RULES, advise
 
 
-def period(recalibrated=0.0, retrained=0.0, noise=0.002, rows=500, learner=0.0, skill=0.2, seed=0):
+def period(
+    recalibrated=0.0, retrained=0.0, noise=0.002, rows=500, learner=0.0, skill=0.2, excess=0.0, seed=0
+):
     """A forward test in which each shadow removes a share of the loss. `learner` needs no drift."""
-    gains = np.array([0, 0, learner, recalibrated, retrained, recalibrated, retrained, recalibrated - skill])
+    gains = np.array(
+        [0, 0, learner, recalibrated, retrained, recalibrated, retrained, recalibrated - skill, excess]
+    )
     errors = np.random.default_rng(seed).normal(0, noise, (10, 1))
-    errors = (errors - errors.mean()) * [0, 0, 0, 1, 1, 1, 1, 1]
+    errors = (errors - errors.mean()) * [0, 0, 0, 1, 1, 1, 1, 1, 1]
     return np.column_stack([np.full(10, rows / 10), rows / 10 * (1 - gains + errors)])
 
 
@@ -22,6 +26,7 @@ CASES = [
     ([period(0, 0.03)], "retraining_pays"),
     ([period(0, 0.03, noise=0.2)], "gain_uncertain"),
     ([period(0, 0.03, noise=0.2, seed=seed) for seed in range(20)], "retraining_pays"),
+    ([period(excess=0.3)], "loss_unexplained"),
     ([period(0.01, 0.01)], "nothing_to_gain"),
     ([period(0, 0.2, learner=0.2)], "nothing_to_gain"),
     ([period(0.3, 0.3), period()], "nothing_to_gain"),
