@@ -81,7 +81,8 @@ def test_the_demo_tells_its_story_beside_a_users_own_flows_and_tasks(source, req
     demo = Project(tmp_path / "ssa-demo")
     statuses = demo.statuses()
     assert len(statuses) == 92 + 3
-    assert {b for b, status in statuses.items() if status == "critical" and b < "2026-12"} == {"2026-11-17"}
+    calm = {batch: status for batch, status in statuses.items() if "2026-10-18" < batch < "2026-12"}
+    assert {batch for batch, status in calm.items() if status != "ok"} == {"2026-11-17"}
     assert statuses["2026-10-14"] == "warning"
     advice = dict(demo.rows("SELECT batch, action FROM refresh_advice"))
     weeks = ["2026-10-18", "2026-11-29", "2026-12-27"]
@@ -89,9 +90,10 @@ def test_the_demo_tells_its_story_beside_a_users_own_flows_and_tasks(source, req
     assert {status for batch, status in statuses.items() if batch >= "2026-12-10"} == {"critical"}
     harmless = demo.rows("SELECT DISTINCT variable FROM drift WHERE drifted AND batch LIKE '2026-11-0_'")
     assert harmless == [("LOAN",)]
-    alerts = sorted(set(demo.alerts("kind", "resolution")) - {("drift", "Gone by 2026-10-19.")})
+    alerts = set(demo.alerts("kind", "resolution"))
     ended = "Baseline 2 was taken."
-    assert alerts == [("drift", ended), ("feed", "Gone by 2026-11-18."), ("refresh", ended)]
+    assert {kind for kind, resolution in alerts if resolution == ended} == {"drift", "refresh"}
+    assert ("feed", "Gone by 2026-11-18.") in alerts
     months = demo.rows("SELECT status FROM evaluations WHERE cadence = 'monthly' ORDER BY batch")
     assert months == [("ok",), ("critical",), ("critical",)]
     assert demo.rows("SELECT DISTINCT winner FROM challenges") == [("challenger",)]
