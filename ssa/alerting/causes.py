@@ -51,7 +51,11 @@ def _muted_earlier(
 
 def _worse(alerts: Sequence[StoredAlert], before: Sequence[StoredAlert], hold: StoredAlert) -> bool:
     """It turns critical, or another input does. A refresh follows from it, so only a mute covers that."""
-    known = {alert.cause for alert in before if alert.worst_severity == "critical"}
+    over = {
+        alert.id for alert in before if alert.kind == "refresh" and not (alert.unresolved or alert.settling)
+    }
+    known = {alert.cause for alert in before if alert.worst_severity == "critical" and alert.id not in over}
+    alerts = [alert for alert in alerts if alert.id not in over]
     new = [alert for alert in alerts if alert.worst_severity == "critical" and alert.cause not in known]
     if hold.accepted_severity == "warning":
         return bool(new) or any(alert.unresolved and alert.severity == "critical" for alert in alerts)

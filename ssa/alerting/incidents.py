@@ -116,7 +116,8 @@ def _extended(so_far: Incident, latest: Incident) -> Incident:
 def _eases(batch: BatchSignals, incident: Incident) -> bool:
     """A broken feed hides drift and does not ease it. A refresh is due for as long as it is open."""
     alerts = any(signal.cause == incident.cause and signal.detail for signal in batch.signals)
-    return incident.severity == "critical" and not (alerts or batch.broken or incident.cause == REFRESH)
+    hidden = batch.broken or not batch.tested
+    return incident.severity == "critical" and not (alerts or hidden or incident.cause == REFRESH)
 
 
 def _linked(spells: Sequence[_Spell], reached: date) -> Iterator[Incident]:

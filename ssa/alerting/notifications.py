@@ -57,7 +57,7 @@ def for_channel(alerts: Sequence[StoredAlert], least: str, told: Told) -> tuple[
 
 
 def _is_news(cause: Sequence[StoredAlert]) -> bool:
-    """It has opened again since it was acknowledged or muted, or asks for a refresh for the first time."""
-    refreshes = [alert for alert in cause if alert.kind == "refresh"]
+    """It has opened again since it was acknowledged or muted, or asks for a refresh anew."""
+    refreshes = [alert for alert in cause if alert.kind == "refresh" and (alert.unresolved or alert.settling)]
     asks = any(alert.unresolved for alert in refreshes)
     return not any(alert.notified for alert in (refreshes if asks else cause))

@@ -11,8 +11,16 @@ from ssa.policy import POLICY
 REFRESH = Cause("refresh")
 
 
-def with_refresh(timeline: Sequence[BatchSignals]) -> Iterator[BatchSignals]:
-    """Add the refresh signal. Refresh advice decides where there is any: the signal lasts until `keep`.
+def with_refresh(timeline: Sequence[BatchSignals], *, fixed: bool = False) -> Iterator[BatchSignals]:
+    """Add the refresh signal. Under the `fixed` policy, drift that outcomes have cleared stays critical."""
+    plain = list(_without_echoes(timeline))
+    cleared = list(_cleared(plain))
+    for batch, signal in zip(plain if fixed else cleared, _refresh_signals(cleared), strict=True):
+        yield replace(batch, signals=(*batch.signals, signal)) if signal else batch
+
+
+def _refresh_signals(timeline: Sequence[BatchSignals]) -> Iterator[Signal | None]:
+    """Each batch's, if it has one. Refresh advice decides where there is any: the signal lasts until `keep`.
 
     Without advice, it comes from a measured fall, or critical drift in two batches running or in a month.
     It then lasts until `calm_batches` in a row have no drift, and after a fall until outcomes are sound:
@@ -20,14 +28,14 @@ def with_refresh(timeline: Sequence[BatchSignals]) -> Iterator[BatchSignals]:
     """
     was_critical = month_fell = advised = False
     calm, sound = 0, POLICY.calm_batches  # batches since the last drift, and sound ones since the last fall
-    for batch in _cleared(_without_echoes(timeline)):
+    for batch in timeline:
         is_month = batch.window.grain == "monthly"
         drift = [s for s in batch.signals if s.cause.kind == "drift" and not s.cause.slice and s.detail]
         critical = next((signal.detail for signal in drift if signal.severity == "critical"), None)
         if batch.advice == "keep":
             was_critical = month_fell = advised = False
             sound = POLICY.calm_batches
-            yield batch
+            yield None
             continue
         trigger = None
         if batch.fall and batch.advice in REFRESHING:
@@ -48,8 +56,7 @@ def with_refresh(timeline: Sequence[BatchSignals]) -> Iterator[BatchSignals]:
         lasts = (
             drift or advised or month_fell or (sound if is_month else min(sound, calm)) < POLICY.calm_batches
         )
-        signal = Signal(REFRESH, "critical" if trigger else "ok", trigger)
-        yield replace(batch, signals=(*batch.signals, signal)) if trigger or lasts else batch
+        yield Signal(REFRESH, "critical" if trigger else "ok", trigger) if trigger or lasts else None
 
 
 def _cleared(timeline: Iterable[BatchSignals]) -> Iterator[BatchSignals]:

@@ -78,7 +78,10 @@ class Judge:
 
         issues = data_issues.inspect(replay.fitted, profile, tests)
         odd = (test for test in tests if test.significant or test.outside or issues[test.name].fault)
-        usual = {test.name for test in odd if holdout.resembles(replay.fitted, profile.sample, test)}
+        by_harm = thresholds.policy == "harm"
+        usual = {
+            test.name for test in odd if by_harm and holdout.resembles(replay.fitted, profile.sample, test)
+        }
         tests = [replace(test, suppressed="like_holdout") if test.name in usual else test for test in tests]
         issues |= dict.fromkeys(usual, data_issues.DataIssues())
         findings = list(data_issues.of_batch(profile, tests[-1].drift, rules))
@@ -97,7 +100,7 @@ class Judge:
         explained = (
             d.cause.kind in {"feed", "values"} or d.impact.uncovered for d in decisions if d.alerting
         )
-        if thresholds.policy == "harm" and not any(explained):
+        if by_harm and not any(explained):
             findings = [*patterns.find(tests, diagnosis, thresholds, alpha), *findings]
         return Verdict(profile.rows, min_rows, decisions, findings, patterns.thin.after)
 

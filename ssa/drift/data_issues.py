@@ -167,7 +167,7 @@ def _is_wild(test: DriftTest, sample: Floats) -> bool:
 
     One such value will do in a small batch. A tail that grows fills the gap, and an error code does not.
     """
-    knots = test.drift.variable.grid.knots
+    knots = test.drift.variable.grid.values
     if len(knots) < POLICY.min_sample:
         return False
     widths = np.maximum(knots[0] - sample, sample - knots[-1]) / (knots[-1] - knots[0])

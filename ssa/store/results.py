@@ -130,9 +130,11 @@ def critical_shifts(store: Store, version: int) -> dict[str, dict[Cause, float]]
 
 
 def broken(store: Store, version: int) -> set[str]:
-    """The batches with a critical feed fault."""
+    """The batches with a feed fault that is critical, or costly under a policy that does not look at harm."""
     sql = """SELECT batch FROM private.signals
-        WHERE monitor = $monitor AND baseline = $version AND kind = 'feed' AND severity = 'critical'"""
+        WHERE monitor = $monitor AND baseline = $version AND kind = 'feed' AND severity = 'critical'
+        UNION SELECT batch FROM drift
+        WHERE monitor = $monitor AND baseline = $version AND cause = 'feed' AND loss_rise >= harm_loss"""
     return {row["batch"] for row in store.select(sql, version=version)}
 
 

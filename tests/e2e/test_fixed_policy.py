@@ -143,3 +143,10 @@ def test_a_monitor_changes_its_policy_and_the_history_says_so(project):
     project.deliver("b.csv", loans(3000, 6, "2026-03-02"))
     project.run()
     assert project.alerts() == [("drift", "noise", "resolved")]
+
+
+def test_own_bins_do_not_hide_wild_values():
+    training = pd.DataFrame(np.random.default_rng(0).random((3000, 2)), columns=["size", "noise"])
+    batch = training[:1000].assign(noise=lambda rows: rows["noise"].mask(rows.index < 20, 99))
+    baseline = Baseline.fit(training, model=lambda rows: rows["size"], bins={"noise": [0.25, 0.5, 100]})
+    assert baseline.compare(batch).drift.set_index("variable")["rule"]["noise"] == "wild_values"

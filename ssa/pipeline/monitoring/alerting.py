@@ -29,8 +29,9 @@ def update_alerts(store: Store, config: Config, version: int, timeline: Sequence
     """Returns the ids of the alerts that changed."""
     lifecycle = alerts.lifecycle(store)
     closed = lifecycle.closed_by_hand
+    signals = list(_batch_signals(store, config, version, timeline))
     incidents = [
-        *track(with_refresh(list(_batch_signals(store, config, version, timeline))), closed),
+        *track(with_refresh(signals, fixed=config.alerts.policy == "fixed"), closed),
         *_detector_incidents(store, version, closed),
         *_schema_incidents(store, config, closed),
     ]
@@ -49,7 +50,7 @@ def _batch_signals(
     signals, judged = results.signals(store, version), results.batches(store)
     evaluated, advised = evaluations.load(store), advice.load(store, version)
     reached = max([store.today(config.timezone), *(batch.day + timedelta(1) for batch in timeline[-1:])])
-    shifts = results.critical_shifts(store, version) if config.alerts.policy == "harm" else {}
+    shifts = results.critical_shifts(store, version)
     ongoing: dict[str, Sequence[Signal]] = defaultdict(list)
     for batch in timeline:
         key, grain = Key(version, batch.name), batch.window.grain

@@ -4,7 +4,9 @@ import pytest
 
 from ssa.alerting.incidents import track
 from ssa.alerting.refresh import REFRESH, with_refresh
+from ssa.alerting.signals import Signal
 from ssa.policy import POLICY
+from tests.unit.alerting.table import Alerts
 from tests.unit.alerting.timelines import DEBT, FEED, april, days, month
 
 CALM = POLICY.calm_batches
@@ -85,3 +87,28 @@ def test_drift_that_outcomes_have_cleared_is_a_warning_until_it_has_gone():
     assert refreshes(advised("wwcc", "kk"))
     calm, later = advised("cccc", "kk")[:2], advised("cccc", "kk")[2:]
     assert refreshes([*calm, *(replace(batch, shifts={DEBT: 0.6}) for batch in later)])
+
+
+@pytest.mark.parametrize("acknowledged", [False, True])
+def test_a_refresh_long_after_its_drift_was_cleared_is_news(acknowledged):
+    alerts = Alerts()
+    alerts.see(advised("cc", ""))
+    alerts.notify()
+    if acknowledged:
+        alerts.acknowledge()
+    alerts.see(advised("c" * 40, "  " + "k" * 38))
+    alerts.notify()
+    alerts.see(advised("c" * 41, "  " + "k" * 38 + "r"))
+    told = [[alert.kind for alert in news.current] for news in alerts.notify().values() if news]
+    assert told == [["refresh"], ["refresh"]]
+
+
+def test_under_the_fixed_policy_cleared_drift_stays_critical_and_asks_for_no_refresh():
+    [drift] = track(with_refresh(advised("ccccc", "kk"), fixed=True))
+    assert (drift.cause.kind, drift.severity) == ("drift", "critical")
+
+
+def test_a_batch_that_is_too_small_to_test_eases_nothing():
+    broken, small = days("f.")
+    [fault] = track([broken, replace(small, signals=[Signal(FEED)], tested=False)])
+    assert fault.severity == "critical"
