@@ -70,9 +70,8 @@ def advise(blocks: Sequence[Floats], *, measured: bool = True) -> Advice:
     Periods are pooled, back from the latest, until the gain's interval is clear of the limit. The limit is
     wider unless the baseline was `measured` on a hold-out.
     """
-    least = POLICY.refresh_gain * (1 if measured else POLICY.unmeasured_margin)
     for periods in range(1, len(blocks) + 1):
-        tests = Forward(np.vstack(blocks[-periods:]), least)
-        if not ADVICE_RULES[0].applies(tests) and not tests.best.low <= least <= tests.best.high:
+        tests = Forward(np.vstack(blocks[-periods:]), 1 if measured else POLICY.unmeasured_margin)
+        if not ADVICE_RULES[0].applies(tests) and not tests.best.low <= tests.least_gain <= tests.best.high:
             break
     return Advice(next(rule for rule in ADVICE_RULES if rule.applies(tests)), tests, periods)

@@ -60,7 +60,12 @@ class Forward:
 
     blocks: Floats
     """A row for each block of consecutive records. Blocks count as independent, and records do not."""
-    least_gain: float = POLICY.refresh_gain
+    margin: float = 1
+    """How many times the usual evidence is needed."""
+
+    @property
+    def least_gain(self) -> float:
+        return self.margin * POLICY.refresh_gain
 
     @cached_property
     def recalibration(self) -> Gain:
@@ -69,8 +74,13 @@ class Forward:
 
     @cached_property
     def best(self) -> Gain:
-        """That of recalibrating or of retraining, whichever is more."""
-        return max(self.recalibration, self._gain(self.best_retraining, UNREFRESHED))
+        """That of recalibrating or of retraining, whichever is more.
+
+        The hold-out shows only part of what trees gain with no drift, so a share of that is discounted again.
+        """
+        simple, boosted = self.blocks[:, self._best(UNREFRESHED[:2])], self.blocks[:, self._best(UNREFRESHED)]
+        discount = POLICY.large_share * self.margin * (simple - boosted)
+        return max(self.recalibration, self._gain(self.best_retraining, UNREFRESHED, discount))
 
     @property
     def ranks(self) -> bool:
@@ -112,10 +122,10 @@ class Forward:
     def _best(self, columns: list[int]) -> int:
         return columns[int(self.blocks[:, columns].sum(0).argmin())]
 
-    def _gain(self, column: int, rivals: list[int]) -> Gain:
+    def _gain(self, column: int, rivals: list[int], discount: Floats | float = 0) -> Gain:
         """A ratio estimate, with a cluster-robust standard error and Student's t."""
         before = self.blocks[:, self._best(rivals)]
-        saved, total = before - self.blocks[:, column], before.sum() + 1e-12
+        saved, total = before - self.blocks[:, column] - discount, before.sum() + 1e-12
         value = saved.sum() / total
         error = np.sqrt(len(saved)) * np.std(saved - value * before, ddof=1) / total
         margin = special.stdtrit(len(saved) - 1, metrics.TAILS[1]) * error

@@ -38,14 +38,21 @@ class Labelled:
     def __len__(self) -> int:
         return len(self.forecasts)
 
+    def take(self, rows: Ints) -> "Labelled":
+        """Some of the records, in the order given."""
+        places = np.full(len(self), -1)
+        places[self.sampled] = np.arange(len(self.sampled))
+        sampled = np.flatnonzero(places[rows] >= 0)
+        inputs, groups, net_values = (
+            self.inputs.take(places[rows[sampled]]),
+            self.groups[rows],
+            self.net_values[rows],
+        )
+        return Labelled(self.forecasts[rows], self.outcomes[rows], sampled, inputs, groups, net_values)
+
     def where(self, kept: Array) -> "Labelled":
         """The records that a mask marks."""
-        sampled, inputs = (
-            (kept.cumsum() - 1)[self.sampled[kept[self.sampled]]],
-            self.inputs[kept[self.sampled]],
-        )
-        groups, net_values = self.groups[kept], self.net_values[kept]
-        return Labelled(self.forecasts[kept], self.outcomes[kept], sampled, inputs, groups, net_values)
+        return self.take(np.flatnonzero(kept))
 
     def halves(self) -> tuple["Labelled", "Labelled"]:
         """The earlier records and the later."""

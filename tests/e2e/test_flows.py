@@ -148,7 +148,7 @@ def test_the_whole_way_round(project, api, client, monkeypatch):
         if events := httpx.post(f"{api}/events/filter", json=query).json()["events"]:
             break
         time.sleep(0.5)
-    assert ["On its outcomes" in event["payload"]["message"] for event in events] == [True]
+    assert ["would remove" in event["payload"]["message"] for event in events] == [True]
     assert len(started()) == 1
 
 

@@ -136,7 +136,8 @@ class Adviser:
         rows, days = self._rows(latest), len({partition.day for partition in latest})
         # The records of a day share causes, so where there are several days a block is at least one.
         count = min(POLICY.blocks, max(days // 2, 2)) if days > 1 else POLICY.blocks
-        test = self._tester.test([self._loaded[p].rows for p in partitions[: -len(latest)]], rows, count)
+        past = partitions[: -len(latest)]
+        test = self._tester.test([self._rows(past)] if past else [], rows, count)
         blocks = test.tests.blocks if test else np.zeros((0, refresh.COLUMNS))
         pooled = [] if self._tester.lacks_a_class(rows) else [advice.forward_test for _, advice in before]
         measured = self.baseline.snapshot.labelled.measured
@@ -191,7 +192,12 @@ class Adviser:
             )
 
     def _rows(self, partitions: Sequence[DayPartition]) -> Labelled:
-        return Labelled.joined([self._loaded[partition].rows for partition in partitions])
+        """A day's records are put in an order that does not depend on how they were spread over files."""
+        parts = [self._loaded[partition].rows for partition in partitions]
+        rows, days = Labelled.joined(parts), [partition.day.toordinal() for partition in partitions]
+        if not all(partition.dated for partition in partitions):
+            return rows
+        return rows.take(np.lexsort([rows.groups, np.repeat(days, list(map(len, parts)))]))
 
     def _weak_segments(self, rows: Labelled) -> list[WeakSegment]:
         first_scoring = ~pd.Series(rows.groups).duplicated().to_numpy()

@@ -28,7 +28,8 @@ CASES = [
     ([period(0, 0.03, noise=0.2, seed=seed) for seed in range(20)], "retraining_pays"),
     ([period(excess=0.3)], "loss_unexplained"),
     ([period(0.01, 0.01)], "nothing_to_gain"),
-    ([period(0, 0.2, learner=0.2)], "nothing_to_gain"),
+    ([period(0, 0.24, learner=0.2)], "nothing_to_gain"),
+    ([period(0, 0.35, learner=0.2)], "retraining_pays"),
     ([period(0.3, 0.3), period()], "nothing_to_gain"),
     ([*[period()] * 4, period(0.05, 0.05)], "recalibration_pays"),
 ]
