@@ -38,7 +38,9 @@ def detect(
     if not recipe.detectors:
         raise ConfigError("There are no `detectors` to run.")
     with tables.naming(table, "The table"):
-        frame = tables.read_training(table, recipe.reading, recipe.types)
+        # Any detector may read a level of the index.
+        levels = table.index.names if isinstance(table, pd.DataFrame) else ()
+        frame = tables.read_training(table, recipe.reading, recipe.types, levels)
         named = _as_configured(frame, recipe)
         detector_set = DetectorSet.fit(recipe, named)
         require_time(detector_set, named)

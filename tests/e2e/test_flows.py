@@ -118,12 +118,10 @@ def test_the_whole_way_round(project, api, client, monkeypatch):
     )
 
     book = loans(4500, 7, np.repeat(["2026-03-01", "2026-03-02", "2026-03-03"], 1500)).assign(ref=range(4500))
-    book["late"] += book["noise"] < 0.35
+    book["debt"] += 5  # a harder mix, which asks for no refresh by itself
     book["bad"] = (np.random.default_rng(0).random(4500) < expit((35 - book["age"]) / 8)).astype(int)
     project.deliver("march.csv", book.drop(columns="bad"))
-    project.configure(
-        alerts={"variables": {"late": {"harm_loss": 0.5}, "(forecast)": {"harm_loss": 0.2}}}
-    ).run()
+    project.run()
     assert {kind for kind, *_ in project.alerts()} == {"drift"}
 
     def started():

@@ -89,7 +89,7 @@ def test_a_2011_bike_model_is_monitored_by_day_and_month_through_2012(public_dat
         for kind, state, text in bike.alerts("kind", "state", "message")
         if (kind, state) == ("refresh", "open")
     ]
-    assert "mean error rose" in message
+    assert "would remove" in message
 
 
 def test_outcomes_open_a_refresh_on_the_quarters(hmeq):
