@@ -39,7 +39,7 @@ def detect(
         raise ConfigError("There are no `detectors` to run.")
     with tables.naming(table, "The table"):
         # Any detector may read a level of the index.
-        levels = table.index.names if isinstance(table, pd.DataFrame) else ()
+        levels = list(map(str, table.index.names)) if isinstance(table, pd.DataFrame) else []
         frame = tables.read_training(table, recipe.reading, recipe.types, levels)
         named = _as_configured(frame, recipe)
         detector_set = DetectorSet.fit(recipe, named)
