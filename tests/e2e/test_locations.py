@@ -17,8 +17,8 @@ TABLES = ["batches", "drift", "bins", "alerts", "performance"]
 def concluded(project):
     project.run()
     project.ssa("evaluate")
-    # Harm rests on a sample of rows, whose order the files decide.
-    return project.results(["harm", "loss_rise", "excess_loss", "message", "thin_share"], TABLES)
+    # The figures of harm and of a refresh's gain rest on the order of rows, which the files decide.
+    return project.results(["harm", "loss_rise", "excess_loss", "message", "points", "thin_share"], TABLES)
 
 
 @pytest.fixture(scope="module")

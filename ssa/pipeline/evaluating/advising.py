@@ -192,12 +192,17 @@ class Adviser:
             )
 
     def _rows(self, partitions: Sequence[DayPartition]) -> Labelled:
-        """A day's records are put in an order that does not depend on how they were spread over files."""
+        """A file's order stands for time. A day of several files has none, so its records are shuffled."""
         parts = [self._loaded[partition].rows for partition in partitions]
-        rows, days = Labelled.joined(parts), [partition.day.toordinal() for partition in partitions]
+        rows, days = (
+            Labelled.joined(parts),
+            pd.Series([partition.day.toordinal() for partition in partitions]),
+        )
         if not all(partition.dated for partition in partitions):
             return rows
-        return rows.take(np.lexsort([rows.groups, np.repeat(days, list(map(len, parts)))]))
+        sizes = list(map(len, parts))
+        spread = np.repeat(days.duplicated(keep=False), sizes)
+        return rows.take(np.lexsort([np.where(spread, rows.groups, 0), np.repeat(days, sizes)]))
 
     def _weak_segments(self, rows: Labelled) -> list[WeakSegment]:
         first_scoring = ~pd.Series(rows.groups).duplicated().to_numpy()
