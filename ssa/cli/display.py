@@ -129,6 +129,7 @@ def evaluation(report: reports.EvaluationReport) -> None:
     for file in report.files:
         if file.message:
             say(f"{file.file} was rejected: {file.message}.", _RED)
+    _delivered("Outcomes", report.files)
     if (counts := report.matching) is None:
         say("No scored records are kept. `ssa run` keeps those with an id or an outcome, for `retention`.")
     elif counts.outcomes:
@@ -153,11 +154,18 @@ def challenge(report: reports.ChallengeReport) -> None:
 
 
 def run(report: reports.RunReport) -> None:
-    """The files that repeat or replace others, then the batches and alerts."""
+    """What became of the files and their records, then the batches and alerts."""
     for file in report.files:
         if file.message and file.state != "rejected":
-            say(f"{file.file} {file.message}.")
+            say(f"{file.file} {file.message}.", "yellow" if file.ambiguous else "")
+    _delivered("Records", report.files)
     _batches_and_alerts(report)
+
+
+def _delivered(what: str, files: Sequence[reports.FileResult]) -> None:
+    counts = {kind: sum(getattr(file, kind) for file in files) for kind in ["new", "repeated", "corrected"]}
+    if any(counts.values()):
+        say(f"{what}: {', '.join(f'{count:,} {kind}' for kind, count in counts.items())}.")
 
 
 def _batches_and_alerts(report: reports.RunReport | reports.EvaluationReport) -> None:

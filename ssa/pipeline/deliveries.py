@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -50,14 +51,20 @@ def pending(
             due.append(Arrival(source, partition))
         elif entry.stamp != partition.stamp:
             due.append(Arrival(source, partition, entry.digest))
-    return due
+    # What is only read in another way goes first, in its earlier order, so that corrections still come last.
+    again = {
+        name: e.arrival for name, e in ledger.items() if e.settings != settings and e.state != "rejected"
+    }
+    return sorted(
+        due, key=lambda arrival: math.inf if arrival.known else again.get(arrival.partition.name, math.inf)
+    )
 
 
 def _is_due_again(entry: Entry, settings: str, version: int | None, named: bool) -> bool:
     if entry.state == "rejected":
         return named or entry.settings != settings
     # What an earlier baseline read stays with it.
-    return entry.state == "processed" and entry.settings != settings and entry.baseline == version
+    return entry.settings != settings and entry.baseline == version
 
 
 def in_commits(config: Config, arrivals: Sequence[Arrival], settle: float) -> Iterator[list[Arrival]]:

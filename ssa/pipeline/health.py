@@ -13,7 +13,7 @@ from ssa.alerting.signals import Cause
 from ssa.config import Config
 from ssa.errors import SsaError
 from ssa.formatting import counted
-from ssa.pipeline import notifying, records
+from ssa.pipeline import notifying
 from ssa.pipeline.steps import draw_dashboard, open_store
 from ssa.store import alerts, baselines, ledger
 from ssa.store.database import Store
@@ -31,7 +31,10 @@ def needs_a_run(config: Config) -> bool:
 
 def has_outcomes(config: Config) -> bool:
     """Whether there is anything to evaluate: files of outcomes, or batches that may hold their own."""
-    return bool(config.labels or (config.target and records.kept(config)))
+    if config.labels or not config.target:
+        return bool(config.labels)
+    with open_store(config) as store:
+        return any(held.joinable and not held.partition.expired for held in ledger.holdings(store))
 
 
 def note_when_due(store: Store, config: Config) -> None:

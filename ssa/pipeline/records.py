@@ -1,48 +1,135 @@
-"""Keep each scored record's id and forecast until its outcome arrives: a Parquet file for each delivery."""
+"""Keep each scored record, for its outcome to find and for later deliveries to be compared with.
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+A file of records is never changed. It is written under a new name, and removed once no day partition has it.
+"""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
 
-from ssa.arrays import Floats
-from ssa.baseline.snapshot import Metadata
+from ssa.baseline.api import ScoredChunk
+from ssa.baseline.snapshot import Metadata, Snapshot
 from ssa.config import Config
 from ssa.errors import DataError
-from ssa.sources import values
+from ssa.sources import files, values
 from ssa.sources.columns import Column
 from ssa.sources.header import IfPresent
 from ssa.sources.tables import Chunk
+from ssa.store.ledger import Holding
+from ssa.store.pairing import COST as COST
+from ssa.store.pairing import INPUT
 
-COST, SLICE = "cost:", "slice:"
+SLICE = "slice:"
+_LABELS = pa.dictionary(pa.int32(), pa.string())
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Some days of a file of records. Records with no time are under the day None."""
+
+    path: Path
+    days: frozenset[date | None]
+
+    @classmethod
+    def of(cls, config: Config, held: Sequence[Holding]) -> "Stored":
+        """The records of day partitions that share a file."""
+        return cls(path(config, held[0].baseline, held[0].records), frozenset(h.day for h in held))
+
+    def tables(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        """In the order of their rows, a chunk at a time."""
+        with pq.ParquetFile(self.path, pre_buffer=False) as file:
+            rows = max(files.CHUNK_CELLS // len(columns or file.schema_arrow), 1)
+            for group in range(file.num_row_groups):  # with dictionaries, a batch cannot span two
+                for batch in file.iter_batches(rows, [group], columns and ["day", *columns]):
+                    wanted = pc.is_in(batch["day"], pa.array(self.days, pa.date32()))
+                    if wanted.true_count:
+                        yield pa.table(batch.filter(wanted) if wanted.false_count else batch)
+
+
+@contextmanager
+def locked(config: Config) -> Iterator[None]:
+    """One run at a time changes a monitor's records. Unlike the store's lock, it holds up no other monitor."""
+    lock = FileLock(config.store_folder / "records" / f"{config.name}.lock")
+    try:
+        lock.acquire(timeout=2)
+    except Timeout:
+        log.info("Waiting for another run to finish reading")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def path(config: Config, version: int, name: str) -> Path:
+    """Where a file of records is."""
+    return _folder(config) / str(version) / f"{name}.parquet"
 
 
 def kept(config: Config) -> dict[tuple[int, str], Path]:
-    """The files of records, by baseline version and their delivery's digest."""
-    return {(int(path.parent.name), path.stem): path for path in _folder(config).glob("*/*.parquet")}
+    """The files of records, by baseline version and name."""
+    return {(int(file.parent.name), file.stem): file for file in _folder(config).glob("*/*.parquet")}
 
 
-def discard(config: Config, digests: Collection[str], used: Collection[tuple[int, str]]) -> None:
-    """Remove the records of these deliveries, if they were replaced or are repeats."""
-    for key, path in kept(config).items():
-        if key[1] in digests and key not in used:
-            path.unlink(missing_ok=True)
+def by_file(held: Iterable[Holding]) -> list[list[Holding]]:
+    """Day partitions, grouped by their file of records."""
+    groups = defaultdict(list)
+    for holding in held:
+        groups[holding.baseline, holding.records].append(holding)
+    return list(groups.values())
 
 
-def columns_to_read(config: Config, metadata: Metadata) -> list[Column]:
-    """The baseline's columns, and what a batch may say of its records' outcomes and costs."""
+def schema(config: Config, held: Holding) -> pa.Schema:
+    """The columns of a day partition's records. It has none if they have expired or are lost."""
+    with suppress(FileNotFoundError, pa.ArrowInvalid):
+        if not held.partition.expired:
+            return pq.read_schema(path(config, held.baseline, held.records))
+    return pa.schema([])
+
+
+def are_whole(columns: pa.Schema) -> bool:
+    """Whether records have their times and inputs, which version 0.1.0 did not keep."""
+    return "time" in columns.names
+
+
+def sweep(config: Config, held: Collection[Holding]) -> None:
+    """Remove the files that no day partition needs. The caller holds `locked`."""
+    needed = {(holding.baseline, holding.records) for holding in held if not holding.partition.expired}
+    for key, file in kept(config).items():
+        if key not in needed:
+            file.unlink(missing_ok=True)
+
+
+def input_columns(snapshot: Snapshot) -> list[Column]:
+    """The columns that a record keeps: the baseline's, and those that its detectors read."""
+    columns = {column.name: column for column in snapshot.metadata.batch_columns}
+    detected = snapshot.detector_set.plan.columns if snapshot.detector_set else ()
+    return [*columns.values(), *(column for column in detected if column.name not in columns)]
+
+
+def columns_to_read(config: Config, snapshot: Snapshot) -> list[Column]:
+    """The inputs, and what a batch may say of its records' outcomes and costs."""
+    metadata, inputs = snapshot.metadata, input_columns(snapshot)
     wanted = [Column(name, "number", "float64") for name in (config.costs.columns if config.costs else [])]
     wanted += [Column(config.outcomes.acted, "boolean", "bool")] if config.outcomes.acted else []
     wanted += [metadata.target] if metadata.target else []
-    known = {column.name for column in metadata.batch_columns}
+    known = {column.name for column in inputs}
     optional = [replace(column, name=IfPresent(column.name)) for column in wanted if column.name not in known]
-    return [*metadata.batch_columns, *optional]
+    return [*inputs, *optional]
 
 
 def record_columns(
@@ -63,54 +150,83 @@ def record_columns(
     }
 
 
+def times_of(chunk: Chunk) -> pa.Array:
+    """Each row's time to the millisecond, which is as much as every format keeps."""
+    times = pa.nulls(len(chunk.frame)) if chunk.times is None else chunk.times.astype("datetime64[ms]")
+    return pa.array(times).cast(pa.timestamp("us"))
+
+
+def to_table(config: Config, snapshot: Snapshot, scored: ScoredChunk) -> pa.Table:
+    """The form in which a scored chunk is stored."""
+    chunk, frame = scored.chunk, scored.chunk.frame
+    columns = record_columns(config, snapshot.metadata, chunk) | {"time": times_of(chunk)}
+    columns["forecasts"] = as_lists(scored.forecasts)
+    for name in config.costs.columns if config.costs else []:
+        costs = frame[name].astype(float) if name in frame else pa.nulls(len(frame))
+        columns[COST + name] = pa.array(costs).cast(pa.float64())
+    for name in (name for name in config.slices if name in frame):
+        columns[SLICE + name] = pa.array(values.labels(pa.array(frame[name]), str)).cast(pa.string())
+    for column in input_columns(snapshot):
+        kind = {"number": pa.float64(), "time": pa.timestamp("us")}.get(column.kind, _LABELS)
+        inputs = pa.array(frame[column.name], from_pandas=column.kind != "number")
+        columns[INPUT + column.name] = inputs.cast(kind, safe=False)
+    return pa.table(columns)
+
+
+def from_table(metadata: Metadata, table: pa.Table) -> ScoredChunk:
+    """The inverse of `to_table`, as far as a profile needs it."""
+    names = [column.name for column in metadata.batch_columns]
+    frame = table.select([INPUT + name for name in names]).rename_columns(names).to_pandas()
+    days = None if table["day"].null_count else table["day"].to_numpy()
+    chunk = Chunk(frame, table["row"][0].as_py(), days, table["id"].combine_chunks())
+    forecasts = table["forecasts"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
+    return ScoredChunk(chunk, frame, forecasts, table["row"].to_numpy())
+
+
+def as_lists(forecasts: Any) -> pa.Array:
+    """Forecasts as one column."""
+    return pa.FixedSizeListArray.from_arrays(forecasts.ravel(), forecasts.shape[1])
+
+
 @contextmanager
-def writer(config: Config, metadata: Metadata, draft: Path) -> Iterator[Callable[[Chunk, Floats], None]]:
-    """Gives a function that adds a scored chunk to a draft."""
+def writer(draft: Path) -> Iterator[Callable[[pa.Table], None]]:
+    """Gives a function that adds records to a draft."""
     opened: list[pq.ParquetWriter] = []
 
-    def add(chunk: Chunk, forecasts: Floats) -> None:
-        if not metadata.target or (chunk.keys is None and metadata.target.name not in chunk.frame):
-            return  # no outcome could ever find these records
-        table = _table(config, metadata, chunk, forecasts)
+    def add(table: pa.Table) -> None:
         if not opened:
-            opened.append(stack.enter_context(_opened(draft, table.schema)))
+            labels = [field.name for field in table.schema if field.type == _LABELS]
+            options = {"use_dictionary": labels, "write_statistics": ["day"]}
+            opened.append(stack.enter_context(pq.ParquetWriter(draft, table.schema, **options)))
         opened[0].write_table(table)
 
     with ExitStack() as stack:
         yield add
 
 
-def keep(config: Config, version: int, digest: str, drafts: Sequence[Path]) -> None:
-    """Join the drafts of a delivery's parts, and move them into place at once."""
-    if not (drafts := [draft for draft in drafts if draft.exists()]):
-        return
-    whole = drafts[0]
+def write(config: Config, version: int, tables: Iterable[pa.Table]) -> str:
+    """Write a new file of records, and return its name."""
+    with writer(file := _new_path(config, version)) as add:
+        for table in tables:
+            add(table)
+    return file.stem
+
+
+def keep(config: Config, version: int, drafts: Sequence[Path]) -> str:
+    """Make one file of records of the drafts of a delivery's parts, and return its name."""
     if drafts[1:]:
-        whole = whole.with_suffix(".whole")
-        with _opened(whole, pq.read_schema(drafts[0])) as joined:
-            for draft in drafts:
-                joined.write_table(pq.read_table(draft, partitioning=None))
-    destination = _folder(config) / str(version) / f"{digest}.parquet"
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    whole.replace(destination)
+        return write(config, version, (pq.read_table(draft, partitioning=None) for draft in drafts))
+    return drafts[0].replace(_new_path(config, version)).stem
 
 
 def _folder(config: Config) -> Path:
     return config.store_folder / "records" / config.name
 
 
-def _opened(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
-    return pq.ParquetWriter(path, schema, use_dictionary=False)
-
-
-def _table(config: Config, metadata: Metadata, chunk: Chunk, forecasts: Floats) -> pa.Table:
-    frame, columns = chunk.frame, record_columns(config, metadata, chunk)
-    columns["forecasts"] = pa.FixedSizeListArray.from_arrays(forecasts.ravel(), forecasts.shape[1])
-    costs = config.costs.columns if config.costs else []
-    columns |= {COST + name: pa.array(frame[name].astype(float)) for name in costs if name in frame}
-    for name in (name for name in config.slices if name in frame):
-        columns[SLICE + name] = pa.array(values.labels(pa.array(frame[name]), str)).cast(pa.string())
-    return pa.table(columns)
+def _new_path(config: Config, version: int) -> Path:
+    file = path(config, version, uuid4().hex)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    return file
 
 
 def _truths(column: "pd.Series[Any]") -> pa.Array:

@@ -9,6 +9,9 @@ from ssa.alerting.alert import Alert
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ssa.store.ledger import Entry
+    from ssa.store.receipts import Receipt
+
 T = TypeVar("T")
 
 
@@ -27,7 +30,18 @@ class FileResult:
     """processed, duplicate or rejected."""
     rows: int | None
     message: str | None
-    """Why it was rejected, or what it repeats or replaces."""
+    """Why it was rejected, or what it repeats, replaces or leaves in doubt."""
+    new: int = 0
+    repeated: int = 0
+    corrected: int = 0
+    """These three add up to its rows."""
+    ambiguous: int = 0
+    """The rows, its own or earlier ones, that `message` says are in doubt."""
+
+    @classmethod
+    def of(cls, entry: "Entry", receipt: "Receipt | None") -> "FileResult":
+        """From its row in the ledger and, unless it was rejected, its counts."""
+        return typed(cls, [vars(entry) | (vars(receipt) if receipt else {})])[0]
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,17 @@ from ssa.pipeline import records
 from ssa.pipeline.evaluating import joining
 from ssa.pipeline.steps import baseline_path, open_store
 from ssa.store import baselines, ledger, outcomes
+from ssa.store.ledger import Holding
 
 
 def expire(config: Config) -> None:
     """Expire the files and outcomes that were read over `retention` days ago."""
+    with records.locked(config):
+        # After the commit, and for all that ever expired, so that a run which is cut short leaves none behind.
+        records.sweep(config, _expire_rows(config))
+
+
+def _expire_rows(config: Config) -> list[Holding]:
     assert config.retention
     with open_store(config) as store:
         before = store.now - timedelta(config.retention)
@@ -23,7 +30,4 @@ def expire(config: Config) -> None:
             outcomes.expire(store, files, before, joined=joined)
         if files:
             ledger.expire(store, files)
-        stored = [(version, day) for version, days in ledger.day_partitions(store).items() for day in days]
-    # After the commit, and for all that ever expired, so that a run which is cut short leaves none behind.
-    used = {(version, day.digest) for version, day in stored if not day.expired}
-    records.discard(config, {day.digest for _, day in stored if day.expired}, used)
+        return ledger.holdings(store)

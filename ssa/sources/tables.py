@@ -34,6 +34,8 @@ class Chunk:
     """The position of its first row in the table. For row groups, that is the whole file."""
     days: Array | None = None
     keys: pa.Array | None = None
+    times: Array | None = None
+    """In UTC if they have an offset, and else as written, so the time zone has no say in them."""
 
     @property
     def dates(self) -> frozenset[date]:
@@ -78,17 +80,18 @@ def read_chunks(
         wanted.append(IfPresent(key))
     start, time_is_optional = files.first_row(table), isinstance(time, IfPresent)
     for raw in files.chunks(table, wanted, rows=rows, decimal=reading.decimal):
-        converted, days = {}, None
+        converted, days, stamps = {}, None, None
         for column in (column for column in columns if column.name in raw.columns):
             with locating(column.name, raw.start, raw.file):
                 converted[str(column.name)] = column.read(raw.columns[column.name], reading, raw.decimal)
         if time and time in raw.columns:
             with locating(time, raw.start, raw.file):
-                days = times.days(raw.columns[time], zone, reading.time_format, optional=time_is_optional)
+                stamps, local = times.written_and_local(raw.columns[time], zone, reading.time_format)
+                days = times.days_of(local, optional=time_is_optional)
         if key and key in raw.columns:
             with locating(key, raw.start, raw.file):
                 values.require_labels(raw.columns[key])
-        yield Chunk(pd.DataFrame(converted, copy=False), start, days, raw.columns.get(key or ""))
+        yield Chunk(pd.DataFrame(converted, copy=False), start, days, raw.columns.get(key or ""), stamps)
         start += raw.rows
 
 

@@ -27,7 +27,12 @@ _MEND = "set `reading.time_format`, such as '%d/%m/%Y'"
 
 def days(array: pa.Array, zone: str, form: str | None, *, optional: bool = False) -> Array:
     """Each row's calendar day in the zone. A time with no offset is taken to be in that zone already."""
-    dates = local_times(array, zone, form).to_numpy().astype("datetime64[D]")
+    return days_of(local_times(array, zone, form).to_numpy(), optional=optional)
+
+
+def days_of(times: Array, *, optional: bool = False) -> Array:
+    """The calendar days of wall-clock times."""
+    dates = times.astype("datetime64[D]")
     if (blank := np.isnat(dates)).any() and not optional:
         raise Unreadable(int(blank.argmax()), "", "is blank, so the row belongs to no day")
     return dates
@@ -36,6 +41,12 @@ def days(array: pa.Array, zone: str, form: str | None, *, optional: bool = False
 def local_times(array: pa.Array, zone: str, form: str | None) -> pd.DatetimeIndex:
     """Wall-clock times in the zone. `form` is the config's `reading.time_format`."""
     return _read(array, form, lambda times: _local(times, zone))
+
+
+def written_and_local(array: pa.Array, zone: str, form: str | None) -> tuple[Array, Array]:
+    """Times as written, but in UTC if they have an offset; and then wall-clock times in the zone."""
+    written = local_times(array, "UTC", form).to_numpy()
+    return written, written if zone == "UTC" else local_times(array, zone, form).to_numpy()
 
 
 def instants(array: pa.Array, zone: str, form: str | None) -> pd.DatetimeIndex:

@@ -1,7 +1,6 @@
 """Detectors' hits, and the events that they were found in."""
 
 from collections.abc import Collection, Mapping, Sequence
-from datetime import date
 
 import pyarrow as pa
 
@@ -13,15 +12,25 @@ from ssa.store import ledger
 from ssa.store.database import Row, Store
 
 
-def keep(store: Store, file: str, events: Mapping[date, pa.Table], rows: LoadedTable | None) -> None:
-    """Store a file's events by day, and its `rows` if it may have to be scored again."""
-    days = [{"day": day, "bulk": store.put(table)} for day, table in events.items()]
-    store.insert("private.events", days, file=file)
-    parts = [
-        {"position": position, "mark": raw.decimal, "bulk": store.put(pa.table(raw.columns))}
-        for position, raw in enumerate(rows.parts if rows else ())
-    ]
-    store.insert("private.held_files", parts, file=file)
+def keep(store: Store, new: Mapping[DayPartition, pa.Table]) -> None:
+    """Store day partitions' events, for later windows to look back on."""
+    rows = [{"file": key.file, "day": key.day, "bulk": store.put(table)} for key, table in new.items()]
+    store.insert("private.events", rows)
+
+
+def remove(store: Store, partitions: Collection[DayPartition]) -> None:
+    """Delete day partitions' events and hits. What is left of their files will be scored again."""
+    if partitions:
+        ledger.remove(store, partitions, ["private.events"])
+        ledger.forget(store, [partition.file for partition in partitions], ["private.detected"])
+        store.change(
+            "DELETE FROM detector_hits WHERE monitor = $monitor AND {file: file, batch: batch} IN $keys",
+            keys=[{"file": partition.file, "batch": partition.batch} for partition in partitions],
+        )
+        store.change(
+            """DELETE FROM private.held_files WHERE monitor = $monitor
+            AND file NOT IN (SELECT file FROM private.events WHERE monitor = $monitor)"""
+        )
 
 
 def events(store: Store, partitions: Collection[DayPartition]) -> dict[DayPartition, pa.Table]:
@@ -30,7 +39,7 @@ def events(store: Store, partitions: Collection[DayPartition]) -> dict[DayPartit
 
 
 def held_file(store: Store, file: str) -> LoadedTable:
-    """The rows that `keep` stored, which read as the file did."""
+    """The rows of a file that version 0.1.0 read, whose records have no inputs. They read as it did."""
     sql = """SELECT mark, bulk FROM private.held_files
         WHERE monitor = $monitor AND file = $file ORDER BY position"""
     rows = store.select(sql, file=file)

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, fields
+from datetime import date, datetime
 from typing import Literal
 
 from ssa.errors import SsaError
@@ -15,7 +15,7 @@ from ssa.store.profiles import from_table, to_table, without_rows
 
 Book = Literal["files", "outcome_files"]
 """The ledger's two tables: of batches, and of outcomes."""
-_BY_FILE = ["private.profiles", "private.reasons"]
+_BY_DAY = ["private.profiles", "private.reasons"]
 _DETECTIONS = ["detector_hits", "private.detected", "private.events", "private.held_files"]
 
 
@@ -41,6 +41,27 @@ class Entry:
     def unnamed(self) -> bool:
         """Whether it is a table that was given no name, and so can never be corrected under it."""
         return self.file == name_by_contents(self.stamp)
+
+
+@dataclass(frozen=True)
+class Holding:
+    """A day partition as the store holds it."""
+
+    baseline: int
+    partition: DayPartition
+    records: str
+    """The name of the file of records whose rows for that day are its own."""
+    joinable: bool
+    """Whether an outcome can find its records."""
+    settings: str
+    """A digest of the settings that it was read with."""
+    seen_at: datetime
+    """When the first of its records was first read, in any delivery."""
+
+    @property
+    def day(self) -> date | None:
+        """Its records' day, or None if they have no time."""
+        return self.partition.day if self.partition.dated else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,15 +119,21 @@ def restamp(store: Store, book: Book, touched: Sequence[Delivery]) -> None:
         )
 
 
+def holdings(store: Store) -> list[Holding]:
+    """In order of day and then of arrival."""
+    rows = store.select(
+        """SELECT p.* EXCLUDE (monitor, bulk) FROM private.profiles p JOIN files USING (monitor, file)
+        WHERE monitor = $monitor ORDER BY day, arrival"""
+    )
+    names = [field.name for field in fields(DayPartition)]
+    return [Holding(partition=DayPartition(*map(row.pop, names)), **row) for row in rows]
+
+
 def day_partitions(store: Store) -> dict[int, list[DayPartition]]:
     """For each baseline version, in order of day and then of arrival."""
     by_version = defaultdict(list)
-    for row in store.select(
-        """SELECT p.baseline, file, p.digest, day, p.rows, dated, content, mended, expired
-        FROM private.profiles p JOIN files USING (monitor, file)
-        WHERE monitor = $monitor ORDER BY day, arrival"""
-    ):
-        by_version[row.pop("baseline")].append(DayPartition(**row))
+    for holding in holdings(store):
+        by_version[holding.baseline].append(holding.partition)
     return by_version
 
 
@@ -115,27 +142,43 @@ def all_day_partitions(store: Store) -> list[DayPartition]:
     return [partition for partitions in day_partitions(store).values() for partition in partitions]
 
 
-def replace_profiles(
-    store: Store, files: Sequence[str], version: int, new: Mapping[DayPartition, DayContents]
-) -> None:
-    """Drop all that the files gave before, under any baseline, and store what they give now."""
-    forget(store, files, _BY_FILE)
-    reasons = [row | {"file": key.file, "day": key.day} for key, day in new.items() for row in day.reasons]
-    store.insert("private.reasons", reasons, baseline=version)
-    rows = [{**vars(key), "bulk": store.put(to_table(day.profile))} for key, day in new.items()]
-    store.insert("private.profiles", rows, baseline=version)
+def add(store: Store, new: Mapping[Holding, DayContents]) -> None:
+    """Store day partitions, with their profiles and reasons."""
+    rows, reasons = [], []
+    for holding, contents in new.items():
+        place = {"baseline": holding.baseline, "file": holding.partition.file, "day": holding.partition.day}
+        reasons += [row | place for row in contents.reasons]
+        rows.append(vars(holding) | vars(holding.partition) | {"bulk": store.put(to_table(contents.profile))})
+        del rows[-1]["partition"]
+    store.insert("private.reasons", reasons)
+    store.insert("private.profiles", rows)
 
 
-def forget(store: Store, files: Sequence[str], tables: Sequence[str] = _DETECTIONS) -> None:
-    """Delete some files' rows from tables: by default, their events and their detectors' hits."""
+def remove(store: Store, partitions: Collection[DayPartition], tables: Sequence[str] = _BY_DAY) -> None:
+    """Delete day partitions' rows from tables: by default, their profiles and reasons."""
+    keys = [{"file": partition.file, "day": partition.day} for partition in partitions]
+    for table in tables if keys else ():
+        sql = f"DELETE FROM {table} WHERE monitor = $monitor AND {{file: file, day: day}} IN $keys"
+        store.change(sql, keys=keys)
+
+
+def repoint(store: Store, holding: Holding) -> None:
+    """Give a day partition another file of records, which leaves its profile as it is."""
+    sql = """UPDATE private.profiles SET records = $records, joinable = $joinable
+        WHERE monitor = $monitor AND file = $file AND day = $day"""
+    place = {"file": holding.partition.file, "day": holding.partition.day}
+    store.change(sql, records=holding.records, joinable=holding.joinable, **place)
+
+
+def forget(store: Store, files: Sequence[str], tables: Sequence[str]) -> None:
+    """Delete some files' rows from tables."""
     for table in tables:
         store.change(f"DELETE FROM {table} WHERE monitor = $monitor AND file IN $files", files=files)
 
 
 def move(store: Store, old: str, new: str) -> None:
     """Keep what a file gave under another name."""
-    forget(store, [old], ["files"])
-    for table in [*_BY_FILE, "reasons", *_DETECTIONS]:
+    for table in ["files", *_BY_DAY, "reasons", *_DETECTIONS]:
         sql = f"UPDATE {table} SET file = $new WHERE monitor = $monitor AND file = $old"
         store.change(sql, old=old, new=new)
 

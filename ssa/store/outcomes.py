@@ -1,28 +1,35 @@
 """Outcomes as they were delivered, and their join to the scored records."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
 
 import pyarrow as pa
 
 from ssa.profiling.batches import DayPartition
-from ssa.store import evaluations
+from ssa.store import evaluations, receipts
 from ssa.store.database import Row, Store
 from ssa.store.ledger import Entry
+from ssa.store.pairing import INPUT
+from ssa.store.receipts import Receipt
 
 Records = Mapping[tuple[int, str], Path]
-"""Files of scored records, by baseline and digest."""
+"""Files of scored records, by baseline and name."""
 
 _STORED = "private.outcomes WHERE monitor = $monitor"
 
-_RECORDS = """
-SELECT p.baseline, p.file, p.day, r.* EXCLUDE (day)
-FROM read_parquet($paths, filename = true, union_by_name = true) r
-JOIN (SELECT unnest($paths) AS filename, unnest($versions) AS baseline, unnest($digests) AS digest) f
+_RECORDS = f"""
+SELECT p.baseline, p.file, p.day, p.seen_at, r.* EXCLUDE (day)
+FROM (
+    SELECT COLUMNS(lambda name: NOT starts_with(name, '{INPUT}'))
+    FROM read_parquet($paths, filename = true, union_by_name = true)
+    UNION ALL BY NAME SELECT NULL::TIMESTAMP AS time WHERE false
+) r
+JOIN (SELECT unnest($paths) AS filename, unnest($versions) AS baseline, unnest($names) AS records) f
     USING (filename)
 JOIN private.profiles p ON p.monitor = $monitor
-    AND (p.baseline, p.digest) = (f.baseline, f.digest) AND p.day = coalesce(r.day, p.day)"""
+    AND (p.baseline, p.records) = (f.baseline, f.records) AND p.day = coalesce(r.day, p.day)"""
 
 # What an id's outcome is depends on that id's rows alone, so the others can be left out of the join.
 _TOUCHED = """
@@ -36,16 +43,19 @@ WHERE filename IN (SELECT unnest($recent)) OR id IN (SELECT id FROM read_parquet
 
 _SCORINGS = """
 CREATE OR REPLACE TEMP TABLE scorings AS
-SELECT id, day, max(s.baseline) AS baseline, count(*) AS records, min(processed_at) AS seen_at,
+SELECT id, day, max(baseline) AS baseline, count(*) AS records, min(seen_at) AS seen_at,
     lead(day) OVER (PARTITION BY id ORDER BY day) AS next_day
-FROM scored s JOIN files f ON f.monitor = $monitor AND f.file = s.file
-WHERE id IS NOT NULL GROUP BY id, day"""
+FROM scored WHERE id IS NOT NULL GROUP BY id, day"""
 
+# An outcome with its record's very time is for that record, whichever time zone gave either its day.
 # An outcome with no date is for the only scoring that its id had when it arrived, or for the only one since.
 _LABEL_EVENTS = """
 CREATE OR REPLACE TEMP TABLE label_events AS
 WITH delivered AS (
-    SELECT rowid AS source, * FROM private.outcomes WHERE monitor = $monitor
+    SELECT o.rowid AS source, o.* EXCLUDE (scored_at) REPLACE (coalesce(day, scored_on) AS scored_on)
+    FROM private.outcomes o
+    LEFT JOIN (SELECT id, time AS scored_at, min(day) AS day FROM scored GROUP BY ALL) USING (id, scored_at)
+    WHERE monitor = $monitor
     AND (id IN (SELECT id FROM scorings) OR digest IN (SELECT unnest($new::VARCHAR[])))
 ), undated AS (
     SELECT id, told_at, CASE
@@ -92,7 +102,8 @@ WHERE NOT (records > 1 AND conflicting) AND if(
 
 _JOINED = """
 CREATE OR REPLACE TEMP TABLE joined AS
-SELECT s.* REPLACE (coalesce(c.outcome, s.outcome) AS outcome, coalesce(c.acted, s.acted, false) AS acted),
+SELECT s.* EXCLUDE (seen_at, time)
+    REPLACE (coalesce(c.outcome, s.outcome) AS outcome, coalesce(c.acted, s.acted, false) AS acted),
     coalesce(c.acted, s.acted) IS NOT NULL AS marked
 FROM scored s LEFT JOIN (
     SELECT id, day, bool_or(acted) AS acted,
@@ -132,25 +143,64 @@ DELETE FROM private.outcomes WHERE monitor = $monitor AND rowid IN (
 )"""
 
 
-def record(store: Store, entry: Entry, rows: pa.Table) -> None:
-    """Store a file's outcomes.
+# Each arriving outcome beside the one before it, for the same id and dates.
+_COMPARED = f"""
+CREATE OR REPLACE TEMP TABLE compared AS
+WITH sequence AS (
+    SELECT *, false AS arriving FROM {_STORED} AND id IN (SELECT id FROM delivery)
+    UNION ALL BY NAME SELECT *, true AS arriving FROM delivery
+)
+SELECT id, scored_on, known_on, row, lag(file) OVER earlier AS earlier_file,
+    id IS NULL OR earlier_file IS NULL AS new,
+    NOT new AND (outcome, label, acted) IS NOT DISTINCT FROM lag((outcome, label, acted)) OVER earlier AS repeated
+FROM sequence
+WINDOW earlier AS (PARTITION BY id, scored_on, known_on ORDER BY arriving, told_at, arrival, row)
+QUALIFY arriving"""
 
-    Bytes that are known already keep their place in the order of corrections, whatever their name. A file's
-    last contents are withdrawn if the new ones restate any of them; otherwise the name was merely reused.
-    """
-    file, digest = entry.file, entry.digest
-    place = {"told_at": store.now, "arrival": entry.arrival}
-    if known := store.select(f"SELECT told_at, arrival FROM {_STORED} AND digest = $d LIMIT 1", d=digest):
-        [place] = known
-        evaluations.note_reviewed(store, set())  # they may have been read in another way
-    last = store.select(f"SELECT digest FROM {_STORED} AND file = $f ORDER BY told_at DESC LIMIT 1", f=file)
-    store.change(f"DELETE FROM {_STORED} AND digest = $digest", digest=digest)
-    store.append("private.outcomes", rows, file=file, digest=digest, **place)
-    if last and (old := last[0]["digest"]) != digest:
-        keys = f"SELECT id, scored_on, known_on FROM {_STORED} AND digest = "
-        if not len(rows) or store.select(f"{keys} $old INTERSECT {keys} $new LIMIT 1", old=old, new=digest):
-            store.change(f"DELETE FROM {_STORED} AND digest = $old", old=old)
+# A file that grows restates all that it said before, which need not be stored again.
+_ADDED = """
+INSERT INTO private.outcomes BY NAME FROM delivery SEMI JOIN (
+    FROM compared
+    QUALIFY NOT bool_and(repeated AND earlier_file = $file) OVER (PARTITION BY id, scored_on, known_on)
+) USING (row)"""
+
+_COUNTS = """
+SELECT count(*) FILTER (new) AS new, count(*) FILTER (repeated) AS repeated,
+    count(*) FILTER (NOT new AND NOT repeated) AS corrected, corrected AS replaced
+FROM compared"""
+
+
+def record(store: Store, entry: Entry, rows: pa.Table) -> Receipt:
+    """Store a file's outcomes. Each corrects an earlier one with its id and dates, and withdraws no other."""
+    file, digest, earlier = entry.file, entry.digest, receipts.load(store, "outcomes")
+    store.prepare("CREATE OR REPLACE TEMP TABLE delivery AS FROM private.outcomes LIMIT 0")
+    store.append("delivery", rows, file=file, digest=digest, told_at=store.now, arrival=entry.arrival)
+    hashed = (
+        "SELECT sum(hash(id, scored_on, known_on, outcome, label, acted))::VARCHAR AS content FROM delivery"
+    )
+    receipt = Receipt(file, store.now, digest, store.select(hashed)[0]["content"], repeated=len(rows))
+    if again := receipts.is_read_again(earlier, receipt):
+        _take_place_of(store, receipts.copies(earlier, receipt))
+    if again or not receipts.original(earlier, receipt):
+        store.prepare(_COMPARED)
+        store.change(_ADDED, file=file)
+        if receipts.copies(earlier, receipt):  # its digest will not show it to be new
             evaluations.note_reviewed(store, set())
+        receipt = receipt if again else replace(receipt, **store.select(_COUNTS)[0])
+    receipts.add(store, "outcomes", [] if again else [receipt])
+    return receipt
+
+
+def _take_place_of(store: Store, copies: Sequence[Receipt]) -> None:
+    """Outcomes that are only read in another way keep their place in the order of corrections."""
+    old, digests = f"{_STORED} AND digest IN $digests", [copy.digest for copy in copies]
+    if place := store.select(
+        f"SELECT told_at, arrival FROM {old} ORDER BY ALL DESC LIMIT 1", digests=digests
+    ):
+        store.prepare("UPDATE delivery SET told_at = $told_at, arrival = $arrival", **place[0])
+        store.change(f"DELETE FROM {old}", digests=digests)
+    else:
+        store.prepare("UPDATE delivery SET told_at = $first", first=copies[0].read_at)
 
 
 def digests(store: Store) -> set[str]:
@@ -178,8 +228,8 @@ def first_touched(
 
 
 def _listed(records: Records) -> Row:
-    versions, digests = map(list, zip(*records, strict=True))
-    return {"paths": list(map(str, records.values())), "versions": versions, "digests": digests}
+    versions, names = map(list, zip(*records, strict=True))
+    return {"paths": list(map(str, records.values())), "versions": versions, "names": names}
 
 
 def join(

@@ -104,10 +104,10 @@ def test_undated_files_fall_into_the_month_in_their_name(project):
     assert months == [("2026-03", 400), ("2026-04", 200)]
 
 
-def test_a_corrected_file_replaces_what_it_gave(project):
-    project.start(time="at").deliver("a.csv", with_blanks(loans(400, day=["2026-03-01", "2026-03-09"] * 200)))
+def test_without_ids_a_file_that_is_named_for_a_day_replaces_what_it_gave(project):
+    project.start(time="at").deliver("2026-03-01.csv", with_blanks(loans(400, day="2026-03-01")))
     project.run("--cadence", "monthly")
-    project.deliver("a.csv", loans(300, day="2026-03-01"))
+    project.deliver("2026-03-01.csv", loans(300, 1, "2026-03-01"))
     assert project.run()["files"][0]["message"] == "replaces 400 earlier rows"
     assert project.rows("SELECT batch, rows, status FROM batches ORDER BY 1") == [
         ("2026-03", 300, "ok"),
@@ -115,16 +115,6 @@ def test_a_corrected_file_replaces_what_it_gave(project):
     ]
     assert project.rows("SELECT DISTINCT batch FROM drift ORDER BY 1") == [("2026-03",), ("2026-03-01",)]
     assert project.alerts() == [("feed", "debt", "resolved")]
-
-
-def test_a_reused_name_keeps_earlier_days_and_mended_dates_do_not(project):
-    project.start(time="at")
-    for seed, day in (1, "2026-03-01"), (2, "2026-03-02"), (2, "2026-03-03"):
-        project.deliver("latest.csv", loans(200, seed, day))
-        project.run()
-    assert project.statuses() == {"2026-03-01": "ok", "2026-03-03": "ok"}
-    project.deliver("archive.csv", loans(200, 1, "2026-03-01"))
-    assert project.run()["batches"] == []
 
 
 def test_a_renamed_file_is_corrected_under_its_new_name(project):

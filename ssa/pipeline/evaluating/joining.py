@@ -10,9 +10,9 @@ from ssa.pipeline import records
 from ssa.pipeline.deliveries import digest_of
 from ssa.pipeline.reports import Matching
 from ssa.pipeline.steps import baseline_path
-from ssa.profiling.batches import DayPartition
 from ssa.store import evaluations, ledger, outcomes
 from ssa.store.database import Store
+from ssa.store.ledger import Holding
 
 Joined = tuple[date, Matching]
 """The day from which every record is joined, and what became of the new outcomes."""
@@ -39,9 +39,9 @@ def join(
     """Join from `start`, or the first month that anything not yet `seen` can touch. None with no records."""
     paths = records.kept(config)
     days = {
-        mark: (partition.day, key)
-        for mark, (version, partition) in _marked(store).items()
-        if (key := (version, partition.digest)) in paths and not partition.expired
+        mark: (held.partition.day, key)
+        for mark, held in _marked(store).items()
+        if (key := (held.baseline, held.records)) in paths and held.joinable and not held.partition.expired
     }
     if not (kept := {key: paths[key] for _, key in days.values()}):
         return None
@@ -66,11 +66,10 @@ def join(
     return since, Matching(**outcomes.join(store, kept, recent, new, numbers, horizon))
 
 
-def _marked(store: Store) -> dict[str, tuple[int, DayPartition]]:
-    """Each day partition and its baseline, under a digest of all about it that the join depends on."""
-    entries = ledger.entries(store)
+def _marked(store: Store) -> dict[str, Holding]:
+    """Each day partition, under a digest of all about it that the join depends on."""
     return {
-        digest_of(version, p.file, p.day, p.digest, p.mended, entries[p.file].processed_at): (version, p)
-        for version, partitions in ledger.day_partitions(store).items()
-        for p in partitions
+        digest_of(held.baseline, p.file, p.day, held.records, p.mended, held.seen_at): held
+        for held in ledger.holdings(store)
+        for p in [held.partition]
     }

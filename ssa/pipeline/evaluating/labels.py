@@ -11,7 +11,7 @@ from ssa.baseline.snapshot import Metadata
 from ssa.config import Config
 from ssa.errors import ConfigError, DataError
 from ssa.pipeline import deliveries, locations, records
-from ssa.pipeline.reports import FileResult, typed
+from ssa.pipeline.reports import FileResult
 from ssa.pipeline.steps import open_store
 from ssa.sources import tables
 from ssa.sources.columns import Column
@@ -30,8 +30,7 @@ def take_outcomes(
         raise ConfigError("Set `id` in the config: it joins outcomes to the records that were scored.")
     with open_store(config) as store:
         known = ledger.entries(store, "outcome_files")
-    settings = deliveries.digest_of(config.id, config.time, config.reading, config.outcomes, metadata.target)
-    due, entries = deliveries.pending(config, config.labels, named, known, settings), []
+    due, results = deliveries.pending(config, config.labels, named, known, _settings(config, metadata)), []
     for group in deliveries.in_commits(config, due, settle):
         with locations.workspace(config) as folder:
             changed, touched = deliveries.open_group(config, group, folder)
@@ -39,14 +38,23 @@ def take_outcomes(
         read = {d: rows for d, rows in read.items() if deliveries.is_at_rest(config, d.partition)}
         with open_store(config, publish=False) as store:
             ledger.restamp(store, "outcome_files", touched)
-            new = ledger.new_entries(store, "outcome_files", read, settings)
+            new = ledger.new_entries(store, "outcome_files", read, _settings(config, metadata))
             for delivery, rows in read.items():
+                receipt = None
                 if not isinstance(rows, DataError):
                     new[delivery] = replace(new[delivery], rows=len(rows))
-                    outcomes.record(store, new[delivery], rows)
+                    receipt = outcomes.record(store, new[delivery], rows)
+                results.append(FileResult.of(new[delivery], receipt))
             ledger.write(store, "outcome_files", new.values())
-        entries += [vars(entry) for entry in new.values()]
-    return typed(FileResult, entries)
+    return tuple(results)
+
+
+def _settings(config: Config, metadata: Metadata) -> str:
+    """A digest of the settings that change how outcomes are read. For UTC it is that of version 0.1.0."""
+    zone = [] if config.timezone == "UTC" else [config.timezone]
+    return deliveries.digest_of(
+        config.id, config.time, config.reading, config.outcomes, metadata.target, *zone
+    )
 
 
 def _read(config: Config, metadata: Metadata, table: Table) -> pa.Table | DataError:
@@ -62,6 +70,8 @@ def _read(config: Config, metadata: Metadata, table: Table) -> pa.Table | DataEr
                 raise DataError(f"column {config.id!r} is missing", config.id)
             part = records.record_columns(config, metadata, chunk, strict=True)
             part["known_on" if dated else "scored_on"] = part.pop("day")
+            if not dated:
+                part["scored_at"] = records.times_of(chunk)
             part["label"] = pa.nulls(len(chunk.frame), pa.string())
             if metadata.output.task != "regression":  # kept by name, for whichever baseline scored the record
                 part["label"] = pa.array(metadata.output.by_number).take(part["outcome"].cast(pa.int64()))

@@ -1,14 +1,13 @@
-"""Detectors in a monitor: read a file's events, and keep them."""
+"""Detectors in a monitor: read a file's events, and score them."""
 
 import logging
 import math
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from ssa.arrays import Array, Ints
@@ -21,34 +20,17 @@ from ssa.detectors.detector_set import read_side_tables
 from ssa.detectors.plan import Plan
 from ssa.errors import ConfigError
 from ssa.pipeline.steps import open_store
-from ssa.profiling.batches import DayPartition
 from ssa.sources import tables, times
 from ssa.sources.columns import Column
 from ssa.sources.files import Table
 from ssa.sources.header import IfPresent
 from ssa.sources.raw import LoadedTable
 from ssa.store import detections, ledger
-from ssa.store.database import Store
 
 ROW, ID = "(row)", "(id)"
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, eq=False)
-class Events:
-    """What the detectors read of one file."""
-
-    by_day: dict[date | None, pa.Table]
-    """With each one's row and id, and the scores that it has in its file alone."""
-    rows: LoadedTable | None
-    """The whole file, if events in other files can change what the model is given."""
-
-    def digest(self, day: date | None) -> str:
-        """The same for the same events in any order. Times are left out, as a profile leaves them out."""
-        if day not in self.by_day:
-            return ""
-        frame = self.by_day[day].drop_columns(ROW).to_pandas().select_dtypes(exclude="datetime")
-        return f"{pd.util.hash_pandas_object(frame, index=False).sum():x}"
+Events = Mapping[date | None, pa.Table]
+"""What the detectors read of one file, by day: each event's row and id, and its scores in that file alone."""
 
 
 def require_unchanged(config: Config, baseline: Baseline) -> None:
@@ -74,25 +56,15 @@ def _scoring(detectors: Mapping[str, Detector]) -> dict[str, object]:
 
 def open_file(
     config: Config, baseline: Baseline, file: Table, columns: Sequence[Column]
-) -> tuple[Table, Events | None]:
+) -> tuple[Table, Events]:
     """A file, scored as if it were the only one. Only the ledger can say which others count beside it."""
     if not (detector_set := baseline.snapshot.detector_set):
-        return file, None
+        return file, {}
     loaded, table, days = _read(config, detector_set.plan, file, columns)
     scores = {name: scored.values for name, scored in detector_set.score(table).items()}
     for name, column in {ROW: np.arange(len(table)), **scores}.items():
         table = table.append_column(name, pa.array(column))
-    by_day = {day: table.take(rows) for day, rows in days.items()}
-    loaded, inputs = loaded.with_columns(scores), baseline.input_detectors
-    return loaded, Events(by_day, loaded if inputs and inputs.plan.reach else None)
-
-
-def keep(store: Store, partitions: Collection[DayPartition], file_events: Events | None) -> None:
-    """Store a file's events, for later windows to look back on."""
-    if file_events and file_events.by_day:
-        first = next(iter(partitions))
-        by_day = {day or first.day: table for day, table in file_events.by_day.items()}
-        detections.keep(store, first.file, by_day, file_events.rows)
+    return loaded.with_columns(scores), {day: table.take(rows) for day, rows in days.items()}
 
 
 def with_history(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from ssa.pipeline.monitoring.reasons import TopRecords
 from ssa.pipeline.runner import Spread
 from ssa.sources import files
 from ssa.sources.source import Delivery
-from ssa.store.ledger import DayContents
+from ssa.store.ledger import DayContents, Holding
 
 JOB_BYTES = 64 << 20
 
@@ -26,7 +26,9 @@ class Contents:
     """What a file gives to each day. Rows with no time column, and a file with no rows, are under None."""
 
     days: dict[date | None, DayContents]
-    events: detecting.Events | None
+    events: detecting.Events
+    records: str = ""
+    """The name of its file of records."""
 
 
 ReadResult = Contents | DataError | ModelError
@@ -60,8 +62,24 @@ def read_files(
         whole = {d: results[d.name] for d in changed if deliveries.is_at_rest(config, d.partition)}
         for delivery, result in whole.items():
             if isinstance(result, Contents):
-                records.keep(config, version, delivery.digest, [part.draft for part in parts[delivery]])
+                name = records.keep(config, version, [part.draft for part in parts[delivery]])
+                whole[delivery] = replace(result, records=name)
     return whole, touched
+
+
+def profile_again(config: Config, baseline: Baseline, held: Sequence[Holding]) -> dict[Holding, DayContents]:
+    """Profile day partitions from their records, as those are now."""
+    if not held:
+        return {}
+    stored = [records.Stored.of(config, group) for group in records.by_file(held)]
+    results, profiled = merge(config, baseline, [profiling.profile_records(config, baseline, stored)]), {}
+    for holding in held:
+        if not isinstance(result := results[holding.records], Contents):
+            raise result
+        contents = result.days[holding.day]
+        partition = replace(holding.partition, rows=contents.profile.rows, content=contents.profile.digest)
+        profiled[replace(holding, partition=partition)] = contents
+    return profiled
 
 
 def merge(config: Config, baseline: Baseline, results: Iterable[ProfilingResult]) -> dict[str, ReadResult]:
@@ -79,7 +97,9 @@ def merge(config: Config, baseline: Baseline, results: Iterable[ProfilingResult]
     for (file, day), profile in total.profiles.items():
         by_file[file][day] = DayContents(profile, reasons[file, day])
     return {
-        file: Contents({day: c for day, c in days.items() if c.profile.rows} or days, total.events.get(file))
+        file: Contents(
+            {day: c for day, c in days.items() if c.profile.rows} or days, total.events.get(file, {})
+        )
         for file, days in by_file.items()
     } | total.errors
 

@@ -1,9 +1,10 @@
 """Read, score, validate and profile parts of deliveries. This is all that a Dask worker does."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,6 @@ from ssa.pipeline.monitoring.reasons import FileDay, TopRecords
 from ssa.pipeline.steps import baseline_path, load_model
 from ssa.profiling.profile import Profile
 from ssa.sources.files import Table
-from ssa.sources.raw import LoadedTable
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class ProfilingResult:
 
     profiles: dict[FileDay, Profile] = field(default_factory=dict)
     top_records: dict[FileDay, tuple[pd.DataFrame, pd.DataFrame]] = field(default_factory=dict)
-    events: dict[str, detecting.Events | None] = field(default_factory=dict)
+    events: dict[str, detecting.Events] = field(default_factory=dict)
     errors: dict[str, DataError | ModelError] = field(default_factory=dict)
 
     def add(self, key: FileDay, profile: Profile) -> None:
@@ -58,23 +58,38 @@ def profile_files(config: Config, version: int, parts: Sequence[Part]) -> Profil
 
 def profile_parts(config: Config, baseline: Baseline, parts: Sequence[Part]) -> ProfilingResult:
     """Profile each part by day, and draft its records. A part that fails does not stop the others."""
+    columns, events = records.columns_to_read(config, baseline.snapshot), {}
+    roles = {"key": config.id, "time": config.time, "zone": config.timezone}
+
+    def read(part: Part) -> Iterator[ScoredChunk]:
+        table, events[part.file] = detecting.open_file(config, baseline, part.table, columns)
+        with records.writer(part.draft) as keep:
+            for scored in baseline.read(table, columns, config.reading, **roles):
+                keep(records.to_table(config, baseline.snapshot, scored))
+                yield scored
+
+    return replace(_profile(config, baseline, ((part.file, read(part)) for part in parts)), events=events)
+
+
+def profile_records(config: Config, baseline: Baseline, stored: Sequence[records.Stored]) -> ProfilingResult:
+    """Profile stored records with the forecasts that they have, under the names of their files."""
+    scored = partial(records.from_table, baseline.snapshot.metadata)
+    return _profile(config, baseline, ((part.path.stem, map(scored, part.tables())) for part in stored))
+
+
+def _profile(
+    config: Config, baseline: Baseline, parts: Iterable[tuple[str, Iterable[ScoredChunk]]]
+) -> ProfilingResult:
     snapshot, top = baseline.snapshot, TopRecords(config, baseline)
     validator = quality.Validator(snapshot.suite, snapshot.distribution.inputs, config.expectations)
-    columns = records.columns_to_read(config, snapshot.metadata)
     result = ProfilingResult(top_records=top.kept)
-    roles = {"key": config.id, "time": config.time, "zone": config.timezone}
-    for part in parts:
+    for file, chunks in parts:
         try:
-            table = part.table
-            if not isinstance(table, LoadedTable):  # rows from the store have their detectors' scores
-                table, result.events[part.file] = detecting.open_file(config, baseline, table, columns)
-            with records.writer(config, snapshot.metadata, part.draft) as keep:
-                for scored in baseline.read(table, columns, config.reading, **roles):
-                    keep(scored.chunk, scored.forecasts)
-                    for day, profile in _by_day(baseline, part.file, scored, validator, top):
-                        result.add((part.file, day), profile)
+            for scored in chunks:
+                for day, profile in _by_day(baseline, file, scored, validator, top):
+                    result.add((file, day), profile)
         except (DataError, ModelError) as error:
-            result.errors.setdefault(part.file, error)
+            result.errors.setdefault(file, error)
     failures = validator.failures()
     return replace(result, profiles={k: replace(p, failed=failures[k]) for k, p in result.profiles.items()})
 
@@ -90,7 +105,7 @@ def _by_day(
     validator.add(scored.frame, [(file, day) for day in days], day_of_row)
     by_day = np.split(np.argsort(day_of_row, kind="stable"), np.bincount(day_of_row).cumsum()[:-1])
     for day, rows in zip(days, by_day, strict=True):
-        top.add((file, day), scored.chunk, scored.forecasts, rows)
+        top.add((file, day), scored, rows)
         daily = scored if len(days) == 1 else scored.take(rows)
         profile = baseline.profile(daily, frozenset([day] if day else []))
         yield day, replace(profile, reasons=top.explainer.mix(daily.frame, daily.forecasts))

@@ -11,12 +11,12 @@ import pandas as pd
 
 from ssa.arrays import Floats, Ints
 from ssa.baseline import Baseline
+from ssa.baseline.api import ScoredChunk
 from ssa.baseline.explaining import Explainer
 from ssa.config import Config
 from ssa.errors import ConfigError, ModelError
 from ssa.profiling.rows import concatenate, slim
 from ssa.sources import values
-from ssa.sources.tables import Chunk
 from ssa.store.database import Row
 
 FileDay = tuple[str, date | None]
@@ -43,13 +43,14 @@ class TopRecords:
         self._names = [column.name for column in baseline.snapshot.metadata.columns]
         self.kept: dict[FileDay, tuple[pd.DataFrame, pd.DataFrame]] = {}
 
-    def add(self, key: FileDay, chunk: Chunk, forecasts: Floats, rows: Ints) -> None:
+    def add(self, key: FileDay, scored: ScoredChunk, rows: Ints) -> None:
         """Consider some rows of a chunk."""
+        chunk, forecasts, positions = scored.chunk, scored.forecasts, scored.positions
         priority = self.explainer.priority(forecasts[rows])
         top = self._highest(priority)
         rows = rows[top]
         records = chunk.frame[self._names].take(rows)
-        facts = pd.DataFrame({"row": chunk.start + rows, "id": chunk.ids(rows), "priority": priority[top]})
+        facts = pd.DataFrame({"row": positions[rows], "id": chunk.ids(rows), "priority": priority[top]})
         facts["forecast"] = self.explainer.explained(forecasts[rows])
         self.merge(key, records, facts)
 

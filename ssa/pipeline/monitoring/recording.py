@@ -1,167 +1,118 @@
-"""Enter files that have been read in the ledger: as new, corrected, repeated, moved or rejected."""
+"""Enter deliveries that have been read in the ledger, with each of their records counted once."""
 
-import re
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from datetime import date
-from functools import partial
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ssa.baseline import Baseline
 from ssa.config import Config
-from ssa.formatting import counted
 from ssa.pipeline import locations, records
 from ssa.pipeline.deliveries import settings_digest
-from ssa.pipeline.monitoring import detecting
+from ssa.pipeline.monitoring import ingest
+from ssa.pipeline.monitoring.detecting import ROW
 from ssa.pipeline.monitoring.ingest import Contents, ReadResult
-from ssa.pipeline.reports import FileResult, typed
+from ssa.pipeline.monitoring.reconciling import Origin, Reconciled, Reconciler
+from ssa.pipeline.reports import FileResult
 from ssa.pipeline.steps import open_store
-from ssa.profiling.batches import DayPartition
-from ssa.sources.source import MEMORY, Delivery
-from ssa.store import ledger
+from ssa.sources.source import Delivery
+from ssa.store import detections, ledger, pairing, receipts
 from ssa.store.database import Store
-from ssa.store.ledger import DayContents
-
-Days = list[DayPartition]
-_SET_ASIDE = " (to "
-ALIKE_FROM = 100  # rows; fewer may have the same counts by chance
+from ssa.store.ledger import Entry, Holding
 
 
 def record_files(
-    config: Config, version: int, results: Mapping[Delivery, ReadResult], touched: Sequence[Delivery]
+    config: Config,
+    version: int,
+    baseline: Baseline,
+    results: Mapping[Delivery, ReadResult],
+    touched: Sequence[Delivery],
 ) -> tuple[FileResult, ...]:
-    """Commit a group of deliveries. Each replaces what its name gave before, unless it is rejected."""
-    accepted = {delivery: result for delivery, result in results.items() if isinstance(result, Contents)}
+    """Commit a group of deliveries. The caller holds `records.locked`, so the store can be let go meanwhile."""
+    with open_store(config, publish=False) as store:
+        stored, known = ledger.holdings(store), receipts.load(store, "batches")
+    with locations.workspace(config) as folder, pairing.scratch(folder) as scratch:
+        origins = {holding: Origin(holding) for holding in stored}
+        reconciler = Reconciler(config, version, baseline, scratch, store.now, origins, [*known])
+        reconciled = {d: reconciler.add(d, read) for d, read in results.items() if isinstance(read, Contents)}
+    held = _profiled(config, baseline, reconciler.held)
     with open_store(config, publish=False) as store:
         ledger.restamp(store, "files", touched)
+        _store_partitions(store, config, stored, held)
         entries = ledger.new_entries(store, "files", results, settings_digest(config, version))
-        stored, known = defaultdict(list), ledger.entries(store)
-        for partition in ledger.all_day_partitions(store):
-            stored[partition.file].append(partition)
-        tables = (entry for entry in [*known.values(), *entries.values()] if entry.file.startswith(MEMORY))
-        fingerprints = partial(_fingerprints, {entry.digest: entry.stamp for entry in tables})
-        read: dict[Delivery, dict[DayPartition, DayContents]] = {}
-        replaced, today = {}, store.today(config.timezone)
-        # Named ones go first, so that of two copies the one that can be corrected is kept.
-        for delivery in sorted(accepted, key=lambda delivery: entries[delivery].unnamed):
-            earlier = stored.pop(delivery.name, [])
-            days = _days(delivery, accepted[delivery], earlier[0].day if earlier else today)
-            others = (mark for held in [*stored.values(), *read.values()] for mark in fingerprints(held))
-            other_days = {old.day for old in earlier if old.dated} - {new.day for new in days}
-            repeat = other_days and not set(fingerprints(days)).isdisjoint(others)
-            if repeat or _follows(days, earlier):
-                stored[_set_aside(store, earlier)] = earlier
-                earlier = []
-            if not (earlier or repeat):
-                earlier = _take_back(store, stored, delivery.name, days)
-            read[delivery], replaced[delivery.name] = days, earlier
-        originals = {mark: file for file, days in stored.items() for mark in fingerprints(days)}
-
-        ledger.forget(store, list(replaced))
-        profiles: dict[DayPartition, DayContents] = {}
-        moves = []
-        for delivery, days in read.items():
-            file, state = delivery.name, "processed"
-            original = next((originals[mark] for mark in fingerprints(days) if mark in originals), "")
-            if original in known and known[original].unnamed and not entries[delivery].unnamed:
-                # The name takes over the rows. The unnamed entry stays, so that a retry is not read again.
-                replaced[original] = stored.pop(original, [])
-                originals |= dict.fromkeys(fingerprints(replaced[original]), file)
-                ledger.forget(store, [original])
-                adopted = replace(known[original], state="duplicate", message=f"repeats {file}")
-                ledger.write(store, "files", [adopted])
-                original = ""
-            if not original:
-                message = _replacement(delivery, replaced[file])
-                originals |= dict.fromkeys(fingerprints(days), file)
-                detecting.keep(store, days, accepted[delivery].events)
-                profiles |= days
-            elif any(day.dated for day in stored[original]) and _has_left(config, original, file):
-                message = f"was {original}"
-                originals |= dict.fromkeys(fingerprints(stored.pop(original)), file)
-                moves.append((original, file))
-            else:
-                state, message = "duplicate", f"repeats {original}"
-            entries[delivery] = replace(entries[delivery], state=state, message=message, rows=_rows(days))
-        ledger.replace_profiles(store, list(replaced), version, profiles)
-        for original, file in moves:
-            ledger.move(store, original, file)
-        ledger.write(store, "files", [replace(entry, baseline=version) for entry in entries.values()])
-        used = {(number, day.digest) for number, days in ledger.day_partitions(store).items() for day in days}
-    superseded = {day.digest for days in replaced.values() for day in days}
-    records.discard(config, superseded | {delivery.digest for delivery in results}, used)
-    return typed(FileResult, map(vars, entries.values()))
+        before, holders = ledger.entries(store), {holding.partition.file for holding in held}
+        rows, reported = [], []
+        for delivery, entry in entries.items():
+            result = reconciled.get(delivery)
+            rows.append(entry := _entry(replace(entry, baseline=version), result))
+            reported.append(FileResult.of(entry, result and result.receipt))
+            if entry.state == "duplicate" and entry.file in holders:  # what it gave before is still its own
+                rows[-1] = replace(entry, state="processed", processed_at=before[entry.file].processed_at)
+        ledger.write(store, "files", rows)
+        receipts.add(store, "batches", reconciler.receipts[len(known) :])
+    records.sweep(config, held)
+    return tuple(reported)
 
 
-def _days(delivery: Delivery, contents: Contents, first_seen: date) -> dict[DayPartition, DayContents]:
-    file, undated, partitions = delivery.name, _date_in(delivery.name) or first_seen, {}
-    for day, held in contents.days.items():
-        # Detectors' scores are mostly 0, so their counts alone would let other events pass for a repeat.
-        content = held.profile.digest + (contents.events.digest(day) if contents.events else "")
-        key = DayPartition(file, delivery.digest, day or undated, held.profile.rows, bool(day), content)
-        partitions[key] = held
-    return partitions
+def _profiled(config: Config, baseline: Baseline, held: Mapping[Holding, Origin]) -> dict[Holding, Origin]:
+    """With new profiles for the partitions that have lost rows."""
+    cut = [holding for holding, origin in held.items() if origin.cut]
+    profiled = {holding: origin for holding, origin in held.items() if not origin.cut}
+    for old, (holding, contents) in zip(
+        cut, ingest.profile_again(config, baseline, cut).items(), strict=True
+    ):
+        profiled[holding] = replace(held[old], contents=contents)
+    return profiled
 
 
-def _set_aside(store: Store, days: Sequence[DayPartition]) -> str:
-    """Keep a file's earlier days under a name of their own, and return that name."""
-    entries = ledger.entries(store)
-    entry, name = entries[days[0].file], f"{days[0].file}{_SET_ASIDE}{max(day.day for day in days)})"
+def _store_partitions(
+    store: Store, config: Config, stored: Sequence[Holding], held: Mapping[Holding, Origin]
+) -> None:
+    events = detections.events(store, [o.stored.partition for o in held.values() if o.stored and o.cut])
+    intact = {origin.stored for origin in held.values() if not origin.cut}
+    outdated = [holding.partition for holding in stored if holding not in intact]
+    ledger.remove(store, outdated)
+    detections.remove(store, outdated)
+    for holding, origin in held.items():
+        if origin.stored and origin.stored != holding and not origin.cut:
+            ledger.repoint(store, holding)
+    surviving = {h: replace(o, events=events.get(o.stored.partition)) for h, o in held.items() if o.stored}
+    new = {holding: origin for holding, origin in held.items() if not origin.stored}
+    _add(store, config, surviving)
+    for file in sorted({h.partition.file for h in new} & {h.partition.file for h in surviving}):
+        _set_aside(store, [holding for holding in surviving if holding.partition.file == file])
+    _add(store, config, new)
+
+
+def _add(store: Store, config: Config, held: Mapping[Holding, Origin]) -> None:
+    ledger.add(store, {holding: origin.contents for holding, origin in held.items() if origin.contents})
+    events = {}
+    for holding, origin in held.items():
+        if (table := origin.events) is not None:
+            if origin.cut:
+                kept = pa.concat_tables(records.Stored.of(config, [holding]).tables(["row"]))
+                table = table.filter(pc.is_in(table[ROW], kept["row"]))
+            events[holding.partition] = table
+    detections.keep(store, events)
+
+
+def _set_aside(store: Store, held: Collection[Holding]) -> None:
+    """Free a name for its new contents. What its earlier ones gave is kept under a name of their own."""
+    entries, days = ledger.entries(store), [holding.partition for holding in held]
+    entry, name = entries[days[0].file], f"{days[0].file} (to {max(day.day for day in days)})"
     while name in entries:
         name += "+"
-    kept = replace(entry, file=name, state="processed", rows=_rows(days), digest=days[0].digest, message=None)
+    facts = {"rows": sum(day.rows for day in days), "digest": days[0].digest}
     ledger.move(store, entry.file, name)
-    ledger.write(store, "files", [kept])
-    return name
+    unspoilt = dict.fromkeys(["message", "public_message", "variable"])
+    ledger.write(store, "files", [replace(entry, file=name, state="processed", **facts, **unspoilt)])
 
 
-def _take_back(store: Store, stored: dict[str, Days], file: str, new: Collection[DayPartition]) -> Days:
-    """Return to a name what was set aside from it for just the days that it now corrects."""
-    for name in stored:
-        if name.startswith(file + _SET_ASIDE) and {d.day for d in stored[name]} == {d.day for d in new}:
-            ledger.move(store, name, file)
-            return stored.pop(name)
-    return []
-
-
-def _has_left(config: Config, original: str, file: str) -> bool:
-    """Whether the original is gone, or was only set aside from this very name."""
-    return original.startswith(file + _SET_ASIDE) or not locations.exists(config, original)
-
-
-def _rows(days: Collection[DayPartition]) -> int:
-    return sum(day.rows for day in days)
-
-
-def _fingerprints(stamps: Mapping[str, str], days: Collection[DayPartition]) -> list[object]:
-    """What a repeat would share with this file: its bytes, or its counts for each day.
-
-    `stamps` gives each table's stamp by its digest. A stamp is the same in any order of the rows.
-    """
-    marks: list[object] = list({stamps.get(day.digest, day.digest) for day in days if day.rows})
-    if _rows(days) >= ALIKE_FROM and all(day.dated for day in days):
-        marks.append(frozenset((day.day, day.content) for day in days))
-    return marks
-
-
-def _follows(new: Collection[DayPartition], old: Collection[DayPartition]) -> bool:
-    """Other rows, all of later days, are the next delivery under a reused name and not a correction."""
-    if not old or not all(day.dated for day in [*new, *old]):
-        return False
-    redated = {day.content for day in new} == {day.content for day in old}
-    return min(day.day for day in new) > max(day.day for day in old) and not redated
-
-
-def _replacement(delivery: Delivery, earlier: Collection[DayPartition]) -> str | None:
-    changed = any(day.digest != delivery.digest for day in earlier)
-    return f"replaces {counted(_rows(earlier), 'earlier row')}" if changed else None
-
-
-def _date_in(file: str) -> date | None:
-    """The last date in a path, such as 2026-03-14, 20260314 or 2026-03."""
-    pattern = r"(?<!\d)((?:19|20)\d\d)(?:(\d\d)(\d\d)|[-_./](\d\d)(?:[-_./](\d\d))?)(?!\d)"
-    for groups in reversed(re.findall(pattern, file)):
-        year, month, day = [*map(int, filter(None, groups)), 1][:3]
-        with suppress(ValueError):
-            return date(year, month, day)
-    return None
+def _entry(entry: Entry, result: Reconciled | None) -> Entry:
+    if not result:
+        return entry
+    receipt, state = result.receipt, "duplicate" if result.changes_nothing else "processed"
+    return replace(
+        entry, state=state, message=result.message, rows=receipt.new + receipt.repeated + receipt.corrected
+    )

@@ -9,7 +9,7 @@ from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.errors import ConfigError
 from ssa.formatting import counted
-from ssa.pipeline import deliveries, health, notifying, retention
+from ssa.pipeline import deliveries, health, notifying, records, retention
 from ssa.pipeline.monitoring import detecting, ingest, judging, recording, rescoring
 from ssa.pipeline.reports import BatchResult, FileResult, RunReport, typed
 from ssa.pipeline.runner import Runner, directly
@@ -30,6 +30,20 @@ def monitor(
 ) -> RunReport:
     """The steps of `Monitor.run`."""
     version, baseline = run(load_baseline, config)
+    with records.locked(config):
+        files = _take_files(config, version, baseline, named, settle, run)
+        if config.detectors:
+            run(rescoring.score_events, config, version, baseline)
+    judged, listed = run(judge_batches, config, {version: baseline}, cadence, why)
+    if config.retention:
+        run(retention.expire, config)
+    run(draw_dashboard, config)
+    return RunReport(config.name, tuple(files), judged, listed)
+
+
+def _take_files(
+    config: Config, version: int, baseline: Baseline, named: Sequence[Any], settle: float, run: Runner
+) -> list[FileResult]:
     if due := run(find_files, config, named):
         log.info("Reading %s", counted(len(due), "file"))
     files: list[FileResult] = []
@@ -37,14 +51,8 @@ def monitor(
         for group in deliveries.in_commits(config, due, settle):
             # Workers' jobs are steps themselves, and a step around them would be sent to each.
             read = (directly if spread else run)(ingest.read_files, config, version, baseline, group, spread)
-            files += run(recording.record_files, config, version, *read)
-    if config.detectors:
-        run(rescoring.score_events, config, version, baseline)
-    judged, listed = run(judge_batches, config, {version: baseline}, cadence, why)
-    if config.retention:
-        run(retention.expire, config)
-    run(draw_dashboard, config)
-    return RunReport(config.name, tuple(files), judged, listed)
+            files += run(recording.record_files, config, version, baseline, *read)
+    return files
 
 
 def has_work(config: Config, named: Sequence[Any]) -> bool:
