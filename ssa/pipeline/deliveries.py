@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import math
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -51,13 +50,7 @@ def pending(
             due.append(Arrival(source, partition))
         elif entry.stamp != partition.stamp:
             due.append(Arrival(source, partition, entry.digest))
-    # What is only read in another way goes first, in its earlier order, so that corrections still come last.
-    again = {
-        name: e.arrival for name, e in ledger.items() if e.settings != settings and e.state != "rejected"
-    }
-    return sorted(
-        due, key=lambda arrival: math.inf if arrival.known else again.get(arrival.partition.name, math.inf)
-    )
+    return due
 
 
 def _is_due_again(entry: Entry, settings: str, version: int | None, named: bool) -> bool:

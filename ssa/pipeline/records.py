@@ -20,14 +20,16 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
+from ssa.arrays import Floats
 from ssa.baseline.api import ScoredChunk
 from ssa.baseline.snapshot import Metadata, Snapshot
 from ssa.config import Config
+from ssa.config.recipe import Reading
 from ssa.errors import DataError
 from ssa.sources import files, values
 from ssa.sources.columns import Column
 from ssa.sources.header import IfPresent
-from ssa.sources.tables import Chunk
+from ssa.sources.tables import Chunk, read_frame
 from ssa.store.ledger import Holding
 from ssa.store.pairing import COST as COST
 from ssa.store.pairing import INPUT
@@ -62,7 +64,7 @@ class Stored:
 
 @contextmanager
 def locked(config: Config) -> Iterator[None]:
-    """One run at a time changes a monitor's records. Unlike the store's lock, it holds up no other monitor."""
+    """One run at a time changes a monitor's records. Unlike the store's lock, this holds up no other."""
     lock = FileLock(config.store_folder / "records" / f"{config.name}.lock")
     try:
         lock.acquire(timeout=2)
@@ -183,7 +185,17 @@ def from_table(metadata: Metadata, table: pa.Table) -> ScoredChunk:
     return ScoredChunk(chunk, frame, forecasts, table["row"].to_numpy())
 
 
-def as_lists(forecasts: Any) -> pa.Array:
+def inputs_of(config: Config, held: Sequence[Holding], columns: Sequence[Column]) -> pd.DataFrame | None:
+    """Day partitions' stored inputs by row, read as these columns. None if any of them is not kept."""
+    names = {INPUT + column.name: column.name for column in columns}
+    if not all(names.keys() <= set(schema(config, holding).names) for holding in held):
+        return None
+    parts = (table for group in by_file(held) for table in Stored.of(config, group).tables(["row", *names]))
+    table = pa.concat_tables(parts).rename_columns(["(day)", "(row)", *names.values()])
+    return read_frame(table, columns, Reading()).set_axis(pd.Index(table["(row)"].to_numpy()))
+
+
+def as_lists(forecasts: Floats) -> pa.Array:
     """Forecasts as one column."""
     return pa.FixedSizeListArray.from_arrays(forecasts.ravel(), forecasts.shape[1])
 

@@ -14,7 +14,7 @@ from ssa.store.ledger import Holding
 def expire(config: Config) -> None:
     """Expire the files and outcomes that were read over `retention` days ago."""
     with records.locked(config):
-        # After the commit, and for all that ever expired, so that a run which is cut short leaves none behind.
+        # After the commit, and for all that ever expired, so that a run that is cut short leaves none.
         records.sweep(config, _expire_rows(config))
 
 

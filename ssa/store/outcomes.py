@@ -152,7 +152,8 @@ WITH sequence AS (
 )
 SELECT id, scored_on, known_on, row, lag(file) OVER earlier AS earlier_file,
     id IS NULL OR earlier_file IS NULL AS new,
-    NOT new AND (outcome, label, acted) IS NOT DISTINCT FROM lag((outcome, label, acted)) OVER earlier AS repeated
+    lag((outcome, label, acted)) OVER earlier AS earlier_values,
+    NOT new AND (outcome, label, acted) IS NOT DISTINCT FROM earlier_values AS repeated
 FROM sequence
 WINDOW earlier AS (PARTITION BY id, scored_on, known_on ORDER BY arriving, told_at, arrival, row)
 QUALIFY arriving"""

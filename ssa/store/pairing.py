@@ -89,7 +89,7 @@ class Pairing:
         return Summary(*self._one(sql))
 
     def pair_duplicates(self) -> int:
-        """Pair each row with an earlier, equal one that has its id. Counts the unequal that share id and time."""
+        """Pair off the rows that have an earlier one's id and contents. Counts others that share an id."""
         shared = (
             f"SELECT hash(id, time) FROM {self._new} WHERE id IS NOT NULL GROUP BY ALL HAVING count(*) > 1"
         )
@@ -150,7 +150,7 @@ class Pairing:
         return bool(self._one("SELECT count(id) BETWEEN 1 AND count(*) - 1 FROM hashes")[0])
 
     def differing_inputs(self) -> set[tuple[int, ...]]:
-        """For each part with as many unpaired records as the delivery has that day: the inputs that differ."""
+        """The inputs that differ, in each part with as many unpaired records as the delivery's day."""
 
         def totals(table: str, values: str) -> str:
             return f"""WITH totals AS (
@@ -195,12 +195,12 @@ class Pairing:
         self._db.execute(
             f"""INSERT INTO pairs BY NAME
             WITH ranked AS (
-                SELECT part, row, key, row_number() OVER (PARTITION BY key, part = {NEW} ORDER BY part, row) AS n
+                SELECT *, row_number() OVER (PARTITION BY key, part = {NEW} ORDER BY part, row) AS n
                 FROM keyed WHERE free
             )
             SELECT n.row, n.day, s.part, s.row AS stored_row, n.day IS DISTINCT FROM s.day AS moved,
-                (n.time, n.even, n.odd, n.forecast) IS DISTINCT FROM (s.time, s.even, s.odd, s.forecast) AS changed,
-                {amended} AS amended, {merged}
+                (n.time, n.even, n.odd, n.forecast) IS DISTINCT FROM (s.time, s.even, s.odd, s.forecast)
+                AS changed, {amended} AS amended, {merged}
             FROM ranked a JOIN ranked b ON a.key = b.key AND a.n = b.n AND a.part = {NEW} AND b.part > {NEW}
             JOIN hashes n ON n.part = a.part AND n.row = a.row
             JOIN hashes s ON s.part = b.part AND s.row = b.row"""
@@ -218,7 +218,7 @@ class Pairing:
         return int(self._one(sql, parts=list(parts))[0])
 
     def tallies(self) -> list[Row]:
-        """The `rows` paired, by the delivery's `day`, the `part`, and whether `changed`, `amended` or `moved`."""
+        """The `rows` paired, by the delivery's `day`, the `part`, `changed`, `amended` and `moved`."""
         sql = (
             "SELECT day, part, changed, amended, moved, count(*) AS rows FROM pairs GROUP BY ALL ORDER BY ALL"
         )
@@ -231,7 +231,7 @@ class Pairing:
         dropped: Collection[int],
         stored: Collection[int] = (),
     ) -> pa.Table:
-        """Some records of the delivery, or of `stored` parts, less the pairs of its `days` with parts in `dropped`.
+        """Records of the delivery, or of `stored` parts, less the pairs of its `days` with `dropped` parts.
 
         The other paired ones get the id, outcome, action and costs that either side knows.
         """

@@ -43,6 +43,12 @@ def copies(earlier: Sequence[Receipt], new: Receipt) -> list[Receipt]:
     return [old for old in earlier if old.digest == new.digest or old.content in contents]
 
 
+def digests_since(earlier: Sequence[Receipt], new: Receipt) -> set[str]:
+    """The digests of the deliveries that first came after the first copy of this one."""
+    first = earlier.index(copies(earlier, new)[0])
+    return {old.digest for old in earlier} - {old.digest for old in earlier[: first + 1]}
+
+
 def overwritten(earlier: Sequence[Receipt], file: str) -> list[Receipt]:
     """What a name last delivered, and the copies of that."""
     return [copy for last in _last_under(earlier, file) for copy in copies(earlier, last)]

@@ -16,9 +16,9 @@ DOUBTS = {
 }
 
 
-def message(repeats: str | None, replaced: int, doubts: Mapping[str, int]) -> str | None:
-    """`repeats` is the file that already held all its rows. `doubts` has the rows for some of `DOUBTS`."""
-    clauses = [f"repeats {repeats}"] if repeats else []
+def message(file: str, repeats: str | None, replaced: int, doubts: Mapping[str, int]) -> str | None:
+    """`repeats` is the file that already held its rows. `doubts` has the rows for some of `DOUBTS`."""
+    clauses = [f"repeats {'what it held before' if repeats == file else repeats}"] if repeats else []
     clauses += [f"replaces {counted(replaced, 'earlier row')}"] if replaced else []
     clauses += [DOUBTS[kind].format(counted(rows, "row")) for kind, rows in doubts.items() if rows]
     return ". It ".join(clauses) or None

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from filelock import FileLock
 
 import ssa
 from ssa.store import detections
@@ -122,7 +123,7 @@ def test_hits_follow_the_ledger(project):
 
     (project.folder / "incoming/resaved.csv").rename(project.folder / "incoming/renamed.csv")
     project.run()
-    assert project.rows("SELECT DISTINCT file FROM detector_hits") == [("incoming/renamed.csv",)]
+    assert_hits_are_those_of(project, first)
 
     project.deliver("renamed.csv", second)  # the next delivery under a reused name
     project.run()
@@ -136,6 +137,34 @@ def test_hits_follow_the_ledger(project):
     project.deliver("empty.csv", second[:0])
     project.run()
     assert_hits_are_those_of(project, events)
+
+
+@pytest.mark.parametrize("key", ["event", None])
+def test_overlapping_and_corrected_deliveries_count_each_event_once(tmp_path, in_one_file, key):
+    whole, events = in_one_file
+    project = start(tmp_path, id=key, ignore=["event", *RECIPE["ignore"]])
+    events = events.sort_values("ts")
+    for rows in events[:300].assign(failed=True), events[200:], events[:120], events[80:260]:
+        project.deliver("latest.csv", rows)
+        project.run()
+    hits = "SELECT batch, happened_at, detector, entity, score FROM detector_hits ORDER BY ALL"
+    assert project.rows(hits) == whole.rows(hits)
+    assert drift(project) == drift(whole)
+
+
+def test_the_model_is_not_called_under_the_stores_lock_while_files_are_read(tmp_path, monkeypatch):
+    project, forecasts, calls = start(tmp_path), ssa.Baseline.forecasts, []
+
+    def watched(baseline, frame):
+        with FileLock(tmp_path / "ssa-data/store.lock", timeout=0):
+            calls.append(len(frame))
+        return forecasts(baseline, frame)
+
+    monkeypatch.setattr(ssa.Baseline, "forecasts", watched)
+    project.deliver("a.csv", failures("2026-03-01 23:30", 4))
+    project.deliver("b.csv", failures("2026-03-02 00:10", 2))
+    project.run()
+    assert calls == [4, 2, 2]
 
 
 def test_other_events_with_the_same_scores_are_not_a_repeat(project):

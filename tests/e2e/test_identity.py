@@ -251,7 +251,7 @@ def cuts(rng, blocks):
 
 
 def deliver_at_random(rng, folder, right, wrong, take):
-    """Some deliveries have faults, which later ones mend. Any may come again, renamed and saved another way."""
+    """Early deliveries have faults, which later ones mend. Any may come again, renamed and resaved."""
     blocks, delivered = right["ref"] // BLOCK, []
     faulty = right.mask(blocks.isin(rng.permutation(blocks.max() + 1)[:8]), wrong, axis="index")
     faulty = faulty.astype(right.dtypes)

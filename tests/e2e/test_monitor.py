@@ -86,7 +86,7 @@ def test_a_named_table_is_dated_by_its_name_and_replaced_by_the_next(tmp_path):
 
 
 @pytest.mark.parametrize("time", ["at", None])
-def test_a_name_adopts_the_unnamed_table_that_it_repeats(tmp_path, time):
+def test_a_name_carries_on_from_the_unnamed_table_that_it_repeats(tmp_path, time):
     monitor, small = started(tmp_path, time=time), SCORED[:50]
     monitor.run(small)
     assert monitor.run(small[::-1]).files == ()
@@ -98,14 +98,14 @@ def test_a_name_adopts_the_unnamed_table_that_it_repeats(tmp_path, time):
 
 
 @pytest.mark.parametrize("as_file", [False, True])
-def test_a_repeat_keeps_the_other_days_that_its_name_held(monitor, tmp_path, as_file):
+def test_a_reused_name_withdraws_no_record(monitor, tmp_path, as_file):
     first, second = SCORED[:200], SCORED[-300:]
     for table, expected in [
         (first, [200]),
         (second, [200, 300]),
         (first, [200, 300]),
-        (first[:150], [150, 300]),
-        (second[:250], [150, 250]),
+        (first[:150], [200, 300]),
+        (SCORED[100:250], [250, 300]),
     ]:
         table.to_csv(tmp_path / "latest.csv", index=False)
         monitor.run(tmp_path / "latest.csv" if as_file else {"latest": table})
@@ -170,8 +170,7 @@ def test_the_configs_tables_can_be_retrained_and_challenged_on(tmp_path):
     contest = monitor.challenge(other_risk, training=BOOK[:600])
     assert (contest.challenger, contest.records) == ("other_risk", 1200)
     assert "log_loss" in contest.metrics["metric"].tolist()
-    with pytest.raises(ssa.ConfigError, match="Tables are read again from `batches`"):
-        ssa.Monitor(monitor.config, batches=None).labelled()
+    pd.testing.assert_frame_equal(ssa.Monitor(monitor.config, batches=None).labelled(), monitor.labelled())
 
 
 def test_alerts_reasons_rankings_and_the_dashboard(monitor, tmp_path):

@@ -107,6 +107,38 @@ def test_new_rows_join_the_stored_days_months_and_alerts(without_sources):
     assert ("drift", "debt", "2026-03-07") in project.alerts("kind", "variable", "last_batch")
 
 
+@pytest.mark.parametrize("key", ["id", None])
+def test_what_the_release_holds_is_not_counted_again_however_it_comes(folder, key):
+    project, incoming = Project(folder, "loans.yaml"), folder / "incoming"
+    days = [pd.read_csv(incoming / f"{day}.csv") for day in range(1, 7)]
+    for day in range(2, 7):
+        (incoming / f"{day}.csv").unlink()
+    (incoming / "1.csv").rename(incoming / "renamed.csv")
+    days[1] = loans(300, 2, "2026-03-02").assign(id=days[1]["id"]).drop(columns="bad")  # its blanks, mended
+    days.append(loans(20, 8, "2026-03-06").assign(id=range(20)).drop(columns="bad"))
+    pd.concat(days[1:]).drop(columns=[] if key else "id").to_csv(incoming / "all.csv.gz", index=False)
+    project.deliver("some.csv", days[2][:50] if key else days[2])
+    counts = [(f["new"], f["repeated"], f["corrected"]) for f in project.run()["files"] if f["rows"]]
+    assert counts == [(20, 1200, 300), (0, 300, 0), (0, 50 if key else 300, 0)]
+    daily = "SELECT rows FROM batches WHERE monitor = 'loans' AND cadence = 'daily' ORDER BY batch"
+    assert project.rows(daily) == [(300,)] * 5 + [(320,)]
+
+
+def test_a_late_file_mends_the_scores_of_events_that_the_release_stored(without_sources):
+    project, stored = Project(without_sources, "logins.yaml"), logins.logins(360, 1, days=3)
+    late = logins.logins(120, 2, days=1)
+    late.to_csv(without_sources / "events/late.csv", index=False)
+    project.run()
+    events = pd.concat([stored, late], ignore_index=True)
+    risks = logins.risk(events.join(logins.by_hand(events)["burst"], on="event"))
+    highest = (
+        "SELECT round(max(forecast), 9) FROM reasons WHERE monitor = 'logins' GROUP BY batch ORDER BY batch"
+    )
+    assert project.rows(highest) == [(top,) for top in risks.groupby(events["ts"].dt.date).max().round(9)]
+    assert project.rows("SELECT sum(rows)::INTEGER FROM batches WHERE monitor = 'logins'") == [(480,)]
+    assert len(list(without_sources.glob("ssa-data/records/logins/*/*"))) > 1
+
+
 def test_an_alert_that_the_release_told_of_is_not_told_again_and_its_end_is(without_sources):
     project, _ = run_both(without_sources)
     assert project.rows("SELECT count(*) FROM notifications") == [(1,)]

@@ -5,6 +5,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from ssa.config import Config
@@ -156,6 +157,16 @@ def test_retention_removes_rows_and_keeps_what_was_concluded(project, wait):
     judged = {batch["batch"]: batch for batch in project.run()["batches"]}
     assert (judged["2026-03-01"]["rows"], judged["2026-03"]["rows"]) == (940, 1840)
     assert "past retention" in judged["2026-03"]["summary"]
+
+
+def test_an_extract_that_still_holds_expired_days_does_not_count_them_again(project, wait):
+    project.start(time="at", id="ref", retention=30).deliver("all.csv", day_of(1))
+    project.run()
+    wait(days=31)
+    project.run()
+    project.deliver("all.csv", pd.concat([day_of(1), day_of(2)]))
+    assert [(batch["batch"], batch["rows"]) for batch in project.run()["batches"]] == [("2026-03-02", 900)]
+    assert row_level(project) == (["incoming/all.csv"], 1)
 
 
 def test_an_expired_records_outcome_does_not_pass_to_its_ids_next_scoring(project, wait):

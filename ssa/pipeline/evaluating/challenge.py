@@ -20,7 +20,7 @@ from ssa.models import recalibrated
 from ssa.models.loading import resolve
 from ssa.performance import cohort
 from ssa.performance.metrics import are_probabilities
-from ssa.pipeline import locations
+from ssa.pipeline import locations, records
 from ssa.pipeline.evaluating import joining, labelled, measuring
 from ssa.pipeline.monitoring import detecting
 from ssa.pipeline.reports import ChallengeReport
@@ -148,35 +148,43 @@ def _labelled(config: Config, since: date | None) -> tuple[int, Baseline, pa.Tab
 
 
 def _reread(config: Config, baseline: Baseline, rows: pa.Table) -> tuple[pa.Table, pd.DataFrame]:
-    """The store keeps no inputs, so they come from the files and tables, where those are as they were."""
+    """Inputs come from the files and tables where those are as they were, and else from the store."""
     with open_store(config) as store:
-        digests = {partition.file: partition.digest for partition in ledger.all_day_partitions(store)}
+        holdings = [holding for holding in ledger.holdings(store) if not holding.partition.expired]
         entries = [entry for entry in ledger.entries(store).values() if not entry.file.startswith(MEMORY)]
     given = {MemorySource(t).digest: t for t in config.batches if not isinstance(t, str)}
     columns, kept, frames = baseline.snapshot.metadata.batch_columns, [], []
     with locations.workspace(config) as folder:
         for file in rows["file"].unique().to_pylist():
-            names = (entry.file for entry in entries if entry.digest == digests[file])
+            held = [holding for holding in holdings if holding.partition.file == file]
+            digest, own = held[0].partition.digest, rows.filter(pc.field("file") == file)
+            names = (entry.file for entry in entries if entry.digest == digest)
             copies = ((n, locations.whole(config, n, folder)) for n in names if locations.exists(config, n))
-            intact = (path for name, path in copies if digest_of_file(name, path) == digests[file])
-            if (table := next(intact, given.get(digests[file]))) is None:
-                log.warning("%s is left out: it is gone, or has changed since it was scored", file)
-                continue
-            kept.append(rows.filter(pc.field("file") == file))
+            intact = (path for name, path in copies if digest_of_file(name, path) == digest)
             with tables.naming(file, ""):
-                table = detecting.with_history(config, baseline, table, columns, file)
-                frame = tables.read_frame(table, columns, config.reading)
-            frames.append(frame.take(kept[-1]["row"].to_numpy()))
+                if (table := next(intact, given.get(digest))) is not None:
+                    table = detecting.with_history(config, baseline, table, columns, file)
+                    frames.append(
+                        tables.read_frame(table, columns, config.reading).take(own["row"].to_numpy())
+                    )
+                elif (stored := records.inputs_of(config, held, columns)) is not None:
+                    frames.append(stored.loc[own["row"].to_numpy()])
+                else:
+                    log.warning("%s is left out: it is gone, or has changed since it was scored", file)
+                    continue
+            kept.append(own)
     if not kept:
-        hint = " Tables are read again from `batches`." * any(name.startswith(MEMORY) for name in digests)
-        raise ConfigError(f"No labelled records are left to use.{hint}")
+        tabled = any(holding.partition.file.startswith(MEMORY) for holding in holdings)
+        raise ConfigError(
+            f"No labelled records are left to use.{' Tables are read again from `batches`.' * tabled}"
+        )
     return pa.concat_tables(kept), concatenate(frames).reset_index(drop=True)
 
 
-def _decide(differences: dict[str, cohort.Measure], records: int, unscored: int) -> tuple[str | None, str]:
+def _decide(differences: dict[str, cohort.Measure], count: int, unscored: int) -> tuple[str | None, str]:
     """A model wins if it is significantly better in some deciding metric, and worse in none."""
     gaps = {name: differences[name] for name in DECIDING if name in differences}
     better = [n for n, gap in gaps.items() if (gap.high < 0 if n in LOWER_IS_BETTER else gap.low > 0)]
     worse = [n for n, gap in gaps.items() if (gap.low > 0 if n in LOWER_IS_BETTER else gap.high < 0)]
     winner = None if bool(better) == bool(worse) else "challenger" if better else "champion"
-    return winner, wording.challenge(better, worse, records, unscored)
+    return winner, wording.challenge(better, worse, count, unscored)

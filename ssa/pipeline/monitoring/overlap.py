@@ -4,7 +4,7 @@ A delivery takes over the records that it holds for a day, unless it says nothin
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -22,7 +22,7 @@ from ssa.store.pairing import NEW, Pairing, Part, Summary
 
 
 class Match(NamedTuple):
-    """Rows of one of the delivery's days that are the records of a stored partition, or of its own other rows."""
+    """Rows of one of the delivery's days that repeat or correct a stored partition's, or else its own."""
 
     day: date | None
     stored: Holding | None
@@ -72,8 +72,8 @@ class Comparison:
     summary: Summary
     days: Days
     scope: Scope
-    read_again: bool
-    """Whether it is only being read with other settings, and so must not undo later corrections."""
+    later: Collection[str]
+    """If it is only read with other settings: the digests of what came since, which it must not undo."""
     found: Overlap = field(default_factory=Overlap)
 
     def overlap(self) -> Overlap:
@@ -87,7 +87,7 @@ class Comparison:
         matches = self._with_restated(self._pairs())
         for match in matches:
             found.shared.update({match.stored: match.rows} if match.stored else {})
-        changed = {match.stored for match in matches if match.changed}
+        changed = {match.stored for match in matches if match.changed or match.amended}
         found.fixed |= {old for old in found.shared if self._is_fixed(old, changed=old in changed)}
         self._count(matches)
         self._share_out(matches)
@@ -121,7 +121,7 @@ class Comparison:
 
     def _is_fixed(self, old: Holding, *, changed: bool) -> bool:
         uncuttable = old in self._rowless and self.found.shared[old] < old.partition.rows
-        corrected_since = self.read_again and changed and old.settings != self._new.settings
+        corrected_since = changed and old.partition.digest in self.later
         return self._is_history(old) or (old not in self._replaced and (uncuttable or corrected_since))
 
     def _pair(self, stored: Sequence[Holding], *, by_id: bool) -> None:
@@ -136,9 +136,8 @@ class Comparison:
             parts = [Part(numbers[old], path, old.day) for old, path in zip(group, paths, strict=True)]
             self.pairing.compare(parts, fields, logged.name if logged else None)
             redatable = [numbers[old] for old in group if old in self.scope.redatable]
-            self.found.doubts["chance"] += identity.pair_records(
-                self.pairing, by_id=by_id, redatable=redatable
-            )
+            doubtful = identity.pair_records(self.pairing, by_id=by_id, redatable=redatable)
+            self.found.doubts["chance"] += 0 if set(group) <= set(self._replaced) else doubtful
             own = [old for old in group if old.partition.file == self._new.partition.file]
             if kept := [numbers[old] for old in own if old not in self._replaced]:
                 self.found.doubts["overwritten"] += self.pairing.unpaired_since_start(kept)
@@ -162,25 +161,28 @@ class Comparison:
         return [match._replace(changed=match.changed or match.stored in self._rowless) for match in matches]
 
     def _with_restated(self, pairs: Sequence[Match]) -> list[Match]:
-        """Add the matches that counts show. They do not say which rows, so a day is kept or given up whole."""
+        """Add the matches that counts show. They name no rows, so a day is kept or given up whole."""
         matches = []
         for day, new in self.days.items():
             of_day = [match for match in pairs if match.day == day]
-            if covered := [old for old in self._restated if old.day == day]:
-                old = max(covered, key=lambda old: (self._is_history(old), old.partition.rows))
-                rows, unchanged = new.partition.rows, self._restated[old]
-                same = unchanged and rows == old.partition.rows
-                unpaired = rows - sum(match.rows for match in of_day)
-                if self._is_history(old) or (same and not self.summary.outcomes):
-                    unknown = unpaired - sum(other.partition.rows for other in covered)
-                    self.found.doubts["closed"] += max(unknown, 0) if unchanged else rows
-                    self.found.fixed.update(covered)
-                    of_day = [Match(day, old, rows)]
-                else:
-                    of_day.append(
-                        Match(day, old, min(unpaired, old.partition.rows), not unchanged, moved=True)
-                    )
-            matches += of_day
+            covered = [old for old in self._restated if old.day == day]
+            matches += self._restating(new, covered, of_day) if covered else of_day
+        return matches
+
+    def _restating(self, new: Holding, covered: Sequence[Holding], pairs: Sequence[Match]) -> list[Match]:
+        rows, unchanged = new.partition.rows, all(self._restated[old] for old in covered)
+        unpaired = rows - sum(match.rows for match in pairs)
+        added = max(unpaired - sum(old.partition.rows for old in covered), 0)
+        nothing_new = unchanged and not (added or pairs or self.summary.outcomes)
+        if nothing_new or any(map(self._is_history, covered)):
+            self.found.doubts["closed"] += added if unchanged else rows
+            self.found.fixed.update(covered)
+            return [Match(new.day, covered[0], rows)]
+        matches = list(pairs)
+        for old in covered:
+            shared = min(unpaired, old.partition.rows)
+            matches.append(Match(new.day, old, shared, changed=not self._restated[old], moved=True))
+            unpaired -= shared
         return matches
 
     def _count(self, matches: Sequence[Match]) -> None:
@@ -190,7 +192,7 @@ class Comparison:
             if (old := match.stored) and old in found.fixed:
                 corrects = match.amended and self._can_amend(old)
                 found.amended.update([old] if corrects else [])
-                if match.changed and not self.read_again:
+                if match.changed and old.partition.digest not in self.later:
                     found.doubts["uncompared" if old in self._rowless else "history"] += match.rows
             if corrects:
                 found.corrected += match.rows
@@ -200,7 +202,7 @@ class Comparison:
     def _can_amend(self, old: Holding) -> bool:
         """Outcomes are stored by number, and each baseline numbers the classes in its own way."""
         output = folder.metadata(baseline_path(self.config, old.baseline)).output
-        return not self.read_again and output.by_number == self.metadata.output.by_number
+        return old.partition.digest not in self.later and output.by_number == self.metadata.output.by_number
 
     def _share_out(self, matches: Sequence[Match]) -> None:
         found = self.found

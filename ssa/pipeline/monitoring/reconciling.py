@@ -64,18 +64,20 @@ class Reconciler:
         days = self._days(delivery, contents, joinable=bool(summary.ids or summary.outcomes))
         rows = sum(holding.partition.rows for holding in days.values())
         receipt = Receipt(delivery.name, self.now, delivery.digest, summary.content, repeated=rows)
+        for empty in [h for h in self.held if h.partition.file == delivery.name and not h.partition.rows]:
+            del self.held[empty]
         outdated = self._outdated(receipt)
         if rows and not outdated and (original := receipts.original(self.receipts, receipt)):
             self._note(receipt)
-            return Reconciled(receipt, message(original.file, 0, {}), changes_nothing=True)
+            return Reconciled(receipt, message(delivery.name, original.file, 0, {}), changes_nothing=True)
 
-        empty = [h for h in self.held if h.partition.file == delivery.name and not h.partition.rows]
-        for holding in {*outdated, *empty}:
+        for holding in outdated:
             del self.held[holding]
         overwritten = {old.digest for old in receipts.overwritten(self.receipts, delivery.name)}
         scope = scope_of(days, list(self.held) if rows else [], overwritten)
+        later = receipts.digests_since(self.receipts, receipt) if outdated else ()
         metadata = self.baseline.snapshot.metadata
-        found = Comparison(self.config, metadata, pairing, summary, days, scope, bool(outdated)).overlap()
+        found = Comparison(self.config, metadata, pairing, summary, days, scope, later).overlap()
         self._give_way(pairing, found)
         self._take(pairing, found, days, contents, outdated)
 
@@ -91,7 +93,9 @@ class Reconciler:
         self._note(receipt)
         changes_nothing = bool(rows) and not (found.taken or found.amended)
         repeats = found.shared.most_common(1)[0][0].partition.file if changes_nothing else None
-        return Reconciled(receipt, message(repeats, receipt.replaced, found.doubts), changes_nothing)
+        return Reconciled(
+            receipt, message(delivery.name, repeats, receipt.replaced, found.doubts), changes_nothing
+        )
 
     def _days(self, delivery: Delivery, contents: Contents, *, joinable: bool) -> Days:
         filed = date_in(delivery.name) or self.now.astimezone(ZoneInfo(self.config.timezone)).date()

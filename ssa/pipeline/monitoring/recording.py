@@ -29,7 +29,7 @@ def record_files(
     results: Mapping[Delivery, ReadResult],
     touched: Sequence[Delivery],
 ) -> tuple[FileResult, ...]:
-    """Commit a group of deliveries. The caller holds `records.locked`, so the store can be let go meanwhile."""
+    """Commit a group of deliveries. The caller holds `records.locked`, so the store is free meanwhile."""
     with open_store(config, publish=False) as store:
         stored, known = ledger.holdings(store), receipts.load(store, "batches")
     with locations.workspace(config) as folder, pairing.scratch(folder) as scratch:
@@ -103,10 +103,9 @@ def _set_aside(store: Store, held: Collection[Holding]) -> None:
     entry, name = entries[days[0].file], f"{days[0].file} (to {max(day.day for day in days)})"
     while name in entries:
         name += "+"
-    facts = {"rows": sum(day.rows for day in days), "digest": days[0].digest}
     ledger.move(store, entry.file, name)
-    unspoilt = dict.fromkeys(["message", "public_message", "variable"])
-    ledger.write(store, "files", [replace(entry, file=name, state="processed", **facts, **unspoilt)])
+    entry = replace(entry, file=name, state="processed", message=None, public_message=None, variable=None)
+    ledger.write(store, "files", [replace(entry, rows=sum(day.rows for day in days), digest=days[0].digest)])
 
 
 def _entry(entry: Entry, result: Reconciled | None) -> Entry:

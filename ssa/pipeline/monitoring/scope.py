@@ -26,7 +26,7 @@ class Scope:
     """Of those, the ones that it replaces whole, if it has no ids to name records by."""
     recent: Sequence[Holding] = ()
     older: Sequence[Holding] = ()
-    """With no time column, other batches, whose rows it may repeat. The older matter only if the recent do."""
+    """With no time column, other batches, whose rows it may repeat. Older ones matter if recent ones do."""
 
 
 def scope_of(days: Days, stored: Sequence[Holding], digests: Collection[str]) -> Scope:
@@ -64,5 +64,5 @@ def date_in(file: str) -> date | None:
 
 
 def _batch(file: str) -> date | str:
-    """With no time column, what the versions of a file share: a date, or a name less its `_v2` and endings."""
+    """With no time column, what a file's versions share: a date, or a name less its `_v2` and endings."""
     return date_in(file) or re.sub(r"(?i)([-_ ]v\d+)?(\.[a-z]\w*)*$", "", file)

@@ -47,7 +47,7 @@ def test_tables_come_in_the_order_given_and_once_each(config):
         ({"state": "rejected"}, (), []),
         ({"state": "rejected"}, ["a.csv"], [None]),
         ({"state": "rejected", "settings": "other", "baseline": 1}, (), [None]),
-        ({"state": "duplicate", "settings": "other"}, (), []),
+        ({"state": "duplicate", "settings": "other"}, (), [None]),
     ],
 )
 def test_when_a_known_file_is_due_again(config, stored, named, expected):
