@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from ssa.store.ledger import Holding
 
-RECENT_FILES, RECENT_ROWS = 31, 1_000_000
+RECENT_FILES, RECENT_ROWS = 31, 100_000
 Days = Mapping[date | None, Holding]
 """A delivery's day partitions, by `Holding.day`."""
 
