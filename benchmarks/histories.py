@@ -105,9 +105,9 @@ class History:
             return 0, metrics.mean_absolute_error(rows[TARGET], forecasts)
         return metrics.roc_auc_score(rows[TARGET], forecasts), metrics.log_loss(rows[TARGET], forecasts)
 
-    def gain(self, number):
+    def gain(self, number, periods=AHEAD):
         """The rise in AUC and the relative fall in loss from a refresh at the end of a period."""
-        end, ahead = self.ends[number + 1], self.period(number + 1, AHEAD)
+        end, ahead = self.ends[number + 1], self.period(number + 1, periods)
         refits = (self.fit(self.table[first:end])[0] for first in (0, end - self.ends[0]))
         after = min((self.performance(model, ahead) for model in refits), key=lambda pair: pair[1])
         before = self.performance(self.first[0], ahead)

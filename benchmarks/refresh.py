@@ -19,6 +19,7 @@ from benchmarks.histories import AHEAD, HISTORIES, PERIODS, TUNED_ON, History, p
 from benchmarks.measuring import print_table
 
 OURS, THUMB = "SSA Monitor", "Loss rose by 10%"
+HINDSIGHT = "The learner itself, refitted a period ago, gains 3.5%"
 MODELS = [{"start": 0.3}, {"start": 0.45, "trees": 60, "leaves": 6}]
 PEERS_FOLDER = Path(os.environ["PEER_CALLS"]) if "PEER_CALLS" in os.environ else None
 JUDGED = range(PERIODS - AHEAD)
@@ -68,6 +69,7 @@ def open_loop(history, folder):
             "pays": [pays(*history.gain(number)) for number in JUDGED],
             OURS: [advises_refresh(monitor, history, number) for number in JUDGED],
             THUMB: [history.performance(model, history.period(n))[1] > 1.1 * usual for n in JUDGED],
+            HINDSIGHT: [history.gain(number - 1, periods=1)[1] >= 0.035 for number in JUDGED],
             **peer_calls(history, PEERS_FOLDER or folder),
         }
     )

@@ -20,7 +20,7 @@ def split(forecaster: Forecaster, scored: Rows, *, is_holdout: bool) -> Labelled
     With no hold-out, the second half of the sample is set aside. Logged forecasts are used as they are, but
     a model may have memorised these rows, so they are perturbed and pseudo-labelled.
     """
-    training, sample = forecaster.training, replace(forecaster.sample, outcomes=None)
+    training, sample = forecaster.training, forecaster.sample
     fitting_rows = len(sample) if is_holdout else len(sample) // 2
     if is_holdout:
         validation = _usable(scored, np.random.default_rng(0).permutation(len(scored)), training.sample_size)

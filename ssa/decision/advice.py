@@ -64,14 +64,16 @@ class Advice:
         return self.tests.recalibration if self.action == "recalibrate" else self.tests.best
 
 
-def advise(blocks: Sequence[Floats], *, measured: bool = True) -> Advice:
+def advise(blocks: Sequence[Floats], *, measured: bool = True, least: int = 1) -> Advice:
     """From the recent periods' forward tests, the latest last.
 
-    Periods are pooled, back from the latest, until the gain's interval is clear of the limit. The limit is
-    wider unless the baseline was `measured` on a hold-out.
+    Periods are pooled, back from the latest, until a refresh surely pays, or until at `least` so many show
+    that it surely does not. The limit is wider unless the baseline was `measured` on a hold-out.
     """
     for periods in range(1, len(blocks) + 1):
         tests = Forward(np.vstack(blocks[-periods:]), 1 if measured else POLICY.unmeasured_margin)
-        if not ADVICE_RULES[0].applies(tests) and not tests.best.low <= tests.least_gain <= tests.best.high:
+        if ADVICE_RULES[0].applies(tests):
+            continue
+        if tests.surely_pays or (periods >= least and tests.best.high < tests.least_gain):
             break
     return Advice(next(rule for rule in ADVICE_RULES if rule.applies(tests)), tests, periods)

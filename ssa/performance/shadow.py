@@ -28,12 +28,15 @@ class Labelled:
     """A hash that is the same for each scoring of one subject."""
     net_values: Floats
     """What acting on each would have made; NaN without costs."""
+    times: Ints
+    """Records of one day share causes, and so a time. Where there are no days, all are zero."""
 
     @classmethod
     def of(cls, forecasts: Floats, outcomes: Floats, inputs: pd.DataFrame) -> "Labelled":
         """Distinct records that all have their inputs, and no costs."""
         rows = np.arange(len(forecasts))
-        return cls(forecasts, outcomes, rows, inputs, pd.util.hash_array(rows), np.full(len(rows), np.nan))
+        groups, net_values = pd.util.hash_array(rows), np.full(len(rows), np.nan)
+        return cls(forecasts, outcomes, rows, inputs, groups, net_values, np.zeros_like(rows))
 
     def __len__(self) -> int:
         return len(self.forecasts)
@@ -43,21 +46,33 @@ class Labelled:
         places = np.full(len(self), -1)
         places[self.sampled] = np.arange(len(self.sampled))
         sampled = np.flatnonzero(places[rows] >= 0)
-        inputs, groups, net_values = (
+        return Labelled(
+            self.forecasts[rows],
+            self.outcomes[rows],
+            sampled,
             self.inputs.take(places[rows[sampled]]),
             self.groups[rows],
             self.net_values[rows],
+            self.times[rows],
         )
-        return Labelled(self.forecasts[rows], self.outcomes[rows], sampled, inputs, groups, net_values)
 
     def where(self, kept: Array) -> "Labelled":
         """The records that a mask marks."""
         return self.take(np.flatnonzero(kept))
 
-    def halves(self) -> tuple["Labelled", "Labelled"]:
-        """The earlier records and the later."""
-        earlier = np.arange(len(self)) < len(self) // 2
+    def split(self, position: int) -> tuple["Labelled", "Labelled"]:
+        """The records before a position, and the rest."""
+        earlier = np.arange(len(self)) < position
         return self.where(earlier), self.where(~earlier)
+
+    def halves(self) -> tuple["Labelled", "Labelled"]:
+        """The earlier times and the later."""
+        return self.split(self.block_starts(2)[-1])
+
+    def block_starts(self, count: int) -> Ints:
+        """Where each of at most this many blocks begins. No time is in two blocks."""
+        firsts: Ints = np.unique(self.times, return_index=True)[1]
+        return firsts.take(np.linspace(0, len(firsts), min(count, len(firsts)), endpoint=False).astype(int))
 
     def thinned(self, most: int) -> "Labelled":
         """With the inputs of at most this many records, evenly spread."""
@@ -75,6 +90,7 @@ class Labelled:
             concatenate([part.inputs for part in parts]),
             np.concatenate([part.groups for part in parts]),
             np.concatenate([part.net_values for part in parts]),
+            np.concatenate([part.times for part in parts]),
         )
 
 

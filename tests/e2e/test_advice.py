@@ -107,8 +107,10 @@ def test_a_changed_relationship_asks_for_retraining_names_its_segment_and_resolv
     assert [alert.state for alert in refreshes(monitor)] == ["resolved"]
 
 
-def test_what_a_better_learner_would_gain_with_no_drift_is_no_reason_to_refresh(tmp_path):
+@pytest.mark.parametrize("held_out", [6000, 300])
+def test_what_a_better_learner_would_gain_with_no_drift_is_no_reason_to_refresh(tmp_path, held_out):
     training, holdout, *later = (book(6000, seed, bend=0.8) for seed in range(5))
+    holdout = holdout[:held_out]
     model = LogisticRegression(class_weight="balanced").fit(training[INPUTS], training["bad"])
     assert set(deliver(start(tmp_path, training, holdout, model=model), *later)) <= {"keep", "wait"}
 
@@ -168,6 +170,32 @@ def test_days_are_advised_each_week_without_a_broken_one_and_a_backfill_agrees(t
     assert weekly["records"].tolist() == [2800, 2400, 2800, 2800, 800, 2000, 2800]
     assert weekly["action"].tolist()[2:] == ["keep", *["recalibrate"] * 4]
     assert [(a.state, a.first_batch) for a in refreshes(backfill)] == [("open", "2026-03-23")]
+
+
+def test_the_order_of_records_within_days_does_not_matter(tmp_path):
+    rows, sql = (
+        daily(14, 1, shift=0.7),
+        "SELECT batch, action, gain, low, high FROM refresh_advice ORDER BY 1",
+    )
+    advice = []
+    for name, table in ("a", rows), ("b", rows.sort_values("debt")):
+        monitor = start(tmp_path / name, time="at")
+        monitor.run(table)
+        monitor.evaluate()
+        advice.append(monitor.sql(sql))
+    pd.testing.assert_frame_equal(*advice)
+
+
+def test_one_bad_day_asks_for_no_refresh_and_one_good_week_clears_none(tmp_path):
+    calm = daily(14, 1)
+    calm.loc[len(calm) - 400 :, "bad"] = book(400, 9, shift=2)["bad"].to_numpy()
+    monitor = start(tmp_path / "day", time="at")
+    monitor.run(calm)
+    assert monitor.evaluate().advice.action in {"keep", "wait"}
+
+    monitor = start(tmp_path / "week", time="at")
+    monitor.run(pd.concat([daily(21, 1, shift=1.2), daily(7, 22, shift=0.4)]))
+    assert monitor.evaluate().advice.action != "keep"
 
 
 def test_a_recalibrated_model_is_challenged_and_promoted_like_any_other(tmp_path):

@@ -12,10 +12,11 @@ import pandas as pd
 
 from ssa.baseline import Baseline
 from ssa.config import Config
-from ssa.decision.advice import advise
+from ssa.decision.advice import Advice, advise
 from ssa.performance import refresh
 from ssa.performance.calibration import WeakSegment, weak_segments
-from ssa.performance.refresh import Decomposition, ForwardTester
+from ssa.performance.prequential import ForwardTester, PeriodTest
+from ssa.performance.refresh import Decomposition
 from ssa.performance.shadow import Labelled, Recalibration
 from ssa.pipeline.deliveries import digest_of
 from ssa.pipeline.evaluating import joining, labelled
@@ -30,6 +31,7 @@ from ssa.store.results import Key
 from ssa.wording import advice as wording
 
 WEEKS_A_MONTH = 4
+UNKNOWN_PARTS = Decomposition(np.nan, np.nan, np.nan)
 log = logging.getLogger(__name__)
 
 
@@ -44,6 +46,11 @@ class Period:
     @property
     def day(self) -> date:
         return self.partitions[-1].day
+
+    @property
+    def in_a_month(self) -> int:
+        """How many such periods a month has. A file stands for a month."""
+        return WEEKS_A_MONTH if self.is_week else 1
 
 
 History = Sequence[tuple[Period, StoredAdvice]]
@@ -77,9 +84,13 @@ def judged_in(config: Config, partition: DayPartition) -> str:
 
 def recent(history: History) -> History:
     """The earlier periods that the next advice learns from: the last few, and more while those are small."""
-    least = (POLICY.recent_periods - 1) * (WEEKS_A_MONTH if history and history[-1][0].is_week else 1)
+    least = (POLICY.recent_periods - 1) * (history[-1][0].in_a_month if history else 1)
     records = np.cumsum([advice.records for _, advice in reversed(history)])
     return history[-max(least, int(np.searchsorted(records, POLICY.shadow_rows))) :]
+
+
+def _unexpired(members: Sequence[Period]) -> list[DayPartition]:
+    return [partition for period in members for partition in period.partitions if not partition.expired]
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,37 +139,28 @@ class Adviser:
     def _advise(self, period: Period, before: History, evidence: str) -> StoredAdvice:
         log.debug("Measuring what a refresh would gain, at %s", period.name)
         recent_periods = [*(earlier for earlier, _ in before), period]
-        partitions = [p for member in recent_periods for p in member.partitions if not p.expired]
-        self._load(partitions)
-        latest = period.partitions
+        partitions, latest = _unexpired(recent_periods), period.partitions
         if period.is_week:  # one that has only just begun is tested together with the days before it
             latest = [partition for partition in partitions if partition.day > period.day - timedelta(7)]
-        rows, days = self._rows(latest), len({partition.day for partition in latest})
-        # The records of a day share causes, so where there are several days a block is at least one.
-        count = min(POLICY.blocks, max(days // 2, 2)) if days > 1 else POLICY.blocks
-        past = partitions[: -len(latest)]
-        test = self._tester.test([self._rows(past)] if past else [], rows, count)
-        blocks = test.tests.blocks if test else np.zeros((0, refresh.COLUMNS))
-        pooled = [] if self._tester.lacks_a_class(rows) else [advice.forward_test for _, advice in before]
-        measured = self.baseline.snapshot.labelled.measured
-        advice = advise([*(np.reshape(t, (-1, refresh.COLUMNS)) for t in pooled), blocks], measured=measured)
+        self._load(partitions)
+        rows = labelled.in_time_order([self._loaded[partition].rows for partition in partitions])
+        earlier, tested = rows.split(len(rows) - self._count(latest))
 
-        parts, worth, weak = Decomposition(np.nan, np.nan, np.nan), np.nan, []
-        records = sum(self._loaded[partition].count for partition in period.partitions)
-        if gain := advice.gain:
-            tested = [p for member in recent_periods[-advice.periods :] for p in member.partitions]
-            weak = self._weak_segments(
-                self._rows([partition for partition in tested if not partition.expired])
-            )
-            parts = advice.tests.decompose(self._tester.usual_loss) if measured else parts
-        if gain and test and self.config.costs:
-            threshold = np.array([[labelled.evaluator_of(self.config, self.baseline).threshold]])
-            column = (
-                advice.tests.best_recalibration
-                if advice.action == "recalibrate"
-                else advice.tests.best_retraining
-            )
-            worth = records * test.worth(column, self._tester.expected(threshold))
+        test = self._tester.test(earlier, tested)
+        blocks = test.tests.blocks if test else np.zeros((0, refresh.COLUMNS))
+        pooled = [] if self._tester.lacks_a_class(tested) else [advice.forward_test for _, advice in before]
+        measured = self.baseline.snapshot.labelled.measured
+        advice = advise(
+            [*(np.reshape(losses, (-1, refresh.COLUMNS)) for losses in pooled), blocks],
+            measured=measured,
+            least=period.in_a_month,  # one odd week, such as a holiday's, clears no model
+        )
+
+        gain, records = advice.gain, sum(self._loaded[partition].count for partition in period.partitions)
+        parts = advice.tests.decompose(self._tester.usual_loss) if gain and measured else UNKNOWN_PARTS
+        worth = records * self._worth(advice, test) if gain and test else np.nan
+        _, behind = rows.split(len(rows) - self._count(_unexpired(recent_periods[-advice.periods :])))
+        weak = self._weak_segments(behind) if gain else []
         on_latest = advice.tests.best_recalibration == refresh.RECALIBRATED[0]
         stored = StoredAdvice(
             period.day,
@@ -179,6 +181,15 @@ class Adviser:
         advice_table.add(self.store, Key(self.version, period.name), stored, segments)
         return stored
 
+    def _worth(self, advice: Advice, test: PeriodTest) -> float:
+        """In money, for each record."""
+        if not self.config.costs:
+            return np.nan
+        threshold = np.array([[labelled.evaluator_of(self.config, self.baseline).threshold]])
+        tests = advice.tests
+        column = tests.best_recalibration if advice.action == "recalibrate" else tests.best_retraining
+        return test.worth(column, self._tester.expected(threshold))
+
     def _load(self, partitions: Sequence[DayPartition]) -> None:
         """Hold just these in memory."""
         for partition in self._loaded.keys() - set(partitions):
@@ -191,18 +202,8 @@ class Adviser:
                 labelled.with_inputs(self.store, self.config, self.baseline, period.partitions)
             )
 
-    def _rows(self, partitions: Sequence[DayPartition]) -> Labelled:
-        """A file's order stands for time. A day of several files has none, so its records are shuffled."""
-        parts = [self._loaded[partition].rows for partition in partitions]
-        rows, days = (
-            Labelled.joined(parts),
-            pd.Series([partition.day.toordinal() for partition in partitions]),
-        )
-        if not all(partition.dated for partition in partitions):
-            return rows
-        sizes = list(map(len, parts))
-        spread = np.repeat(days.duplicated(keep=False), sizes)
-        return rows.take(np.lexsort([np.where(spread, rows.groups, 0), np.repeat(days, sizes)]))
+    def _count(self, partitions: Sequence[DayPartition]) -> int:
+        return sum(len(self._loaded[partition].rows) for partition in partitions)
 
     def _weak_segments(self, rows: Labelled) -> list[WeakSegment]:
         first_scoring = ~pd.Series(rows.groups).duplicated().to_numpy()
@@ -219,4 +220,4 @@ class Adviser:
     def _tester(self) -> ForwardTester:
         distribution = self.baseline.snapshot.distribution
         names = [variable.name for variable in distribution.inputs]
-        return ForwardTester(distribution.task, self.baseline.snapshot.labelled.validation, names)
+        return ForwardTester(distribution.task, self.baseline.snapshot.labelled, names)

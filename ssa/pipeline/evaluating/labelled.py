@@ -1,13 +1,13 @@
 """Scored records with their outcomes, as the store holds them once they are joined."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ssa.arrays import Floats
+from ssa.arrays import Array
 from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.performance.cohort import Cohort
@@ -74,22 +74,41 @@ def with_inputs(
     members = joined.select(["file", "day"]).to_pandas().groupby(["file", "day"]).indices
     for partition, profile in ledger.profiles(store, partitions).items():
         rows = np.asarray(members.get((partition.file, partition.day), []), int)
-        if _is_sorted(cohort.outcomes[rows, 0]) or _is_sorted(cohort.forecasts[rows, 0]):
-            rows = rows[np.argsort(keys[rows])]  # then the order of the rows is not that of time
         assert profile.sample.keys is not None
         places = pd.Index(keys[rows]).get_indexer(pd.Index(profile.sample.keys))
         order = np.argsort(places)[np.count_nonzero(places < 0) :]
         sampled, inputs, subjects = places[order], profile.sample.frame.take(order), groups[rows]
         if ids.isna().all():  # a subject is then known by its inputs alone
             subjects[sampled] = pd.util.hash_pandas_object(inputs, index=False)
+        times = np.full(len(rows), partition.day.toordinal() if partition.dated else 0)
         whole = Labelled(
-            cohort.forecasts[rows], cohort.outcomes[rows], sampled, inputs, subjects, net_values[rows]
+            cohort.forecasts[rows], cohort.outcomes[rows], sampled, inputs, subjects, net_values[rows], times
         )
         kept = np.arange(len(rows)) % (len(rows) // POLICY.recalibration_rows + 1) == 0
         kept[sampled] = True
         yield partition, LabelledPartition(whole.where(kept), len(rows))
 
 
-def _is_sorted(values: Floats) -> bool:
-    steps = np.diff(values)
-    return bool((steps >= 0).all() or (steps <= 0).all())
+def in_time_order(parts: Sequence[Labelled]) -> Labelled:
+    """Join partitions, which are in order. Where records have no time, they are shuffled.
+
+    That is so within a day, and in a file without dates that is sorted by outcome or by forecast.
+    In any other file without dates, the order of the rows stands for time.
+    """
+    if all(part.times.all() for part in parts):
+        rows = Labelled.joined(parts)
+        return rows.take(np.lexsort([_shuffling_keys(rows), rows.times]))
+    ordered = [p.take(np.argsort(_shuffling_keys(p))) if _is_sorted(p) else p for p in parts]
+    rows = Labelled.joined(ordered)
+    return replace(rows, times=np.zeros_like(rows.times))
+
+
+def _shuffling_keys(rows: Labelled) -> Array:
+    """They do not depend on how the records were laid out in files."""
+    repeat = pd.Series(rows.groups).groupby([rows.times, rows.groups]).cumcount()
+    return pd.util.hash_array(rows.groups + repeat.to_numpy(np.uint64))
+
+
+def _is_sorted(rows: Labelled) -> bool:
+    steps = np.diff(np.column_stack([rows.outcomes[:, 0], rows.forecasts[:, 0]]), axis=0)
+    return bool(((steps >= 0).all(0) | (steps <= 0).all(0)).any())

@@ -51,6 +51,12 @@ def test_with_no_holdout_the_gain_must_be_larger():
     ]
 
 
+def test_clearing_a_model_can_take_several_periods_and_asking_for_a_refresh_takes_one():
+    assert advise([*[period(0.3, 0.3)] * 3, period()], least=4).action == "recalibrate"
+    assert advise([period(0.3, 0.3), *[period()] * 4], least=4).action == "keep"
+    assert advise([*[period()] * 3, period(0.05, 0.05)], least=4).action == "recalibrate"
+
+
 def test_the_parts_add_up_to_the_change_in_loss():
     parts = advise([period(0.1, 0.25)]).tests.decompose(usual_loss=0.5)
     assert parts == pytest.approx((0.5, 0.2, 0.3))
