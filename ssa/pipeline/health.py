@@ -70,8 +70,11 @@ def note_failure(config: Config, error: str, fingerprint: str) -> None:
             notifying.fill_outbox(store, config)
         notifying.send_notifications(config)
     except (OSError, SsaError):  # the store itself is what fails, as on a full disk
+        title, body = f"{config.name}: a run failed", f"{message.next_step} {message.statement}"
         for channel in config.notify:
-            notify.send(channel.env, "critical", f"{config.name}: a run failed", message.text)
+            notify.send(
+                channel.env, "critical", title, body, [notify.Page(title, "critical", f"{title}. {body}")]
+            )
     else:
         draw_dashboard(config)
 

@@ -20,19 +20,18 @@ def fill_outbox(store: Store, config: Config) -> None:
 
 
 def send_notifications(config: Config) -> None:
-    """Send what is queued, in order. A channel that fails is left for the next run."""
+    """Send what is queued, in order. A message that fails is left for the next run, and holds up no other."""
     if not config.notify:
         return
     # The store is not held while a service is waited for, so two runs need a lock of their own.
     with FileLock(config.store_folder / "outbox.lock"):
         with open_store(config) as store:
             waiting = outbox.waiting(store)
-        working = {channel.env for channel in config.notify}
-        for message in waiting:
-            if (channel := message["channel"]) in working:
-                failure = notify.send(channel, message["severity"], message["title"], message["body"])
-                with open_store(config) as store:
-                    outbox.note_attempt(store, message["id"], failure)
-                if failure:
-                    working.remove(channel)  # its later messages wait their turn
-                    log.warning(_UNDELIVERED, channel, failure)
+        channels = {channel.env for channel in config.notify}
+        for message in (message for message in waiting if message["channel"] in channels):
+            channel, pages = message["channel"], [notify.Page(*page) for page in message["pages"]]
+            failure = notify.send(channel, message["severity"], message["title"], message["body"], pages)
+            with open_store(config) as store:
+                outbox.note_attempt(store, message["id"], failure)
+            if failure:
+                log.warning(_UNDELIVERED, channel, failure)

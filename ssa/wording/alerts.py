@@ -6,6 +6,7 @@ from ssa.alerting import details
 from ssa.alerting.alert import Alert
 from ssa.alerting.details import Detail, Message
 from ssa.alerting.notifications import Notification
+from ssa.decision.status import Status
 from ssa.drift.findings import Finding
 from ssa.formatting import counted, listing, number
 from ssa.wording import findings, verdicts
@@ -38,10 +39,7 @@ def describe(detail: Detail) -> Message:
 
 def notification(monitor: str, news: Notification) -> tuple[str, str]:
     """A title and a body."""
-    lines = []
-    for alert in news.current[:MOST_LISTED]:
-        since = "" if alert.kind in {"schema", "missing"} else f", since {alert.first_batch}"
-        lines.append(f"{_name(alert)}{since}: {alert.message}")
+    lines = [_line(alert) for alert in news.current[:MOST_LISTED]]
     if more := len(news.current[MOST_LISTED:]):
         lines.append(f"And {more} more; `ssa alerts` lists them.")
     for alert in news.ended[:MOST_LISTED]:
@@ -57,6 +55,19 @@ def notification(monitor: str, news: Notification) -> tuple[str, str]:
     count = len(news.current)
     title = counted(count, f"{news.severity if count == 1 else 'new'} alert") if count else "resolved alerts"
     return f"{monitor}: {title}", "\n\n".join(lines)
+
+
+def pages(monitor: str, news: Notification) -> list[tuple[str, Status, str]]:
+    """A key, a severity and a line for each cause, for a service that keeps incidents of its own."""
+    current = zip(news.current_keys, news.current, strict=True)
+    opened = [(key, alert.severity, _line(alert, f" of {monitor}")) for key, alert in current]
+    return [*opened, *((key, "ok", "It is over.") for key in news.ended_keys)]
+
+
+def _line(alert: Alert, whose: str = "") -> str:
+    """The next step leads, since a pager or a phone may show little more."""
+    since = "" if alert.kind in {"schema", "missing"} else f", since {alert.first_batch}"
+    return f"{alert.next_step} {_name(alert)}{whose}{since}: {alert.statement}".lstrip()
 
 
 def _name(alert: Alert) -> str:

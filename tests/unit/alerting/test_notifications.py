@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from ssa.alerting.notifications import for_channel
@@ -75,6 +77,25 @@ def test_a_channel_that_comes_later_is_not_told_of_an_end_or_of_what_is_muted():
     alerts.mute()
     alerts.notify()
     news, told = for_channel(list(alerts.rows.values()), "critical", {})
-    assert ([alert.id for alert in news.current], told) == ([2], {2: "critical"})
+    assert ([alert.id for alert in news.current], list(told)) == ([2], [2])
     alerts.see(days("xw"))
     assert for_channel(list(alerts.rows.values()), "critical", told) == (None, told)
+
+
+def test_each_kind_of_refresh_is_told_once():
+    told, sent = {}, []
+    for step in "Recalibrate.", "Recalibrate.", "Retrain.", "Recalibrate.", "Retrain.":
+        refresh = replace(alert(1, "critical"), kind="refresh", notified="critical" if told else None)
+        news, told = for_channel([refresh.advising(step)], "critical", told)
+        sent.append(bool(news))
+    assert sent == [True, False, True, False, False]
+
+
+def test_causes_that_merge_keep_their_keys_until_the_whole_is_over():
+    alerts = [alert(1, "critical"), alert(2, "critical")]
+    opened, told = for_channel(alerts, "critical", {})
+    merged = [replace(each, cause_id=1, notified="critical") for each in alerts]
+    assert for_channel(merged, "critical", told) == (None, told)
+    ended, _ = for_channel([replace(each, state="resolved") for each in merged], "critical", told)
+    assert ended.ended_keys == opened.current_keys
+    assert len(set(ended.ended_keys)) == 2

@@ -1,0 +1,16 @@
+-- Paging services are told of each cause apart, so that they can resolve it.
+
+ALTER TABLE private.told ADD COLUMN key VARCHAR; -- What a paging service knows the cause by.
+ALTER TABLE private.told ADD COLUMN refresh_steps VARCHAR[]; -- The kinds of refresh that it has been asked for.
+UPDATE private.told SET refresh_steps = [];
+
+CREATE TABLE private.pages ( -- What a paging service gets in place of a notification: one row per cause.
+    monitor VARCHAR,
+    notification INTEGER,
+    key VARCHAR,
+    severity VARCHAR,
+    body VARCHAR
+);
+INSERT INTO private.pages
+SELECT monitor, id, monitor || ' message ' || id, severity, title || '. ' || body
+FROM notifications WHERE delivered_at IS NULL;
