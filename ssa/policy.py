@@ -105,6 +105,10 @@ class Policy:
     """A material fall in ROI, as a share of the money that comes back. It is far noisier than AUC."""
     permutations: int = 3
     """Shuffles of the hold-out's days. Each gives many runs of days, so a few estimate their variance."""
+    false_falls: float = 0.05
+    """The chance that a year of daily looks at an unchanged model shows a fall in any metric."""
+    tracked_batches: int = 30
+    """The latest measured batches that estimates learn from. It bounds the work, and is a month of days."""
 
     # Refresh advice.
     refresh_gain: float = 0.02

@@ -2,7 +2,7 @@
 
 They are the ones that NannyML calls confidence-based performance estimation (CBPE), for classifiers, and
 direct loss estimation (DLE), for regression. Both follow a covariate shift. Neither can see concept drift:
-they assume that outcomes follow forecasts as they did on the hold-out.
+they assume that outcomes follow forecasts as they did on the hold-out or, with `Tracked`, as they have since.
 """
 
 from dataclasses import dataclass
@@ -12,8 +12,9 @@ import numpy as np
 from scipy import special
 
 from ssa.arrays import Floats, Ints
-from ssa.performance import metrics
+from ssa.performance import metrics, tracking
 from ssa.performance.metrics import TAILS
+from ssa.performance.tracking import Past, Shift
 from ssa.profiling.binning import Binning
 
 ESTIMATED_METRICS = ["roc_auc", "precision", "recall", "f1", "accuracy", "event_rate"]
@@ -23,6 +24,7 @@ LIKELIHOOD_GROUPS, METROPOLIS_STEPS = 60, 100
 HINGE_QUANTILES = [0.4, 0.85]
 # A Gaussian prior on the intercept, the slope and the two hinges, centred on a calibrated score.
 PRIOR_MEAN, PRIOR_PRECISION = np.array([0, 1.0, 0, 0]), np.array([0.01, 0.01, 4, 4])
+SHIFT_PRECISION = np.full(2, 10.0)
 RIDGE_PENALTY = 20
 
 
@@ -49,7 +51,15 @@ class Calibration:
         self._mean, self._std = scores.mean(), scores.std() or 1
         self._hinges = np.quantile(self._log_odds(scores), HINGE_QUANTILES)
         self._fitted_on = None if events is None else self._design(scores)
-        self._mode = PRIOR_MEAN if events is None else _mode(self._design(scores), events)
+        self._mode = PRIOR_MEAN
+        if events is not None:
+            self._mode = _mode(self._design(scores), events, 0, PRIOR_MEAN, PRIOR_PRECISION)
+        # Weighted as the likelihood weights them, a shift's intercept and slope are uncorrelated.
+        chances, odds = self.chances(scores, 1)[0], self._log_odds(scores)
+        weights = chances * (1 - chances) + 1e-12
+        self._centre = np.average(odds, weights=weights)
+        self._spread = np.sqrt(np.average((odds - self._centre) ** 2, weights=weights)).round(9) or 1
+        self.variance = 1 / (1 + (0 if events is None else float(weights.sum())))
 
     @cached_property
     def coefficients(self) -> Floats:
@@ -63,6 +73,27 @@ class Calibration:
         coefficients = self._mode[None] if draws == 1 else self.coefficients[:draws]
         return np.asarray(special.expit(coefficients @ self._design(scores).T))
 
+    def shift(self, scores: Floats, events: Floats) -> Shift:
+        """How later outcomes differ from the curve, by a normal approximation of their likelihood.
+
+        It is taken at a penalised mode, since a small batch's own maximum is biased, or does not exist. The
+        penalty is then taken out again.
+        """
+        odds, design = self._shiftable(scores)
+        mode = _mode(design, events, odds, np.zeros(2), SHIFT_PRECISION)
+        hessian = _hessian(design, mode, odds, SHIFT_PRECISION)
+        return Shift(hessian - np.diag(SHIFT_PRECISION), hessian @ mode)
+
+    def shifted(self, shifts: Floats, scores: Floats, draws: int = DRAWS) -> Floats:
+        """`chances`, where each draw is the best estimate moved by a row of `shifts`."""
+        odds, design = self._shiftable(scores)
+        return np.asarray(special.expit(odds + shifts[:draws] @ design.T))
+
+    def _shiftable(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The calibrated log odds, and the design of a shift in their intercept and slope."""
+        standardised = (self._log_odds(scores) - self._centre) / self._spread
+        return self._design(scores) @ self._mode, np.column_stack([np.ones(len(scores)), standardised])
+
     def _log_odds(self, scores: Floats) -> Floats:
         if self._is_probability:
             return special.logit(scores.clip(1e-6, 1 - 1e-6))
@@ -73,22 +104,29 @@ class Calibration:
         return np.column_stack([np.ones(len(odds)), odds, np.abs(odds[:, None] - self._hinges)])
 
 
-def _mode(design: Floats, events: Floats) -> Floats:
-    """The mode of a logistic regression's posterior."""
+class Tracked:
+    """The curve to expect for a batch, given the outcomes since the hold-out's."""
+
+    def __init__(self, curve: Calibration, past: Past) -> None:
+        self.chances = partial(curve.shifted, tracking.forecast(past, curve.variance, DRAWS))
+
+
+def _mode(design: Floats, events: Floats, offsets: Floats | float, mean: Floats, precision: Floats) -> Floats:
+    """The mode of a logistic regression's posterior, under a normal prior of that mean and precision."""
     from scipy import optimize  # slow to import, and not every command needs it
 
     def loss_and_gradient(beta: Floats) -> tuple[float, Floats]:
-        odds, shrinkage = design @ beta, PRIOR_PRECISION * (beta - PRIOR_MEAN)
-        loss = np.logaddexp(0, odds).sum() - events @ odds + shrinkage @ (beta - PRIOR_MEAN) / 2
+        odds, shrinkage = offsets + design @ beta, precision * (beta - mean)
+        loss = np.logaddexp(0, odds).sum() - events @ odds + shrinkage @ (beta - mean) / 2
         return loss, design.T @ (special.expit(odds) - events) + shrinkage
 
-    hessian = partial(_hessian, design)
-    return optimize.minimize(loss_and_gradient, PRIOR_MEAN, method="trust-exact", jac=True, hess=hessian).x
+    hessian = partial(_hessian, design, offsets=offsets, precision=precision)
+    return optimize.minimize(loss_and_gradient, mean, method="trust-exact", jac=True, hess=hessian).x
 
 
-def _hessian(design: Floats, beta: Floats) -> Floats:
-    chances = special.expit(design @ beta)
-    return np.asarray((design.T * (chances * (1 - chances))) @ design + np.diag(PRIOR_PRECISION))
+def _hessian(design: Floats, beta: Floats, offsets: Floats | float, precision: Floats) -> Floats:
+    chances = special.expit(offsets + design @ beta)
+    return np.asarray((design.T * (chances * (1 - chances))) @ design + np.diag(precision))
 
 
 def _draws(design: Floats, mode: Floats) -> Floats:
@@ -111,7 +149,7 @@ def _draws(design: Floats, mode: Floats) -> Floats:
         rises = np.logaddexp(0, at_mode + moves) - np.logaddexp(0, at_mode) - special.expit(at_mode) * moves
         return np.asarray(rises @ sizes + offsets**2 @ PRIOR_PRECISION / 2)
 
-    rng, covariance = np.random.default_rng(0), np.linalg.inv(_hessian(design, mode))
+    rng, covariance = np.random.default_rng(0), np.linalg.inv(_hessian(design, mode, 0, PRIOR_PRECISION))
     offsets, losses = np.zeros((DRAWS, len(mode))), np.zeros(DRAWS)
     for steps in rng.multivariate_normal(0 * mode, covariance, (METROPOLIS_STEPS, DRAWS), method="cholesky"):
         proposed = loss(offsets + steps)
@@ -120,7 +158,9 @@ def _draws(design: Floats, mode: Floats) -> Floats:
     return mode + offsets
 
 
-def confidence_based(curve: Calibration, scores: Floats, rows: Ints, threshold: float) -> dict[str, Floats]:
+def confidence_based(
+    curve: Calibration | Tracked, scores: Floats, rows: Ints, threshold: float
+) -> dict[str, Floats]:
     """CBPE: each metric's value, low and high, from the count of `rows` at each of the rising `scores`.
 
     Each row counts as an event by its calibrated probability, which gives the expected confusion matrix. The
