@@ -1,24 +1,26 @@
 """Judge a batch by its outcomes: has performance fallen, materially and beyond chance?
 
 Each metric is compared with the hold-out's by a z-test on bootstrap standard errors, less an allowance for
-the hold-out's own worst run of days. Where records were acted on, the hold-out is reweighted by the chance
-of being left alone (a propensity score, by isotonic regression), so that both sides are selected alike.
+the hold-out's own worst run of days. A monitor looks every day, so the level is Bonferroni's for a year of
+looks. Where records were acted on, the hold-out is reweighted by the chance of being left alone (a propensity
+score, by isotonic regression), so that both sides are selected alike.
 """
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from ssa.arrays import Array, Floats
 from ssa.config.monitor import Costs
 from ssa.config.thresholds import Limits
 from ssa.performance.calibration import calibration_test
-from ssa.performance.cohort import Cohort, Measure
+from ssa.performance.cohort import Cohort, Measure, Z
 from ssa.performance.estimation import Estimator
 from ssa.performance.metrics import are_probabilities
 from ssa.policy import POLICY
@@ -26,6 +28,7 @@ from ssa.profiling.distribution import Distribution, Slice
 from ssa.profiling.labelled import LabelledRows
 
 JUDGED_METRICS = ["roc_auc", "log_loss", "mae", "roi"]
+TESTS_A_YEAR = 365 * 3  # a look a day, and no task has more than three of those metrics
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,16 @@ class Evaluation:
     falls: list[str]
     looks_worse: bool
     """Some metric is materially worse, if perhaps by chance."""
+    beyond_chance: bool = False
+    """Some metric is surely worse, if perhaps no more than on the hold-out's own worst days."""
+
+
+class _Fall(NamedTuple):
+    """A metric's fall, and how much of it chance and the hold-out's worst days allow. 1 is material."""
+
+    size: float
+    luck: float
+    swing: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,12 +95,16 @@ class Evaluator:
             expected = replace(cohort, outcomes=self.chances(cohort.forecasts)[:, None])
             extras["roi_expected"] = float(expected.metrics(np.ones((1, len(cohort))))["roi"][0])
         sizes = {
-            name: self._fall(name, usual[name], now[name], limits, days)
+            name: self._fall(name, usual[name], cohort, limits, days)
             for name in JUDGED_METRICS
             if name in now and name in usual
         }
-        falls = [name for name, (size, least) in sizes.items() if size >= 1 and least > POLICY.sure_share]
-        return Evaluation(cohort, usual, extras, falls, any(size >= 1 for size, _ in sizes.values()))
+        worse = {name: fall for name, fall in sizes.items() if fall.size >= 1}
+        sure = {name: fall for name, fall in worse.items() if fall.size - fall.luck > POLICY.sure_share}
+        falls = [
+            name for name, (size, luck, swing) in sure.items() if size - luck - swing > POLICY.sure_share
+        ]
+        return Evaluation(cohort, usual, extras, falls, bool(worse), bool(sure))
 
     def by_forecast_bin(self, cohort: Cohort) -> list[dict[Any, Any]]:
         """A reliability table (mean outcome against mean forecast), with each bin's lift."""
@@ -118,19 +135,22 @@ class Evaluator:
             for (i, name, _), test in zip(bands, tests, strict=True)
         ]
 
-    def _fall(
-        self, name: str, usual: Measure, now: Measure, limits: Limits, days: int
-    ) -> tuple[float, float]:
-        """The fall, and the least that it surely is beyond the hold-out's bad days. 1 is material."""
-        fall = _relative_fall(name, usual.value, now.value)
+    def _fall(self, name: str, usual: Measure, cohort: Cohort, limits: Limits, days: int) -> _Fall:
+        now, unit = cohort.measures[name], _unit(name, usual.value)
         harm = limits.harm_auc if name == "roc_auc" else limits.harm_loss
         material = POLICY.roi_fall if name == "roi" else POLICY.measured_harm * harm
         if not self.labelled.measured:  # the baseline's figure is itself a guess
             material *= POLICY.unmeasured_margin
         if days not in self._swings:
             self._swings[days] = self._swing(days)
-        luck = POLICY.sure * math.hypot(usual.error, now.error) / _unit(name, usual.value)
-        return fall / material, (fall - luck - self._swings[days].get(name, 0)) / material
+        # A day that is short of events understates its own error. So, as in a score test, the error is at
+        # least that of so many of the hold-out's records, and at least what its interval implies.
+        expected_error = usual.error * math.sqrt(len(self.labelled.validation) / len(cohort))
+        error = max(now.error, expected_error, (now.high - now.value) / Z)
+        sure = -special.ndtri(POLICY.false_falls / TESTS_A_YEAR)
+        luck = math.hypot(sure * error, POLICY.sure * usual.error) / unit  # the hold-out is drawn only once
+        fall, swing = _relative_fall(name, usual.value, now.value), self._swings[days].get(name, 0)
+        return _Fall(fall / material, luck / material, swing / material)
 
     def _swing(self, length: int) -> dict[str, float]:
         """Each metric's fall in the hold-out's worst run of so many days, net of sampling."""

@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from ssa.decision.advice import Action
 from ssa.decision.status import Status
+from ssa.performance.tracking import Shift
 from ssa.profiling.batches import Cadence
 from ssa.store import results
 from ssa.store.database import Row, Store
 from ssa.store.results import Key
 
-_DETAILS = ["performance", "slice_performance", "calibration", "calibration_tests"]
+_DETAILS = ["performance", "slice_performance", "calibration", "calibration_tests", "private.shifts"]
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,13 @@ def replace(store: Store, stale: Collection[Key], new: Sequence[Result] = ()) ->
     for table in _DETAILS:
         rows = ((batch, row) for batch, details in new for row in details.get(table, []))
         store.insert(table, [row | {"baseline": batch.baseline, "batch": batch.batch} for batch, row in rows])
+
+
+def shifts(store: Store, version: int) -> dict[str, Shift]:
+    """What estimates can learn from each of a baseline's measured batches."""
+    sql = "FROM private.shifts WHERE monitor = $monitor AND baseline = $version"
+    rows = store.select(sql, version=version)
+    return {row["batch"]: Shift(*(np.array(row[name]) for name in Shift._fields)) for row in rows}
 
 
 def reviewed(store: Store) -> set[str]:

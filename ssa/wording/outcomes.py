@@ -31,6 +31,7 @@ def measured(rule: str, measurement: Measurement, cost_columns: Sequence[str]) -
     measures = f"On its outcomes, {figures}{roi}"
     fallen = measurement.fallen_slices.items()
     slices = (f" Where {column} is {level}, {_figures(part)}" for (column, level), part in fallen)
+    excuse = "the hold-out has days nearly as bad" if whole.beyond_chance else "within what chance allows"
     summary = {
         "refresh_pays": f"{measures} A refresh would pay: {measurement.advice} the model.",
         "harder_mix": f"{measures} No refresh would mend that: keep the model.",
@@ -39,12 +40,17 @@ def measured(rule: str, measurement: Measurement, cost_columns: Sequence[str]) -
         "too_few_outcomes": "Too few outcomes to judge; the month will have more.",
         "no_baseline_outcomes": f"{figures} The baseline has no outcomes to compare with.",
         "performance_fell": measures,
-        "worse_not_sure": f"Worse, but within what chance and the hold-out's own worst days allow: {figures}",
+        "worse_not_sure": f"Worse, but {excuse}: {figures}",
         "no_material_fall": f"No material fall: {figures}{roi}",
     }[rule]
     if cost_columns and not whole.extras:
         summary += f" There is no ROI, since its files lack {listing(cost_columns)}."
     return summary
+
+
+def without(broken: Sequence[str]) -> str:
+    """What to add to the summary of a month that was measured without these days or files."""
+    return f" This leaves out {listing(broken)}, where the feed was at fault." if broken else ""
 
 
 def challenge(better: Sequence[str], worse: Sequence[str], records: int, unscored: int) -> str:

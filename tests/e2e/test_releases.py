@@ -102,7 +102,8 @@ def test_new_rows_join_the_stored_days_months_and_alerts(without_sources):
 
     rows = dict(project.rows("SELECT batch, rows FROM batches WHERE monitor = 'loans'"))
     assert (rows["2026-03-01"], rows["2026-03-07"], rows["2026-03"]) == (500, 300, 2300)
-    assert project.rows("SELECT labelled FROM evaluations WHERE batch = '2026-03'") == [(2300,)]
+    # The month is now measured without the 300 records of its day with a feed fault.
+    assert project.rows("SELECT labelled FROM evaluations WHERE batch = '2026-03'") == [(2000,)]
     assert {alert[:2] for alert in before} <= set(project.alerts("id", "kind"))
     assert ("drift", "debt", "2026-03-07") in project.alerts("kind", "variable", "last_batch")
 

@@ -1,7 +1,7 @@
 """Measure the batches whose outcomes have changed, and store what they show."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from functools import partial
 from typing import NamedTuple
@@ -12,17 +12,17 @@ from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.decision.outcomes import OUTCOME_RULES, WAITING_RULES, Coverage, Measurement
 from ssa.formatting import counted
-from ssa.performance.cohort import Measure
-from ssa.performance.degradation import Evaluation
+from ssa.performance.cohort import Cohort, Measure
+from ssa.performance.degradation import Evaluation, Evaluator
 from ssa.pipeline import deliveries, records
 from ssa.pipeline.evaluating import advising, joining, maturity
 from ssa.pipeline.evaluating.labelled import cohort_of, evaluator_of
 from ssa.pipeline.reports import BatchEvaluation, Matching, typed
 from ssa.pipeline.steps import baseline_path, open_store
 from ssa.profiling import batches
-from ssa.profiling.batches import Batch
+from ssa.profiling.batches import Batch, DayPartition
 from ssa.profiling.distribution import FORECAST
-from ssa.store import evaluations, ledger, outcomes
+from ssa.store import evaluations, ledger, outcomes, results
 from ssa.store.advice import StoredAdvice
 from ssa.store.database import Row, Store
 from ssa.store.evaluations import EvaluatedBatch, Result
@@ -40,6 +40,10 @@ class _Joined(NamedTuple):
     coverage: Coverage
     waiting: bool
     evidence: str
+    sound: Sequence[DayPartition]
+    """Its partitions, less those of days or files with a feed fault."""
+    left_out: Sequence[str]
+    """Those days or files, if it is a month that has others to be measured on."""
 
 
 def measure_batches(
@@ -51,18 +55,19 @@ def measure_batches(
         join = joining.join_incrementally(store, config, baseline.snapshot.metadata, inputs)
         since, matching = join or (date.min, None)
         tallies, stored = outcomes.tallies(store) if join else {}, evaluations.load(store)
-        kept, results = set(), list[Result]()
+        kept, new = set(), list[Result]()
         for version, partitions in ledger.day_partitions(store).items():
             known = [p for p in partitions if p.day < since or p.expired or (p.file, p.day) in tallies]
             timeline = batches.timeline(known, 0)
             past = {b.name for b in timeline if b.day < since or any(p.expired for p in b.partitions)}
             kept |= {Key(version, name) for name in past}
-            joined = list(_joined(store, config, [b for b in timeline if b.name not in past], tallies))
+            recent = [batch for batch in timeline if batch.name not in past]
+            joined = list(_joined(store, config, recent, tallies, results.broken(store, version)))
             if not joined:
                 continue
             loaded = baseline if version == current else Baseline.load(baseline_path(config, version))
             settled = {n for n in past if (version, n) in stored and not stored[Key(version, n)].waiting}
-            settled |= {batch.name for batch, _, waiting, _ in joined if not waiting}
+            settled |= {entry.batch.name for entry in joined if not entry.waiting}
             digests = {p: tallies[p.file, p.day]["digest"] for p in known if p.day >= since and not p.expired}
             adviser = advising.Adviser(store, config, version, loaded, digests)
             months = [b.window for b in timeline if b.cadence == "monthly" and b.name in settled]
@@ -76,9 +81,9 @@ def measure_batches(
                     due.append((entry, covering))
             if due:
                 log.info("Evaluating %s", counted(len(due), "batch"))
-                results += _results(store, config, version, loaded, due)
-        evaluations.replace(store, stored.keys() - kept, results)
-    return matching, typed(BatchEvaluation, (vars(result.batch) for result in results))
+                new += _results(store, config, version, loaded, due)
+        evaluations.replace(store, stored.keys() - kept, new)
+    return matching, typed(BatchEvaluation, (vars(result.batch) for result in new))
 
 
 def _settings(config: Config) -> tuple[object, ...]:
@@ -87,18 +92,25 @@ def _settings(config: Config) -> tuple[object, ...]:
 
 
 def _joined(
-    store: Store, config: Config, timeline: Sequence[Batch], tallies: Mapping[tuple[str, date], Row]
+    store: Store,
+    config: Config,
+    timeline: Sequence[Batch],
+    tallies: Mapping[tuple[str, date], Row],
+    broken: Collection[str],
 ) -> Iterator[_Joined]:
     reach = maturity.reach(store, config, tallies)
     for batch in timeline:
         if (batch.cadence, config.cadence) != ("daily", "monthly"):
-            parts = [tallies[partition.file, partition.day] for partition in batch.partitions]
+            names = {partition: advising.judged_in(config, partition) for partition in batch.partitions}
+            sound = [partition for partition, name in names.items() if name not in broken]
+            left_out = sorted({name for name in names.values() if name in broken}) if sound else []
+            parts = [tallies[partition.file, partition.day] for partition in sound or batch.partitions]
             coverage = _coverage(config, batch, parts, store.today(config.timezone), reach)
             waiting = next((rule.status for rule in WAITING_RULES if rule.applies(coverage)), None)
-            digests = sorted(part["digest"] for part in parts)
+            digests = sorted(tallies[p.file, p.day]["digest"] for p in batch.partitions)
             digests += ["unknown"] * bool(coverage.unknown_until and not coverage.matures)
             evidence = deliveries.digest_of(batch.evidence, digests, waiting, _settings(config))
-            yield _Joined(batch, coverage, waiting is not None, evidence)
+            yield _Joined(batch, coverage, waiting is not None, evidence, sound, left_out)
 
 
 def _is_current(stored: EvaluatedBatch, joined: _Joined, advice: StoredAdvice | None) -> bool:
@@ -136,7 +148,7 @@ def _results(
     evaluator, limits = evaluator_of(config, baseline), config.alerts.of(FORECAST)
     by_slice = {key: evaluator.within(key) for key in evaluator.distribution.slices}
     min_rows = baseline.judge.min_rows(config.alerts)
-    for (batch, coverage, _, evidence), advice in due:
+    for (batch, coverage, _, evidence, sound, left_out), advice in due:
         log.debug("Evaluating %s", batch.name)
         counts = coverage.labelled, coverage.acted, coverage.share
         evaluated = partial(EvaluatedBatch, version, batch.name, batch.cadence, batch.day, *counts)
@@ -144,8 +156,9 @@ def _results(
             summary = wording.waiting(waiting.name, coverage)
             yield Result(evaluated(waiting.status, waiting.name, summary, evidence), {})
             continue
-        cohort, rows = cohort_of(config, baseline, evaluator, outcomes.labelled(store, batch.partitions))
-        days, slices = len({partition.day for partition in batch.partitions}), {}
+        partitions = sound or batch.partitions
+        cohort, rows = cohort_of(config, baseline, evaluator, outcomes.labelled(store, partitions))
+        days, slices = len({partition.day for partition in partitions}), {}
         for (column, level), part in by_slice.items():
             name = records.SLICE + column
             levels = rows[name].to_numpy() if name in rows.column_names else []
@@ -157,10 +170,12 @@ def _results(
         measurement = Measurement(whole, coverage.labelled >= min_rows, large, action)
         rule = next(rule for rule in OUTCOME_RULES if rule.applies(measurement))
         summary = wording.measured(rule.name, measurement, config.costs.columns if config.costs else [])
+        summary += wording.without(left_out)
         details = {
             "performance": _metric_rows(whole),
             "calibration": evaluator.by_forecast_bin(cohort),
             "calibration_tests": evaluator.calibration_tests(cohort),
+            "private.shifts": _shift_rows(evaluator, cohort) if sound else [],
             "slice_performance": [
                 row | {"slice": column, "level": level}
                 for (column, level), part in slices.items()
@@ -168,6 +183,12 @@ def _results(
             ],
         }
         yield Result(evaluated(rule.status, rule.name, summary, evidence, action), details)
+
+
+def _shift_rows(evaluator: Evaluator, cohort: Cohort) -> list[Row]:
+    left_alone = cohort.weights > 0
+    shift = evaluator.estimator.shift(cohort.forecasts[left_alone], cohort.outcomes[left_alone])
+    return [{name: values.tolist() for name, values in shift._asdict().items()}] if shift else []
 
 
 def _metric_rows(evaluation: Evaluation) -> list[Row]:
