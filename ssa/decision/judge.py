@@ -19,6 +19,7 @@ from ssa.impact.patterns import Patterns
 from ssa.impact.replay import ReplaySet
 from ssa.impact.root_cause import RootCause, diagnose
 from ssa.performance.estimation import Estimator
+from ssa.performance.tracking import Past
 from ssa.policy import POLICY
 from ssa.profiling.distribution import Slice
 from ssa.profiling.profile import Profile
@@ -49,6 +50,7 @@ class Judge:
         thresholds: Thresholds,
         threshold: float | None = None,
         rules: Rules | None = None,
+        past: Past | None = None,
     ) -> Verdict:
         """The verdict on a batch and on each of its slices. `threshold` is the model's decision threshold."""
         verdict = self._verdict(None, profile, thresholds, rules or {})
@@ -57,7 +59,7 @@ class Judge:
         parts = sorted(profile.slices.items())
         moved = {d.name for d in verdict.decisions if d.test.drifted_before_allowance}
         slices = {key: self._verdict(key, part, thresholds, {}, len(parts), moved) for key, part in parts}
-        estimate = partial(self._estimator.estimate, profile, threshold)
+        estimate = partial(self._estimator.estimate, profile, threshold, past)
         return replace(verdict, slices=slices, measured=self.fitted.labelled.measured, estimate=estimate)
 
     def _verdict(

@@ -10,7 +10,7 @@ from ssa.alerting import signals
 from ssa.baseline import Baseline, comparison
 from ssa.config import Config
 from ssa.formatting import counted
-from ssa.pipeline.monitoring import alerting, reasons
+from ssa.pipeline.monitoring import alerting, learning, reasons
 from ssa.pipeline.reports import BatchResult
 from ssa.pipeline.steps import baseline_path, thresholds_in_force
 from ssa.profiling import batches
@@ -73,6 +73,7 @@ def _judge_and_store(
     log.info("Testing %s", counted(len(due), "batch"))
     usual_mix, waiting = reasons.usual_mix(config, baseline), []
     rules = {rule.key: rule.allowed or 0 for rule in quality.own_rules(config.expectations)}
+    past = learning.past_of(store, config, version)
     for _, group in groupby(due, lambda batch: batch.window.month):
         month = list(group)
         profiles = ledger.profiles(store, {partition for batch in month for partition in batch.partitions})
@@ -81,7 +82,7 @@ def _judge_and_store(
             profile = Profile.total([profiles[partition] for partition in batch.partitions])
             # Retention can leave a slice with counts and no rows.
             profile = replace(profile, slices={key: p for key, p in profile.slices.items() if len(p.sample)})
-            verdict = baseline.judge.judge(profile, config.alerts, config.threshold, rules)
+            verdict = baseline.judge.judge(profile, config.alerts, config.threshold, rules, past(batch))
             summary, details = verdicts.summary(verdict, config.threshold, batch), comparison.tables(verdict)
             details["checks"] = _checks(profile)
             details["reason_mix"] = reasons.mix_rows(profile.reasons, usual_mix)
