@@ -14,3 +14,13 @@ CREATE TABLE private.pages ( -- What a paging service gets in place of a notific
 INSERT INTO private.pages
 SELECT monitor, id, monitor || ' message ' || id, severity, title || '. ' || body
 FROM notifications WHERE delivered_at IS NULL;
+
+-- Estimates learn from the outcomes of earlier batches.
+
+CREATE TABLE private.shifts ( -- How each measured batch's calibration differs from the hold-out's, unless its feed was broken.
+    monitor VARCHAR,
+    baseline INTEGER,
+    batch VARCHAR,
+    precision DOUBLE[][],
+    information DOUBLE[]
+);
