@@ -85,9 +85,11 @@ def _without_echoes(timeline: Sequence[BatchSignals]) -> Iterator[BatchSignals]:
     """A month must not repeat its days' advice. And diluted in it, a day's feed fault looks like drift."""
     days = [batch for batch in timeline if batch.window.grain != "monthly"]
     spoiled = {batch.window.month for batch in days if batch.broken}
+    sound = {batch.window.month for batch in days if not batch.broken}
     advised = {batch.window.month for batch in days if batch.advice in REFRESHING}
     for batch in timeline:
         if batch.window in spoiled:
             muted = [Signal(s.cause) if s.cause.kind in {"drift", "pattern"} else s for s in batch.signals]
-            batch = replace(batch, signals=muted, fall=batch.fall if batch.advice in REFRESHING else None)
+            # A month's outcomes are measured without its broken days, if it has any others.
+            batch = replace(batch, signals=muted, fall=batch.fall if batch.window in sound else None)
         yield replace(batch, fall=None) if batch.window in advised else batch

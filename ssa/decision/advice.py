@@ -16,8 +16,8 @@ REFRESHING: set[Action | None] = {"recalibrate", "retrain"}
 
 
 def _pays(gain: Gain, tests: Forward) -> bool:
-    """A missed refresh costs as much as a needless one, so with many records the gain need only be likely."""
-    many = tests.records >= POLICY.blocks * POLICY.min_rows
+    """A missed refresh costs as much as a needless one, so with much evidence a likely gain will do."""
+    many = tests.records >= POLICY.blocks * POLICY.min_rows and len(tests.blocks) > POLICY.min_comparable_days
     return gain.value >= tests.least_gain and (gain.value >= gain.error if many else gain.low > 0)
 
 

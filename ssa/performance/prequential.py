@@ -52,7 +52,7 @@ class ForwardTester:
         """
         if len(latest) < 2 * POLICY.blocks or self.lacks_a_class(latest):
             return None
-        if len(np.unique(latest.times)) < 2 * MIN_BLOCKS:  # too few days for each half to have blocks of them
+        if not np.ptp(latest.times):  # it has no dates, or one that stands for all of it
             latest = replace(latest, times=np.arange(len(latest)))
         tests = list(self._within(latest))
         if 2 * len(earlier) >= len(latest):

@@ -42,11 +42,11 @@ class Decomposition(NamedTuple):
     """The change in loss since the hold-out, as shares of the hold-out's. The three parts add up to it."""
 
     mix: float
-    """What no refresh would remove: the records are harder or easier to predict."""
+    """The records are harder or easier to predict."""
     calibration: float
     """What recalibrating would remove."""
     relationships: float
-    """What only retraining would remove."""
+    """What only retraining would remove, or if it is more, what else the forecasts do not account for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +117,8 @@ class Forward:
         losses = self.blocks.sum(0) / self.records / max(usual_loss, 1e-12)
         before = losses[UNREFRESHED[:2]].min()
         recalibration, best = (max(gain.value, 0) * before for gain in (self.recalibration, self.best))
-        return Decomposition(losses[MODEL] - 1 - best, recalibration, best - recalibration)
+        changed = max(best, self.unexplained.low * losses[MODEL])
+        return Decomposition(losses[MODEL] - 1 - changed, recalibration, changed - recalibration)
 
     def _best(self, columns: list[int]) -> int:
         return columns[int(self.blocks[:, columns].sum(0).argmin())]

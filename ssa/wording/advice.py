@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ssa.decision.advice import Action, Advice
 from ssa.formatting import listing, number, percent
-from ssa.performance.calibration import WeakSegment
 from ssa.performance.refresh import Decomposition
+from ssa.performance.segments import WeakSegment
 
 STEPS: dict[Action | None, str] = {
     "recalibrate": "Run `ssa recalibrate`, and promote the result; the model needs no retraining.",
@@ -26,7 +26,9 @@ def summary(
 ) -> str:
     """The gain, its worth in money, why the loss moved, and where the model is wrong."""
     if not (gain := advice.gain):
-        return "There are too few outcomes, or too few of each class, to tell whether a refresh would pay."
+        return (
+            "There are too few outcomes, days or records of each class to tell whether a refresh would pay."
+        )
     removed = f"about {percent(gain.value)}" if gain.value >= 0.001 else "none"
     interval = f"95% interval: {_signed(gain.low)} to {_signed(gain.high)}"
     sentences = [f"{_OPENINGS[advice.action]} would remove {removed} of the loss ({interval})"]

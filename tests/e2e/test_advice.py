@@ -186,14 +186,17 @@ def test_the_order_of_records_within_days_does_not_matter(tmp_path):
     pd.testing.assert_frame_equal(*advice)
 
 
-def test_one_bad_day_asks_for_no_refresh_and_one_good_week_clears_none(tmp_path):
-    calm = daily(14, 1)
+@pytest.mark.parametrize("days", [2, 3, 14])
+def test_one_bad_day_asks_for_no_refresh(tmp_path, days):
+    calm = daily(days, 1)
     calm.loc[len(calm) - 400 :, "bad"] = book(400, 9, shift=2)["bad"].to_numpy()
-    monitor = start(tmp_path / "day", time="at")
+    monitor = start(tmp_path, time="at")
     monitor.run(calm)
     assert monitor.evaluate().advice.action in {"keep", "wait"}
 
-    monitor = start(tmp_path / "week", time="at")
+
+def test_one_good_week_clears_no_model(tmp_path):
+    monitor = start(tmp_path, time="at")
     monitor.run(pd.concat([daily(21, 1, shift=1.2), daily(7, 22, shift=0.4)]))
     assert monitor.evaluate().advice.action != "keep"
 

@@ -8,16 +8,13 @@ from functools import cached_property
 from itertools import groupby
 
 import numpy as np
-import pandas as pd
 
 from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.decision.advice import Advice, advise
-from ssa.performance import refresh
-from ssa.performance.calibration import WeakSegment, weak_segments
+from ssa.performance import refresh, segments
 from ssa.performance.prequential import ForwardTester, PeriodTest
 from ssa.performance.refresh import Decomposition
-from ssa.performance.shadow import Labelled, Recalibration
 from ssa.pipeline.deliveries import digest_of
 from ssa.pipeline.evaluating import joining, labelled
 from ssa.policy import POLICY
@@ -159,8 +156,8 @@ class Adviser:
         gain, records = advice.gain, sum(self._loaded[partition].count for partition in period.partitions)
         parts = advice.tests.decompose(self._tester.usual_loss) if gain and measured else UNKNOWN_PARTS
         worth = records * self._worth(advice, test) if gain and test else np.nan
-        _, behind = rows.split(len(rows) - self._count(_unexpired(recent_periods[-advice.periods :])))
-        weak = self._weak_segments(behind) if gain else []
+        start = len(rows) - self._count(_unexpired(recent_periods[-advice.periods :]))
+        weak = segments.search(self._tester.task, rows, start, self._tester.expected) if gain else []
         on_latest = advice.tests.best_recalibration == refresh.RECALIBRATED[0]
         stored = StoredAdvice(
             period.day,
@@ -177,8 +174,8 @@ class Adviser:
             evidence=evidence,
             forward_test=blocks.ravel().tolist(),
         )
-        segments = [{"variable": v.name, "segment": v.bins[i].label, **test._asdict()} for v, i, test in weak]
-        advice_table.add(self.store, Key(self.version, period.name), stored, segments)
+        named = [{"variable": v.name, "segment": v.bins[i].label, **test._asdict()} for v, i, test in weak]
+        advice_table.add(self.store, Key(self.version, period.name), stored, named)
         return stored
 
     def _worth(self, advice: Advice, test: PeriodTest) -> float:
@@ -204,17 +201,6 @@ class Adviser:
 
     def _count(self, partitions: Sequence[DayPartition]) -> int:
         return sum(len(self._loaded[partition].rows) for partition in partitions)
-
-    def _weak_segments(self, rows: Labelled) -> list[WeakSegment]:
-        first_scoring = ~pd.Series(rows.groups).duplicated().to_numpy()
-        rows = rows.where(first_scoring) if first_scoring.sum() >= POLICY.min_rows else rows
-        task, sample = self._tester.task, rows.thinned(2 * POLICY.shadow_rows)
-        if task == "multiclass" or len(sample.sampled) < POLICY.min_rows:
-            return []
-        forecasts, outcomes = rows.forecasts[sample.sampled], rows.outcomes[sample.sampled, 0]
-        expected, recalibrated = self._tester.expected(forecasts), Recalibration(task, rows)(forecasts)
-        events = task == "binary"
-        return list(weak_segments(sample.inputs, outcomes, expected[:, 0], recalibrated[:, 0], events=events))
 
     @cached_property
     def _tester(self) -> ForwardTester:

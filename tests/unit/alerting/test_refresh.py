@@ -40,10 +40,15 @@ def test_brief_mild_or_local_drift_and_broken_feeds_do_not(timeline):
     assert refreshes(timeline) == []
 
 
-def test_a_days_feed_fault_does_not_come_back_as_its_months_drift_or_fall():
-    timeline = days("f.") + month("c", "v")
+def test_a_days_feed_fault_does_not_come_back_as_its_months_drift():
+    timeline = days("f.") + month("c")
     assert [incident.cause for incident in track(with_refresh(timeline))] == [FEED]
     assert refreshes(timeline + month("c", number=4))
+
+
+def test_a_months_fall_counts_if_it_has_days_with_no_feed_fault():
+    assert refreshes(days("f.") + month("c", "v"))
+    assert not refreshes(days("ff") + month("c", "v"))
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,11 @@ def test_clearing_a_model_can_take_several_periods_and_asking_for_a_refresh_take
     assert advise([*[period()] * 3, period(0.05, 0.05)], least=4).action == "recalibrate"
 
 
+def test_loss_that_the_forecasts_do_not_imply_is_not_put_down_to_the_mix():
+    parts = advise([period(excess=0.5, noise=0)]).tests.decompose(usual_loss=0.5)
+    assert parts == pytest.approx((0, 0, 1), abs=1e-5)
+
+
 def test_the_parts_add_up_to_the_change_in_loss():
     parts = advise([period(0.1, 0.25)]).tests.decompose(usual_loss=0.5)
     assert parts == pytest.approx((0.5, 0.2, 0.3))
