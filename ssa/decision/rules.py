@@ -46,7 +46,8 @@ def _material_harm(e: Evidence) -> bool:
 
 
 def _large_drift_harm_unknown(e: Evidence) -> bool:
-    return e.test.matters and e.test.large and not e.impact.harm and not e.impact.uncovered
+    unexplained = not (e.impact.harm or e.impact.uncovered or e.test.natural)
+    return e.test.matters and e.test.large and unexplained
 
 
 def _slight_join(e: Evidence) -> bool:

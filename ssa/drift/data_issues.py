@@ -1,7 +1,7 @@
 """Step 2 of a verdict: what is odd about each column's data, and does it look like a fault in the feed?"""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,7 @@ def inspect(fitted: Fitted, profile: Profile, tests: Sequence[DriftTest]) -> dic
         blatant = next((f for f in seen if f.blatant and _comes_from_feed(fitted, test, f)), None)
         if test.within_season and not test.outside and not blatant and not DataIssues(tuple(seen)).wild:
             seen = [f for f in seen if not f.feed_fault and not isinstance(f, findings.Constant)]
+        seen = [replace(f, feed_fault=False) if _is_usual(test, f) else f for f in seen]
         if not test.is_forecast and any(_is_daily_value(fitted, test, f) for f in seen):
             seen = [f for f in seen if not isinstance(f, findings.Spike | findings.Constant)]
         fault = blatant or next((finding for finding in seen if finding.feed_fault), None)
@@ -86,6 +87,12 @@ def _comes_from_feed(fitted: Fitted, test: DriftTest, finding: Finding) -> bool:
     if test.is_forecast:
         return fitted.distribution.logged
     return isinstance(finding, findings.OutOfRange) or not fitted.is_daily(test.name)
+
+
+def _is_usual(test: DriftTest, finding: Finding) -> bool:
+    """Where days differ, one may well have more blanks or an hour of new weather. Recoding hits most rows."""
+    minor = isinstance(finding, findings.NewLevels) and finding.share < 0.5
+    return test.natural and (minor or isinstance(finding, findings.Blanks))
 
 
 def _is_daily_value(fitted: Fitted, test: DriftTest, finding: Finding) -> bool:

@@ -61,7 +61,8 @@ class Fitted:
         distribution, training = self.distribution, self.labelled.training
         if training.days is None:
             return None
-        return Seasonality.fit(distribution.variables, distribution.columns(training), training.days)
+        derived = {forecast.name: distribution.watched for forecast in distribution.forecasts}
+        return Seasonality.fit(distribution.variables, distribution.columns(training), training.days, derived)
 
     def against_comparable_days(self, profile: Profile) -> tuple[dict[str, Drift], Departure]:
         """Each seasonal variable's drift from training's comparable days, and how usual that is."""

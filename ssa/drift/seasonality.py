@@ -47,10 +47,18 @@ class Seasonality:
     days: Array
     counts: Floats
     """As (days, bins)."""
+    derived: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """Variables that vary whenever one of these others does, as a forecast does with its main inputs."""
     _tolerances: dict[tuple[int, Reach], Floats] = field(default_factory=dict)
 
     @classmethod
-    def fit(cls, variables: Sequence[Variable], columns: Columns, days: Array) -> "Seasonality | None":
+    def fit(
+        cls,
+        variables: Sequence[Variable],
+        columns: Columns,
+        days: Array,
+        derived: Mapping[str, Collection[str]] | None = None,
+    ) -> "Seasonality | None":
         """None if training has too few days, or if no variable varies between them."""
         dated = ~np.isnat(days)
         distinct, day_of_row = np.unique(days[dated], return_inverse=True)
@@ -59,7 +67,7 @@ class Seasonality:
         binning = Binning([variable.recut(FORECAST_BINS) for variable in variables])
         cells = binning.codes(columns)[:, dated] + binning.size * day_of_row
         counts = np.bincount(cells.ravel(), minlength=len(distinct) * binning.size)
-        seasonality = cls(binning, distinct, counts.reshape(len(distinct), -1).astype(float))
+        seasonality = cls(binning, distinct, counts.reshape(len(distinct), -1).astype(float), derived or {})
         return seasonality if seasonality.varying else None
 
     @cached_property
@@ -70,7 +78,8 @@ class Seasonality:
             if len(periods := self._periods(length) @ self.counts):
                 ratios = self._distances(periods, whole) / (self._noise(self._rows(periods)) + 1e-9)
                 varies |= (np.quantile(ratios, 1 - POLICY.large_share, axis=0) > POLICY.noise_multiple).any(0)
-        return {self.binning.variables[j].name for j in np.flatnonzero(varies).tolist()}
+        names = {self.binning.variables[j].name for j in np.flatnonzero(varies).tolist()}
+        return names | {name for name, sources in self.derived.items() if names.intersection(sources)}
 
     @property
     def rows_by_day(self) -> Floats:

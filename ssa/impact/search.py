@@ -59,7 +59,16 @@ class RootCauseSearch:
         return {self._relationships.names[j] for j in np.flatnonzero(scores >= POLICY.join_sure).tolist()}
 
     def run(self, clues: Clues) -> Candidate:
-        """The known rows after the best edits."""
+        """The known rows after the best edits.
+
+        A hidden cause, such as a downturn, moves several inputs further than reweighting on any one of them
+        does. So if several were rewritten though they still fit their rows, they are reweighted instead.
+        """
+        best = self._greedy(clues)
+        together = (best.rewritten.keys() & clues.accompanied) - self.misfits
+        return self._greedy(replace(clues, natural=clues.natural | together)) if len(together) > 1 else best
+
+    def _greedy(self, clues: Clues) -> Candidate:
         state, names = self.replay.unedited, self._relationships.names
         for j in [j for j, name in enumerate(names) if name in clues.broken]:
             state = self._rewritten(state, j)
@@ -87,6 +96,8 @@ class RootCauseSearch:
             lone = not state.reweighted and name not in clues.accompanied
             if name in clues.natural:
                 as_damage = math.inf
+            elif clues.shifted == clues.novel == {name} and self._is_offset(state, name):
+                as_population = math.inf  # the outer bins hide how far its values went
             elif name in clues.faulty or (lone and self._is_offset(state, name)):
                 as_damage -= POLICY.rewrite_prior
             else:
@@ -106,7 +117,8 @@ class RootCauseSearch:
     def _join_edits(self, state: Candidate, clues: Clues) -> Iterator[tuple[float, Candidate]]:
         """Regress the fall in the mean fits on the fall that shuffling a column gives.
 
-        The slope, by generalised least squares, is the share of rows that hold another row's value.
+        The slope, by generalised least squares, is the share of rows that hold another row's value. It is
+        replayed less its standard error, since a share that is only just significant is overestimated.
         """
         names, inverse = self._relationships.names, self._fit_precision(state)
         falls = state.mean_fits - self._fits
@@ -124,14 +136,16 @@ class RootCauseSearch:
             if j not in state.shuffles:
                 state.shuffles[j] = state.mean_fits - self._misjoined(state, j, 1).mean_fits
             full = state.shuffles[j]
-            share = float(falls @ inverse @ full / (full @ inverse @ full + 1e-9))
-            gain = share * float(falls @ inverse @ full)
+            score, information = float(falls @ inverse @ full), float(full @ inverse @ full) + 1e-9
+            slope = score / information
+            share = min(slope, 1)  # a fall beyond that of a whole shuffle is no evidence of one
+            gain = share * (2 * score - share * information)
             first = not (state.reweighted or state.rewritten.keys() - {names[j]})
             plain = first or gain >= POLICY.join_explains * misfit
             if share > 0 and gain >= needed and plain and self._has_witnesses(j, full, clues):
-                misjoined = {**state.misjoined, names[j]: min(share, 1)}
-                edited = replace(self._misjoined(state, j, share), misjoined=misjoined)
-                yield self._distance(state, state) - gain, edited
+                edited = self._misjoined(state, j, slope - information**-0.5)
+                misjoined = {**state.misjoined, names[j]: share}
+                yield self._distance(state, state) - gain, replace(edited, misjoined=misjoined)
 
     def _has_witnesses(self, j: int, falls: Floats, clues: Clues) -> bool:
         """A misfit points at one column only if most of those that it goes with have stayed put."""

@@ -29,7 +29,7 @@ def update_alerts(store: Store, config: Config, version: int, timeline: Sequence
     """Returns the ids of the alerts that changed."""
     lifecycle = alerts.lifecycle(store)
     closed = lifecycle.closed_by_hand
-    signals = list(_batch_signals(store, config, version, timeline))
+    signals = list(batch_signals(store, config, version, timeline))
     incidents = [
         *track(with_refresh(signals, fixed=config.alerts.policy == "fixed"), closed),
         *_detector_incidents(store, version, closed),
@@ -44,9 +44,10 @@ def rejection(entries: Sequence[ledger.Entry]) -> Rejection:
     return Rejection(last.file, last.message or "", last.public_message or "", len(entries))
 
 
-def _batch_signals(
+def batch_signals(
     store: Store, config: Config, version: int, timeline: Sequence[Batch]
 ) -> Iterator[BatchSignals]:
+    """What each batch of the timeline says, from its stored verdict and outcomes."""
     signals, judged = results.signals(store, version), results.batches(store)
     evaluated, advised = evaluations.load(store), advice.load(store, version)
     reached = max([store.today(config.timezone), *(batch.day + timedelta(1) for batch in timeline[-1:])])
