@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import lightgbm
 import numpy as np
@@ -31,7 +31,6 @@ from ssa.store import baselines, ledger
 from ssa.wording.alerts import describe
 
 MONTHS = 8
-NO_WEATHER = "2013-07-16"
 
 
 def bike():
@@ -45,10 +44,10 @@ def elec():
     return table.assign(day=pd.Timestamp("1996-05-07") + pd.to_timedelta(table.index // 48, "D"))
 
 
-def flights(weather, temperature, rain):
-    """900 generated rows a day, joined to a year of real hourly weather, which is blank for one day."""
+def flights(weather, year, temperature, rain):
+    """900 generated rows a day, joined to a year of real hourly weather, which is blanked on 16 July."""
     rng = np.random.default_rng(0)
-    hours = weather[weather[DAY].dt.year.eq(2013) & weather["hour"].between(5, 22)].drop(columns=TARGET)
+    hours = weather[weather[DAY].dt.year.eq(year) & weather["hour"].between(5, 22)].drop(columns=TARGET)
     hours = hours[hours.groupby(DAY)["hour"].transform("nunique") >= 12]
     table = hours.groupby(DAY).sample(900, replace=True, random_state=rng).reset_index(drop=True)
     table["miles"] = rng.lognormal(6.5, 0.6, len(table)).round()
@@ -63,18 +62,18 @@ def flights(weather, temperature, rain):
     )
     table[TARGET] = (rng.random(len(table)) < special.expit(odds)).astype(int)
     joined = [name for name in hours if name not in {DAY, "hour", "weekday"}]
-    table[joined] = table[joined].mask(table[DAY] == NO_WEATHER)
+    table[joined] = table[joined].mask(table[DAY] == f"{year}-07-16")
     return table
 
 
-def beijing_flights():
-    return flights(HISTORIES["beijing"](), lambda t: t["TEMP"], lambda t: 1.0 * (t["Is"] + t["Ir"] > 0))
+def beijing_flights(year):
+    return flights(HISTORIES["beijing"](), year, lambda t: t["TEMP"], lambda t: 1.0 * (t["Is"] + t["Ir"] > 0))
 
 
-def minnesota_flights():
+def minnesota_flights(year):
     weather = HISTORIES["traffic"]().drop(columns=["holiday", "weather_description"])
     wet = ["Rain", "Snow", "Thunderstorm"]
-    return flights(weather, lambda t: t["temp"] - 273, lambda t: 1.0 * t["weather_main"].isin(wet))
+    return flights(weather, year, lambda t: t["temp"] - 273, lambda t: 1.0 * t["weather_main"].isin(wet))
 
 
 @dataclass(frozen=True)
@@ -118,21 +117,32 @@ class Feed:
         return metrics.roc_auc_score(outcomes, forecasts), metrics.log_loss(outcomes, forecasts)
 
 
-FEEDS = {
+# Traffic's faults: `temp` is stuck all day on 2014-01-18 and 2016-07-19, and 0 K on the other days of 2014.
+# One `rain_1h` is 9,831 mm on 2016-07-11.
+TUNED_ON = {
     "traffic 2014": Feed(
         HISTORIES["traffic"], "2012-10", "2013-10", ("2014-01-18", "2014-01-31", "2014-02-02")
     ),
     "bike, winter 2011": Feed(bike, "2011-01", "2011-04"),
-    "Beijing flights": Feed(beijing_flights, "2013-01", "2013-04", (NO_WEATHER,)),
-    "Beijing, a year": Feed(HISTORIES["beijing"], "2010-01", "2011-01"),
+    "Beijing flights 2013": Feed(partial(beijing_flights, 2013), "2013-01", "2013-04", ("2013-07-16",)),
+    "Beijing 2010": Feed(HISTORIES["beijing"], "2010-01", "2011-01"),
     "traffic 2016": Feed(HISTORIES["traffic"], "2015-07", "2016-05", ("2016-07-11", "2016-07-19")),
     "bike, summer 2011": Feed(bike, "2011-05", "2011-09"),
-    "Minnesota flights": Feed(minnesota_flights, "2013-01", "2013-04", (NO_WEATHER,)),
-    "Beijing, winter": Feed(HISTORIES["beijing"], "2011-12", "2012-03"),
-    "hotel": Feed(HISTORIES["hotel"], "2015-07", "2016-10"),
-    "electricity": Feed(elec, "1997-06", "1998-01"),
+    "Minnesota flights 2013": Feed(partial(minnesota_flights, 2013), "2013-01", "2013-04", ("2013-07-16",)),
+    "Beijing, winter 2012": Feed(HISTORIES["beijing"], "2011-12", "2012-03"),
+    "hotel 2016": Feed(HISTORIES["hotel"], "2015-07", "2016-10"),
+    "electricity 1998": Feed(elec, "1997-06", "1998-01"),
 }
-TUNED_ON = list(FEEDS)[:4]
+REPORTED = {
+    "traffic 2018": Feed(HISTORIES["traffic"], "2017-01", "2018-01"),
+    "bike, winter 2012": Feed(bike, "2011-12", "2012-03"),
+    "Beijing, summer 2013": Feed(HISTORIES["beijing"], "2013-05", "2013-09"),
+    "Beijing flights 2014": Feed(partial(beijing_flights, 2014), "2014-01", "2014-04", ("2014-07-16",)),
+    "Minnesota flights 2017": Feed(partial(minnesota_flights, 2017), "2017-01", "2017-04", ("2017-07-16",)),
+    "hotel 2015": Feed(HISTORIES["hotel"], "2015-07", "2016-01"),
+    "electricity 1996": Feed(elec, "1996-05", "1996-09"),
+}
+FEEDS = TUNED_ON | REPORTED
 
 
 def pages(monitor):
@@ -182,13 +192,16 @@ def scores(feed, monitor):
     }
 
 
+def row(feed):
+    with tempfile.TemporaryDirectory() as store:
+        return scores(feed, replay(feed, store))
+
+
 def main(names):
-    table = {}
-    for name in names:
-        with tempfile.TemporaryDirectory() as store:
-            table[name + " (tuned on)" * (name in TUNED_ON)] = scores(FEEDS[name], replay(FEEDS[name], store))
-    print_table(pd.DataFrame(table, dtype=object).T.fillna(""))
+    for feeds in REPORTED, TUNED_ON:
+        if table := {name: row(feed) for name, feed in feeds.items() if name in names or not names}:
+            print_table(pd.DataFrame(table, dtype=object).T.fillna(""))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(FEEDS))
+    main(sys.argv[1:])

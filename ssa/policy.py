@@ -44,7 +44,7 @@ class Policy:
     full_day: float = 0.8
     """A day with this share of training's median rows is judged alone. Days are seldom of one size."""
     min_days: int = 14
-    """Two weeks show each kind of day twice."""
+    """Two weeks show each kind of day twice. As many batches count as recent."""
     season_days: int = 21
     """Days on each side of a date that count as its season. With 14, more faults and false alarms pass."""
     min_comparable_days: int = 3

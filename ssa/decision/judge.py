@@ -13,6 +13,7 @@ from ssa.decision.rules import Evidence, decide
 from ssa.decision.verdict import Verdict
 from ssa.drift import data_issues, holdout
 from ssa.drift.fitted import Fitted
+from ssa.drift.onset import Recent
 from ssa.drift.testing import run_tests
 from ssa.impact.assessment import assess
 from ssa.impact.patterns import Patterns
@@ -49,22 +50,25 @@ class Judge:
         thresholds: Thresholds,
         threshold: float | None = None,
         rules: Rules | None = None,
+        recent: Recent | None = None,
     ) -> Verdict:
         """The verdict on a batch and on each of its slices. `threshold` is the model's decision threshold."""
-        verdict = self._verdict(None, profile, thresholds, rules or {})
+        verdict_on = partial(self._verdict, thresholds, recent or {})
+        verdict = verdict_on(None, profile, rules or {})
         if verdict.status == "insufficient":
             return verdict
         parts = sorted(profile.slices.items())
         moved = {d.name for d in verdict.decisions if d.test.drifted_before_allowance}
-        slices = {key: self._verdict(key, part, thresholds, {}, len(parts), moved) for key, part in parts}
+        slices = {key: verdict_on(key, part, {}, len(parts), moved) for key, part in parts}
         estimate = partial(self._estimator.estimate, profile, threshold)
         return replace(verdict, slices=slices, measured=self.fitted.labelled.measured, estimate=estimate)
 
     def _verdict(
         self,
+        thresholds: Thresholds,
+        recent: Recent,
         key: Slice | None,
         profile: Profile,
-        thresholds: Thresholds,
         rules: Rules,
         slices: int = 1,
         moved: Collection[str] = (),
@@ -76,14 +80,15 @@ class Judge:
         if profile.rows < min_rows:
             return Verdict(profile.rows, min_rows, by_policy(list(map(Evidence, tests))))
 
-        issues = data_issues.inspect(replay.fitted, profile, tests)
+        earlier = {test.name: recent.get((key, test.name), ()) for test in tests}
+        issues = data_issues.inspect(replay.fitted, profile, tests, earlier)
         odd = (test for test in tests if test.significant or test.outside or issues[test.name].fault)
         by_harm = thresholds.policy == "harm"
         usual = {
             test.name for test in odd if by_harm and holdout.resembles(replay.fitted, profile.sample, test)
         }
         tests = [replace(test, suppressed="like_holdout") if test.name in usual else test for test in tests]
-        issues |= dict.fromkeys(usual, data_issues.DataIssues())
+        issues |= {name: replace(issues[name], findings=(), fault=None, blatant=False) for name in usual}
         findings = list(data_issues.of_batch(profile, tests[-1].drift, rules))
         if len(replay.fitted.labelled.validation) < POLICY.min_sample:  # too few rows to replay anything on
             evidence = [Evidence(t, issues[t.name], RootCause.apparent(issues[t.name])) for t in tests]

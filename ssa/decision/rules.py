@@ -46,8 +46,9 @@ def _material_harm(e: Evidence) -> bool:
 
 
 def _large_drift_harm_unknown(e: Evidence) -> bool:
-    unexplained = not (e.impact.harm or e.impact.uncovered or e.test.natural)
-    return e.test.matters and e.test.large and unexplained
+    """Time alone explains a move like that of training's own days, unless an input looks broken."""
+    natural = e.test.natural and e.cause.kind not in {"values", "feed"}
+    return e.test.matters and e.test.large and not (e.impact.harm or e.impact.uncovered or natural)
 
 
 def _slight_join(e: Evidence) -> bool:
@@ -93,6 +94,12 @@ class Decision(Evidence):
     @property
     def alerting(self) -> bool:
         return self.status in {"warning", "critical"}
+
+    @property
+    def sound(self) -> bool:
+        """It has no fault and no abrupt move of its own, so later batches may be compared with it."""
+        suspect = self.cause.kind == "values" and (self.alerting or self.test.drifted)
+        return not self.cause.fault and (not suspect or self.issues.gradual)
 
 
 def decide(evidence: Sequence[Evidence], rules: Sequence[Rule[Evidence, Status]] = RULES) -> list[Decision]:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from ssa.decision.rules import Decision
 from ssa.decision.status import Status, worst
 from ssa.drift.findings import BadJoin, FailedRule, Finding, Mismatch, ThinPockets, WithinSegment
+from ssa.drift.onset import Place, Symptoms
 from ssa.impact.replay import Harm
 from ssa.performance.estimates import Estimate
 from ssa.profiling.distribution import Slice
@@ -83,6 +84,17 @@ class Verdict:
         if any(isinstance(finding, ThinPockets | WithinSegment) for finding in self.batch_findings):
             return Doubt("pattern")
         return None if self.measured else Doubt("no_holdout")
+
+    @property
+    def places(self) -> dict[Place, Decision]:
+        """Every decision, of the whole batch and of its slices."""
+        parts = [(None, self), *self.slices.items()]
+        return {(key, decision.name): decision for key, part in parts for decision in part.decisions}
+
+    @cached_property
+    def sound(self) -> dict[Place, Symptoms]:
+        """What later batches are compared with."""
+        return {at: d.issues.symptoms for at, d in self.places.items() if d.sound and d.issues.symptoms}
 
     def confined(self) -> Iterator[tuple[Slice, Decision]]:
         """What alerts in some slices, where that adds to what the whole batch shows."""

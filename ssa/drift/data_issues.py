@@ -1,6 +1,6 @@
 """Step 2 of a verdict: what is odd about each column's data, and does it look like a fault in the feed?"""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from ssa.arrays import Floats, Values
 from ssa.drift import findings, statistics
 from ssa.drift.findings import Finding
 from ssa.drift.fitted import Fitted
+from ssa.drift.onset import Onset, Symptoms
 from ssa.drift.testing import DriftTest
 from ssa.drift.univariate import Drift
 from ssa.policy import POLICY
@@ -26,32 +27,71 @@ class DataIssues:
     """The finding that points to a broken feed, if one does."""
     blatant: bool = False
     """That fault is beyond doubt."""
+    symptoms: Symptoms | None = None
+    onsets: tuple[Onset, ...] = ()
+    """Each comparison with the recent batches that had a say."""
 
     @property
     def wild(self) -> bool:
         """Whether some values are further out than any trend or tail would take them."""
         return any(isinstance(finding, findings.OutOfRange) and finding.wild for finding in self.findings)
 
+    @property
+    def gradual(self) -> bool:
+        """Whether the recent batches already showed most of its change."""
+        return (
+            bool(self.onsets)
+            and not self.blatant
+            and not self.wild
+            and not any(o.abrupt for o in self.onsets)
+        )
 
-def inspect(fitted: Fitted, profile: Profile, tests: Sequence[DriftTest]) -> dict[str, DataIssues]:
-    """Each variable's data issues, by its name."""
-    vanished, sample, issues = _vanished_blanks(tests), fitted.distribution.columns(profile.sample), {}
+
+def inspect(
+    fitted: Fitted,
+    profile: Profile,
+    tests: Sequence[DriftTest],
+    recent: Mapping[str, Sequence[Symptoms]] | None = None,
+) -> dict[str, DataIssues]:
+    """Each variable's data issues, by its name. Nothing that crept in over `recent` batches is a fault."""
+    sample, earlier = fitted.distribution.columns(profile.sample), recent or {}
+    symptoms = {test.name: Symptoms.of(test, sample[test.name]) for test in tests}
+
+    def onset(name: str, symptom: str) -> Onset:
+        return Onset.of(symptom, getattr(symptoms[name], symptom), earlier.get(name, ()))
+
+    vanished, issues = _vanished_blanks(tests, lambda name: onset(name, "vanished_blanks").abrupt), {}
     for test in tests:
-        seen = list(_findings(test, sample[test.name]))
-        blatant = next((f for f in seen if f.blatant and _comes_from_feed(fitted, test, f)), None)
-        if test.within_season and not test.outside and not blatant and not DataIssues(tuple(seen)).wild:
-            seen = [f for f in seen if not f.feed_fault and not isinstance(f, findings.Constant)]
-        seen = [replace(f, feed_fault=False) if _is_usual(test, f) else f for f in seen]
-        if not test.is_forecast and any(_is_daily_value(fitted, test, f) for f in seen):
-            seen = [f for f in seen if not isinstance(f, findings.Spike | findings.Constant)]
+        seen, blatant = _unusual_findings(fitted, test, sample[test.name])
+        doubtful = [] if blatant or DataIssues(tuple(seen)).wild else [f for f in seen if f.feed_fault]
+        onsets = {f.kind: onset(test.name, f.kind) for f in doubtful if f.kind in Symptoms._fields}
+        crept = {kind for kind, each in onsets.items() if not each.abrupt}
+        seen = [replace(f, feed_fault=False) if f.kind in crept else f for f in seen]
         fault = blatant or next((finding for finding in seen if finding.feed_fault), None)
         if shared := vanished.get(test.name):
             seen.append(shared)
+            onsets[shared.kind] = onset(test.name, shared.kind)
             # Vanished blanks explain a change only if the values themselves have stayed put.
             explains = shared.feed_fault and not test.adjusted.ks >= test.limits.ks_warning
             fault = fault or (shared if explains else None)
-        issues[test.name] = DataIssues(tuple(seen), fault, blatant is not None)
+        if test.significant or test.outside:
+            onsets["shift"] = onset(test.name, "shift")
+        history = symptoms[test.name], tuple(onsets.values())
+        issues[test.name] = DataIssues(tuple(seen), fault, blatant is not None, *history)
     return issues
+
+
+def _unusual_findings(
+    fitted: Fitted, test: DriftTest, sample: Values
+) -> tuple[list[Finding], Finding | None]:
+    """What is left after allowing for training's own days, and the blatant fault if there is one."""
+    seen = list(_findings(test, sample))
+    blatant = next((f for f in seen if f.blatant and _comes_from_feed(fitted, test, f)), None)
+    if test.within_season and not test.outside and not blatant and not DataIssues(tuple(seen)).wild:
+        seen = [f for f in seen if not f.feed_fault and not isinstance(f, findings.Constant)]
+    if not test.is_forecast and any(_is_daily_value(fitted, test, f) for f in seen):
+        seen = [f for f in seen if not isinstance(f, findings.Spike | findings.Constant)]
+    return [replace(f, feed_fault=False) if _is_usual(test, f) else f for f in seen], blatant
 
 
 def of_batch(profile: Profile, forecast: Drift, rules: Mapping[tuple[str, str], float]) -> Iterator[Finding]:
@@ -100,7 +140,7 @@ def _is_daily_value(fitted: Fitted, test: DriftTest, finding: Finding) -> bool:
     return isinstance(finding, findings.Spike) and not test.outside and fitted.is_daily(test.name)
 
 
-def _vanished_blanks(tests: Sequence[DriftTest]) -> dict[str, Finding]:
+def _vanished_blanks(tests: Sequence[DriftTest], abrupt: Callable[[str], bool]) -> dict[str, Finding]:
     """One finding, shared by the inputs that had blanks and have none, if that is beyond chance for any."""
     inputs = [test for test in tests if not test.is_forecast]
     unseasonal = [test for test in inputs if not test.within_season]
@@ -111,7 +151,7 @@ def _vanished_blanks(tests: Sequence[DriftTest]) -> dict[str, Finding]:
     named = sure if any(test.drift.blanks.count for test in inputs) else gone
     shares = sorted(((test.name, test.adjusted.blanks.before) for test in named), key=lambda pair: -pair[1])
     only = named[0].name if len(named) == 1 else None
-    fault = sum(share for _, share in shares) >= POLICY.small_share
+    fault = sum(share for name, share in shares if abrupt(name)) >= POLICY.small_share
     return dict.fromkeys(dict(shares), findings.VanishedBlanks(only, 0, 0.0, tuple(shares), feed_fault=fault))
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ssa.arrays import Array, Columns, Floats, Ints
 from ssa.drift.multivariate import Pockets
+from ssa.drift.partners import Partners
 from ssa.drift.relationships import Relationships
 from ssa.drift.seasonality import Departure, Seasonality
 from ssa.drift.statistics import ranks
@@ -38,10 +39,20 @@ class Fitted:
 
     def relating(self, names: Sequence[str]) -> "Fitted":
         """The same, with relationships that cover these inputs too, or the first of them if they are many."""
-        others = [name for name in names if name not in self.relationships.names][: POLICY.max_related_inputs]
-        if not others:
+        unrelated = [name for name in dict.fromkeys(names) if name not in self.relationships.names]
+        if not (others := unrelated[: POLICY.max_related_inputs]):
             return self
         return replace(self, whole=self.whole and self.whole.relating(others), also_related=frozenset(others))
+
+    def parted(self, batch: Columns) -> list[str]:
+        """The inputs that may have a bad join, if there are some that `relationships` leaves out."""
+        return (
+            self._partners.parted(batch) if len(self.distribution.inputs) > POLICY.max_related_inputs else []
+        )
+
+    @cached_property
+    def _partners(self) -> Partners:
+        return Partners.fit(self.distribution.inputs, self.labelled.validation.columns)
 
     @cached_property
     def relationships(self) -> Relationships:

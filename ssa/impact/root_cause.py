@@ -65,12 +65,15 @@ def diagnose(
     fitted, batch = replay.fitted, profile.sample.columns
     inputs = [test for test in tests if not test.is_forecast]
     suspects = [test for test in inputs if test.significant or test.outside or issues[test.name].fault]
-    related = replay.relating([test.name for test in sorted(suspects, key=lambda test: -test.adjusted.shift)])
+    furthest = [test.name for test in sorted(suspects, key=lambda test: -test.adjusted.shift)]
+    related = replay.relating([*furthest, *fitted.parted(batch)])
     search = RootCauseSearch(related, batch, len(profile.days) or 1, alpha)
     clues = _clues(inputs, suspects, issues, search, moved_in_whole)
     best = search.run(clues)
     # The search makes few edits. If none was a reweighting, no population accounts for what is left.
-    left = clues.faulty | (set() if best.reweighted else (clues.shifted & clues.moved) - clues.natural)
+    left = clues.faulty | (
+        set() if best.reweighted else (clues.shifted & clues.moved) - clues.natural - clues.gradual
+    )
     damage = dict(best.rewritten)
     for name in sorted(left - {*damage, *best.reweighted}):
         damage[name] = corrupted(replay, replay.rows.columns[name], batch[name], best.weights)
@@ -122,12 +125,19 @@ def _clues(
             *moved_elsewhere,
             *(test.name for test in inputs if test.seasonal_ratio is not None),
         }
+    gradual = {test.name for test in sound if issues[test.name].gradual}
+    varying = [test for test in sound if test.seasonal_ratio is not None]
+    natural = {test.name for test in varying if test.natural or test.name in gradual - search.misfits}
+    if search.days < POLICY.min_cell_rows:  # a daily value, such as a holiday, is then a handful of draws
+        unusual = (test for test in varying if test.name not in natural and not test.outside)
+        natural |= {test.name for test in unusual if search.replay.fitted.is_daily(test.name)}
     return Clues(
         shifted={test.name for test in suspects} | parted,
         faulty=faulty,
         broken={test.name for test in inputs if issues[test.name].blatant or issues[test.name].wild},
         moved=moved | set(moved_elsewhere),
-        natural={test.name for test in sound if test.natural} - parted,
+        natural=natural - parted,
+        gradual=gradual,
         accompanied={name for name, shift in shifts.items() if second >= POLICY.large_share * shift},
         novel={test.name for test in sound if test.outside},
     )

@@ -35,6 +35,8 @@ class Clues:
     """They are far from training's, if only as its own days often are."""
     natural: set[str]
     """They moved as the passing of time moves them, so they are only reweighted."""
+    gradual: set[str]
+    """They crept in over the recent batches, so that an offset is a trend and no sign of damage."""
     accompanied: set[str]
     """They stayed in range while another moved too. Feeds seldom break in several columns at once."""
     novel: set[str]
@@ -93,10 +95,10 @@ class RootCauseSearch:
             reweighted = replace(state, weights=weights, reweighted=(*state.reweighted, name))
             rewritten = self._rewritten(state, j)
             as_population, as_damage = self._distance(reweighted, state), self._distance(rewritten, state)
-            lone = not state.reweighted and name not in clues.accompanied
+            lone = not state.reweighted and name not in clues.accompanied | clues.gradual
             if name in clues.natural:
                 as_damage = math.inf
-            elif clues.shifted == clues.novel == {name} and self._is_offset(state, name):
+            elif lone and clues.shifted == clues.novel == {name} and self._is_offset(state, name):
                 as_population = math.inf  # the outer bins hide how far its values went
             elif name in clues.faulty or (lone and self._is_offset(state, name)):
                 as_damage -= POLICY.rewrite_prior

@@ -10,13 +10,15 @@ from ssa.alerting.details import Message
 from ssa.alerting.signals import Cause, Signal
 from ssa.decision.status import Status
 from ssa.decision.verdict import Verdict
+from ssa.drift.onset import Onset, Place, Recent, Symptoms
+from ssa.policy import POLICY
 from ssa.profiling.batches import Batch, Cadence
 from ssa.profiling.distribution import FORECAST
 from ssa.store.database import Row, Store
 from ssa.wording.alerts import describe
 
 _DETAILS = ["drift", "bins", "checks", "data_findings", "reasons", "reason_mix", "estimates", "slice_drift"]
-_TABLES = ("batches", "reports", "private.signals", *_DETAILS)
+_TABLES = ("batches", "reports", "onsets", "private.signals", "private.symptoms", *_DETAILS)
 
 
 class Key(NamedTuple):
@@ -118,6 +120,33 @@ def signals(store: Store, version: int) -> dict[str, list[Signal]]:
     return by_batch
 
 
+def recent(store: Store, version: int, earlier: Sequence[str]) -> Recent:
+    """What a batch that follows these is compared with."""
+    sql = """FROM private.symptoms
+        JOIN unnest($names::VARCHAR[]) WITH ORDINALITY AS timeline(batch, place) USING (batch)
+        WHERE monitor = $monitor AND baseline = $version
+        QUALIFY row_number() OVER (PARTITION BY slice, level, variable ORDER BY place DESC) <= $count
+        ORDER BY place"""
+    by_place = defaultdict(list)
+    for row in store.select(sql, version=version, names=earlier, count=POLICY.min_days):
+        by_place[_place(row)].append(Symptoms(*(row[name] for name in Symptoms._fields)))
+    return dict(by_place)
+
+
+def onsets(store: Store, version: int, names: Sequence[str]) -> dict[str, list[tuple[Place, Onset]]]:
+    """These batches' comparisons with the ones before them. A batch in which nothing changed has none."""
+    sql = "FROM onsets WHERE monitor = $monitor AND baseline = $version AND batch IN $names::VARCHAR[]"
+    by_batch = defaultdict(list)
+    for row in store.select(sql, version=version, names=names):
+        by_batch[row["batch"]].append((_place(row), Onset(*(row[name] for name in Onset._fields))))
+    return dict(by_batch)
+
+
+def sound(store: Store, version: int, name: str) -> dict[Place, Symptoms]:
+    """What a batch adds to the recent ones."""
+    return {place: symptoms for place, [symptoms] in recent(store, version, [name]).items()}
+
+
 def critical_shifts(store: Store, version: int) -> dict[str, dict[Cause, float]]:
     """How far each critical variable moved, by batch. A forecast's classes count as the forecast."""
     sql = """SELECT batch, coalesce(i.variable, $forecast) AS variable, max(shift) AS shift
@@ -136,6 +165,10 @@ def broken(store: Store, version: int) -> set[str]:
         UNION SELECT batch FROM drift
         WHERE monitor = $monitor AND baseline = $version AND cause = 'feed' AND loss_rise >= harm_loss"""
     return {row["batch"] for row in store.select(sql, version=version)}
+
+
+def _place(row: Row) -> Place:
+    return None if row["slice"] is None else (row["slice"], row["level"]), row["variable"]
 
 
 def _signal_row(signal: Signal) -> Row:

@@ -162,13 +162,15 @@ def _alerting(verdict: Verdict) -> list[Decision]:
 
 
 def _confined(verdict: Verdict) -> Sequence[tuple[Slice, Decision]]:
-    """The inputs that alert in some slices only, or failing that the forecasts."""
-    confined = list(verdict.confined())
-    return [(key, decision) for key, decision in confined if not decision.test.is_forecast] or confined
+    """What alerts in some slices only, the gravest first. A forecast is left to an input that is as grave."""
+    confined = sorted(verdict.confined(), key=lambda pair: pair[1].status != "critical")
+    inputs = [(key, decision) for key, decision in confined if not decision.test.is_forecast]
+    return inputs if inputs and inputs[0][1].status == confined[0][1].status else confined
 
 
 def _summary_step(verdict: Verdict) -> str:
-    alerting = [*_alerting(verdict), *(decision for _, decision in _confined(verdict))]
+    critical = (decision for decision in verdict.places.values() if decision.status == "critical")
+    alerting = [*_alerting(verdict), *(decision for _, decision in _confined(verdict)), *critical]
     gravest = worst(decision.status for decision in alerting)
     steps = {next_step(d) for d in alerting if d.cause.fault or d.status == gravest}
     if steps & {Step.MEND, Step.RELABEL} and steps & {Step.REFRESH, Step.CHECK} and gravest == "critical":

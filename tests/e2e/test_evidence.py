@@ -8,6 +8,7 @@ from scipy.special import expit
 from benchmarks import datasets, timelines
 from benchmarks.datasets import TARGET
 from ssa import Baseline
+from ssa.demo import loans as demo
 from tests.loans import loans, risk
 
 
@@ -45,6 +46,30 @@ def test_the_41st_of_44_inputs_is_diagnosed():
     assert (result.status, row(result, name).status) == ("critical", "critical")
     assert row(result, name).harm == pytest.approx(after / before - 1, abs=0.1)
     assert "If the values are wrong, this adds about" in result.summary
+
+
+def test_a_bad_join_in_the_last_of_48_inputs_is_found():
+    weights = pd.Series(np.linspace(1.05, 0.95, 48), [f"x{i}" for i in range(48)])
+
+    def model(table):
+        return table[weights.index] @ weights
+
+    def make(rows, seed):
+        rng = np.random.default_rng(seed)
+        shared = rng.normal(size=(rows, 12)).repeat(4, axis=1)
+        table = pd.DataFrame(shared + 0.6 * rng.normal(size=(rows, 48)), columns=weights.index)
+        return table.assign(y=model(table) + rng.normal(size=rows))
+
+    baseline, batch = (
+        Baseline.fit(make(3000, 1), model=model, target="y", holdout=make(3000, 2)),
+        make(1000, 3),
+    )
+    name = baseline.importance["variable"][47]
+    result = baseline.compare(batch.assign(**{name: np.roll(batch[name], 1)}))
+    assert result.findings.query("feed_fault")[["kind", "variable"]].values.tolist() == [
+        ["relationship", name]
+    ]
+    assert (result.status, baseline.compare(batch).status) == ("critical", "ok")
 
 
 @pytest.mark.parametrize("older", [0, 3], ids=["alone", "beside a harmless shift"])
@@ -142,6 +167,31 @@ def test_a_riskier_mix_under_a_calibrated_model_is_a_warning(tilt):
     assert batch["bad"].mean() == pytest.approx(risk(batch).mean(), abs=0.02)
     assert (result.status, row(result, "debt").cause) == ("warning", "population")
     assert "needs no refresh" in result.summary
+
+
+def test_a_hidden_cause_that_moves_several_inputs_is_a_population():
+    def book(rows, seed, strain=0.0):
+        return demo.applications(np.random.default_rng(seed), rows, demo.Conditions(strain=strain))
+
+    def model(table):
+        known = table[["DELINQ", "DEROG", "CLAGE", "DEBTINC"]].fillna({"CLAGE": 180}).fillna(0)
+        odds = known[["DELINQ", "DEROG", "CLAGE"]] @ [0.85, 0.55, -0.008] + 0.3 * (
+            known["DEBTINC"] - 40
+        ).clip(0)
+        return expit(odds + 2.6 * table["DEBTINC"].isna() - 2)
+
+    baseline = Baseline.fit(book(12_000, 100), model=model, target="BAD", holdout=book(4000, 101))
+    results = [baseline.compare(book(700, seed, 0.8)) for seed in range(8)]
+    assert {(r.status, row(r, "DELINQ").cause) for r in results} == {("warning", "population")}
+
+
+def test_a_flag_in_another_unit_is_no_population():
+    def make(rows, seed):
+        table = loans(rows, seed)
+        return table.assign(employed=(table["job"] != "self").astype(int))
+
+    batch = make(5000, 3)
+    assert row(fit(make).compare(batch.assign(employed=10 * batch["employed"])), "employed").cause == "values"
 
 
 def test_a_move_into_rows_where_the_holdout_shows_the_model_wrong_is_critical():

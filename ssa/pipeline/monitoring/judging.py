@@ -1,14 +1,16 @@
 """Judge every batch whose data has changed, from stored profiles alone."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from itertools import groupby
 
 from ssa import quality
 from ssa.alerting import signals
 from ssa.baseline import Baseline, comparison
 from ssa.config import Config
+from ssa.drift.onset import Onset, Place, Symptoms, following
 from ssa.formatting import counted
 from ssa.pipeline.monitoring import alerting, reasons
 from ssa.pipeline.reports import BatchResult
@@ -57,43 +59,85 @@ def judge_pending(
     results.remove(store, stored.keys() - fresh)
     evaluations.replace(store, stored.keys() - evidence.keys())
     advice.remove(store, stored.keys() - evidence.keys())
+    changed = [(key.baseline, b.day) for key, b in [*stored.items(), *timeline.items()] if key not in fresh]
     judged: list[BatchResult] = []
-    for version, keys in groupby((key for key in timeline if key not in fresh), lambda key: key.baseline):
-        baseline = loaded.get(version) or Baseline.load(baseline_path(config, version))
-        judged += _judge_and_store(store, config, version, baseline, [timeline[key] for key in keys])
+    for version, keys in groupby(timeline, lambda key: key.baseline):
+        if since := min((day for of, day in changed if of == version), default=None):
+            backlog = _Backlog(store, version, [timeline[key] for key in keys], since, fresh)
+            if backlog.due or backlog.onsets:
+                baseline = loaded.get(version) or Baseline.load(baseline_path(config, version))
+                judged += _judge_and_store(store, config, baseline, backlog)
     results.add(store, rejections := [r for r in rejected.values() if r.batch.key not in fresh])
     baselines.note_unavailable_inputs(store, current)
     return (*judged, *map(_reported, rejections)), alerting.update_alerts(store, config, current, latest)
 
 
+class _Backlog:
+    """A baseline's batches from the first day that changed, and what each is compared with.
+
+    A verdict rests on the batches before it too. So one whose own rows are as they were is judged again if a
+    late or corrected file has changed a comparison that it made.
+    """
+
+    def __init__(
+        self, store: Store, version: int, timeline: Sequence[Batch], since: date, fresh: Collection[Key]
+    ) -> None:
+        self.version, self.batches = version, [batch for batch in timeline if batch.day >= since]
+        self.due = {batch.name for batch in self.batches if (version, batch.name) not in fresh}
+        self.onsets = results.onsets(store, version, [b.name for b in self.batches if not b.expired])
+        self.recent = {
+            cadence: results.recent(
+                store, version, [b.name for b in timeline if b.cadence == cadence and b.day < since]
+            )
+            for cadence in {batch.cadence for batch in self.batches}
+        }
+
+    def is_outdated(self, batch: Batch) -> bool:
+        recent, made = self.recent[batch.cadence], self.onsets.get(batch.name, ())
+        return any(each != Onset.of(each.symptom, each.size, recent.get(at, ())) for at, each in made)
+
+    def advance(self, batch: Batch, sound: Mapping[Place, Symptoms]) -> None:
+        self.recent[batch.cadence] = following(self.recent[batch.cadence], sound)
+
+
 def _judge_and_store(
-    store: Store, config: Config, version: int, baseline: Baseline, due: Sequence[Batch]
+    store: Store, config: Config, baseline: Baseline, backlog: _Backlog
 ) -> Iterator[BatchResult]:
     """A month at a time, so that a long backfill never holds all its profiles at once."""
-    log.info("Testing %s", counted(len(due), "batch"))
-    usual_mix, waiting = reasons.usual_mix(config, baseline), []
+    log.info("Testing %s", counted(len(backlog.due), "batch"))
+    usual_mix, version, waiting, tested = reasons.usual_mix(config, baseline), backlog.version, [], []
     rules = {rule.key: rule.allowed or 0 for rule in quality.own_rules(config.expectations)}
-    for _, group in groupby(due, lambda batch: batch.window.month):
+    for _, group in groupby(backlog.batches, lambda batch: batch.window.month):
         month = list(group)
-        profiles = ledger.profiles(store, {partition for batch in month for partition in batch.partitions})
+        profiles = ledger.profiles(store, {p for b in month if b.name in backlog.due for p in b.partitions})
         for batch in month:
+            if backlog.is_outdated(batch):
+                results.remove(store, [Key(version, batch.name)])
+                profiles |= ledger.profiles(store, batch.partitions)
+            elif batch.name not in backlog.due:
+                backlog.advance(batch, results.sound(store, version, batch.name))
+                continue
             log.debug("Testing %s", batch.name)
             profile = Profile.total([profiles[partition] for partition in batch.partitions])
             # Retention can leave a slice with counts and no rows.
             profile = replace(profile, slices={key: p for key, p in profile.slices.items() if len(p.sample)})
-            verdict = baseline.judge.judge(profile, config.alerts, config.threshold, rules)
+            recent = backlog.recent[batch.cadence]
+            verdict = baseline.judge.judge(profile, config.alerts, config.threshold, rules, recent)
+            backlog.advance(batch, verdict.sound)
             summary, details = verdicts.summary(verdict, config.threshold, batch), comparison.tables(verdict)
             details["checks"] = _checks(profile)
             details["reason_mix"] = reasons.mix_rows(profile.reasons, usual_mix)
             row = JudgedBatch.of(version, batch, verdict)
             waiting.append(Result(row, summary, signals.of(verdict), details))
+            tested.append(batch)
             changed = [d.name for d in verdict.decisions if d.alerting]
             yield _reported(waiting[-1], changed or [d.name for d in verdict.decisions if d.test.drifted])
         if len(waiting) * len(baseline.snapshot.distribution.inputs) > ROWS_PER_INSERT:
             results.add(store, waiting)
             waiting = []
     results.add(store, waiting)
-    results.pick_reasons(store, version, due, config.reasons.records)
+    if tested:
+        results.pick_reasons(store, version, tested, config.reasons.records)
 
 
 def _checks(profile: Profile) -> list[Row]:

@@ -29,6 +29,34 @@ ALTER TABLE drift ADD COLUMN excess_loss DOUBLE; -- For a population, the share 
 ALTER TABLE slice_drift ADD COLUMN excess_loss DOUBLE; -- For a population, the share of the loss that recalibrating on such rows would surely remove.
 COMMENT ON COLUMN data_findings.kind IS 'blanks, empty, constant, vanished_blanks, spike, range, new_levels, relationship, mismatch, within_segment, thin_pockets, unscored or rule.';
 
+CREATE TABLE onsets ( -- One row per batch, changed variable and symptom: its comparison with the recent batches.
+    monitor VARCHAR, -- The monitor's name.
+    baseline INTEGER, -- The baseline version.
+    batch VARCHAR, -- The batch.
+    slice VARCHAR, -- The slice's column; NULL for the whole batch.
+    level VARCHAR, -- The slice's level.
+    variable VARCHAR, -- The input or forecast.
+    symptom VARCHAR, -- shift, blanks, vanished_blanks, new_levels, spike or range.
+    size DOUBLE, -- How far the batch is from the baseline in that respect.
+    recent DOUBLE, -- The second largest size in the recent batches where the variable was sound; NULL if there are none.
+    abrupt BOOLEAN -- Whether size is over twice recent. If it is not, the change is no feed fault.
+);
+
+CREATE TABLE private.symptoms ( -- Each batch's sizes for the variables that were sound in it.
+    monitor VARCHAR,
+    baseline INTEGER,
+    batch VARCHAR,
+    slice VARCHAR,
+    level VARCHAR,
+    variable VARCHAR,
+    shift DOUBLE,
+    blanks DOUBLE,
+    vanished_blanks DOUBLE,
+    new_levels DOUBLE,
+    spike DOUBLE,
+    range DOUBLE
+);
+
 ALTER TABLE evaluations ADD COLUMN advice VARCHAR; -- The advice that ruled on it: NULL if none could, and none if an earlier version judged it.
 UPDATE evaluations SET advice = 'none';
 
