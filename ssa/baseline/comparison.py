@@ -11,7 +11,6 @@ from ssa.alerting.details import Message
 from ssa.decision.rules import Decision
 from ssa.decision.status import Status
 from ssa.decision.verdict import Verdict
-from ssa.drift.onset import Place
 from ssa.performance.estimates import Estimate
 from ssa.wording import findings, verdicts
 
@@ -81,22 +80,17 @@ def tables(verdict: Verdict) -> dict[str, list[Row]]:
         "bins": bin_rows(verdict),
         "data_findings": finding_rows(verdict),
         "onsets": onset_rows(verdict),
-        "private.symptoms": [_place(at) | symptoms._asdict() for at, symptoms in verdict.sound.items()],
     }
 
 
 def onset_rows(verdict: Verdict) -> list[Row]:
     """The rows of the `onsets` table."""
     return [
-        _place(at) | onset._asdict() | {"abrupt": onset.abrupt}
-        for at, decision in verdict.places.items()
+        {"slice": key and key[0], "level": key and key[1], "variable": name, "abrupt": onset.abrupt}
+        | onset._asdict()
+        for (key, name), decision in verdict.places.items()
         for onset in decision.issues.onsets
     ]
-
-
-def _place(place: Place) -> Row:
-    key, variable = place
-    return {"slice": key and key[0], "level": key and key[1], "variable": variable}
 
 
 def estimate_rows(verdict: Verdict) -> list[Row]:

@@ -96,10 +96,10 @@ class Decision(Evidence):
         return self.status in {"warning", "critical"}
 
     @property
-    def sound(self) -> bool:
-        """It has no fault and no abrupt move of its own, so later batches may be compared with it."""
-        suspect = self.cause.kind == "values" and (self.alerting or self.test.drifted)
-        return not self.cause.fault and (not suspect or self.issues.gradual)
+    def suspect(self) -> bool:
+        """It has a fault or seemed to, or it moved alone and by enough to matter."""
+        alone = self.cause.kind == "values" and (self.alerting or self.test.drifted)
+        return bool(self.issues.fault or self.cause.fault or alone)
 
 
 def decide(evidence: Sequence[Evidence], rules: Sequence[Rule[Evidence, Status]] = RULES) -> list[Decision]:

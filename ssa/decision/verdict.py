@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from ssa.decision.rules import Decision
 from ssa.decision.status import Status, worst
 from ssa.drift.findings import BadJoin, FailedRule, Finding, Mismatch, ThinPockets, WithinSegment
-from ssa.drift.onset import Place, Symptoms
+from ssa.drift.onset import Place, Trace
 from ssa.impact.replay import Harm
 from ssa.performance.estimates import Estimate
 from ssa.profiling.distribution import Slice
@@ -91,10 +91,10 @@ class Verdict:
         parts = [(None, self), *self.slices.items()]
         return {(key, decision.name): decision for key, part in parts for decision in part.decisions}
 
-    @cached_property
-    def sound(self) -> dict[Place, Symptoms]:
+    @property
+    def traces(self) -> dict[Place, Trace]:
         """What later batches are compared with."""
-        return {at: d.issues.symptoms for at, d in self.places.items() if d.sound and d.issues.symptoms}
+        return {at: Trace(d.issues.symptoms, d.suspect) for at, d in self.places.items() if d.issues.symptoms}
 
     def confined(self) -> Iterator[tuple[Slice, Decision]]:
         """What alerts in some slices, where that adds to what the whole batch shows."""

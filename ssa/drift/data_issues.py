@@ -10,7 +10,7 @@ from ssa.arrays import Floats, Values
 from ssa.drift import findings, statistics
 from ssa.drift.findings import Finding
 from ssa.drift.fitted import Fitted
-from ssa.drift.onset import Onset, Symptoms
+from ssa.drift.onset import Onset, Symptoms, Trace
 from ssa.drift.testing import DriftTest
 from ssa.drift.univariate import Drift
 from ssa.policy import POLICY
@@ -51,7 +51,7 @@ def inspect(
     fitted: Fitted,
     profile: Profile,
     tests: Sequence[DriftTest],
-    recent: Mapping[str, Sequence[Symptoms]] | None = None,
+    recent: Mapping[str, Sequence[Trace]] | None = None,
 ) -> dict[str, DataIssues]:
     """Each variable's data issues, by its name. Nothing that crept in over `recent` batches is a fault."""
     sample, earlier = fitted.distribution.columns(profile.sample), recent or {}

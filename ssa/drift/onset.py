@@ -1,11 +1,12 @@
 """Did a change come abruptly, as a feed fault does, or did it creep in over the recent batches?
 
-Each batch leaves a few numbers for each variable that it does not find broken. A fault leaves none, so it is
-compared with the batches before it for as long as it lasts.
+A change is abrupt if it is over twice what the recent batches showed. The jump with which a fault began is
+left out of their sizes for as long as it lasts, so it never becomes normal.
 """
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -34,7 +35,7 @@ class Symptoms(NamedTuple):
         """A variable's, in one batch."""
         drift, grid = test.drift, test.drift.variable.grid
         if test.seasonal_ratio is None:
-            shift = drift.shift - POLICY.sure / 2 / math.sqrt(drift.rows)
+            shift = drift.shift - 1 / math.sqrt(drift.rows)
         else:
             shift = test.seasonal_ratio - 1
         blanks = drift.blanks.after - drift.blanks.before
@@ -49,13 +50,35 @@ class Symptoms(NamedTuple):
             if drift.beyond.count and grid.median > 0:
                 ratio = np.median(present) / grid.median
                 sizes["range"] = abs(math.log(max(ratio, POLICY.negligible_share)))
-        return cls(**{name: round(max(float(size), 0), 4) for name, size in sizes.items()})
+        return cls(**{name: round(max(0.0, float(size)), 4) for name, size in sizes.items()})
+
+
+class Trace(NamedTuple):
+    """What a batch leaves of one variable, for later batches to be compared with."""
+
+    sizes: Symptoms
+    suspect: bool
+    """It looked broken."""
+    jumps: Symptoms = Symptoms(0, 0, 0)
+    """The part of each size that came at once, in this batch or an earlier one, and looked like damage."""
+
+    def after(self, recent: Sequence["Trace"]) -> "Trace":
+        """With its jumps. One may be spread over two batches, and lasts while half of it remains."""
+
+        def jump(j: int, size: float) -> float:
+            if self.suspect:
+                usual, before = _reached(recent, j) or 0, min((t.sizes[j] for t in recent[-2:]), default=0)
+                if size > 2 * max(usual, before) and size - usual >= POLICY.small_share:
+                    return size - usual
+            return recent[-1].jumps[j] if recent and 2 * size >= recent[-1].jumps[j] else 0
+
+        return self._replace(jumps=Symptoms(*map(jump, count(), self.sizes)))
 
 
 Place: TypeAlias = tuple[Slice | None, str]
 """A variable, in a slice or in the whole batch."""
-Recent: TypeAlias = Mapping[Place, Sequence[Symptoms]]
-"""The symptoms of the latest batches in which each variable was sound, oldest first."""
+Recent: TypeAlias = Mapping[Place, Sequence[Trace]]
+"""The latest batches' traces, oldest first."""
 
 
 class Onset(NamedTuple):
@@ -64,13 +87,11 @@ class Onset(NamedTuple):
     symptom: str
     size: float
     recent: float | None
-    """The size that two of them reached, since one alone may be the start of a fault. None with none."""
 
     @classmethod
-    def of(cls, symptom: str, size: float, recent: Sequence[Symptoms]) -> "Onset":
+    def of(cls, symptom: str, size: float, recent: Sequence[Trace]) -> "Onset":
         """`symptom` is a field of `Symptoms`."""
-        largest = sorted(getattr(batch, symptom) for batch in recent)[-2:]
-        return cls(symptom, size, min(largest, default=None))
+        return cls(symptom, size, _reached(recent, Symptoms._fields.index(symptom)))
 
     @property
     def abrupt(self) -> bool:
@@ -78,10 +99,19 @@ class Onset(NamedTuple):
         return self.recent is None or self.size > 2 * self.recent
 
 
-def following(recent: Recent, sound: Mapping[Place, Symptoms]) -> Recent:
-    """What the next batch is compared with."""
-    latest = {place: [*recent.get(place, ()), now][-POLICY.min_days :] for place, now in sound.items()}
-    return {**recent, **latest}
+def following(recent: Recent, traces: Mapping[Place, Trace]) -> Recent:
+    """What the batch after this one is compared with."""
+    latest = dict(recent)
+    for place, trace in traces.items():
+        earlier = recent.get(place, ())
+        latest[place] = [*earlier, trace.after(earlier)][-POLICY.min_days :]
+    return latest
+
+
+def _reached(recent: Sequence[Trace], j: int) -> float | None:
+    """The second largest size of a symptom, less its jumps. The largest may be the start of a fault."""
+    sizes = sorted(round(max(each.sizes[j] - each.jumps[j], 0), 4) for each in recent)
+    return min(sizes[-2:], default=None)
 
 
 def _present(sample: Values) -> Floats:

@@ -33,7 +33,7 @@ class Partners:
         return cls(inputs, partners, correlations[np.arange(len(inputs)), partners], scores.shape[1])
 
     def parted(self, batch: Columns) -> list[str]:
-        """Both names of each pair whose correlation fell, by Fisher's z-test. The largest falls come first."""
+        """Both names of each pair whose correlation fell, by Fisher's z-test, the largest fall first."""
         scores = _standardised(self.inputs, batch)
         before, after = np.arctanh(0.999 * np.array([self.usual, (scores * scores[self.partners]).mean(1)]))
         falls = np.sign(before) * (before - after) / math.sqrt(1 / self.rows + 1 / scores.shape[1])

@@ -98,14 +98,18 @@ class RootCauseSearch:
             lone = not state.reweighted and name not in clues.accompanied | clues.gradual
             if name in clues.natural:
                 as_damage = math.inf
-            elif lone and clues.shifted == clues.novel == {name} and self._is_offset(state, name):
-                as_population = math.inf  # the outer bins hide how far its values went
+            elif lone and clues.shifted == {name} and self._is_foreign(state, name, clues):
+                as_population = math.inf
             elif name in clues.faulty or (lone and self._is_offset(state, name)):
                 as_damage -= POLICY.rewrite_prior
             else:
                 allowed = as_damage + POLICY.rewrite_prior + self._noise(reweighted, state, as_damage)
                 as_damage = max(allowed, POLICY.population_residual * as_damage * bool(state.reweighted))
             yield min((as_population, reweighted), (as_damage, rewritten), key=lambda option: option[0])
+
+    def _is_foreign(self, state: Candidate, name: str, clues: Clues) -> bool:
+        """Whether it looks broken in a way that bins hide, so that reweighting would only seem to fit."""
+        return name in clues.faulty or (name in clues.novel and self._is_offset(state, name))
 
     def _is_offset(self, state: Candidate, name: str) -> bool:
         return corruption.is_shift_or_scale(self._column(state, name), self.batch[name])

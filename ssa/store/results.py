@@ -10,7 +10,7 @@ from ssa.alerting.details import Message
 from ssa.alerting.signals import Cause, Signal
 from ssa.decision.status import Status
 from ssa.decision.verdict import Verdict
-from ssa.drift.onset import Onset, Place, Recent, Symptoms
+from ssa.drift.onset import Onset, Place, Recent, Symptoms, Trace
 from ssa.policy import POLICY
 from ssa.profiling.batches import Batch, Cadence
 from ssa.profiling.distribution import FORECAST
@@ -18,7 +18,7 @@ from ssa.store.database import Row, Store
 from ssa.wording.alerts import describe
 
 _DETAILS = ["drift", "bins", "checks", "data_findings", "reasons", "reason_mix", "estimates", "slice_drift"]
-_TABLES = ("batches", "reports", "onsets", "private.signals", "private.symptoms", *_DETAILS)
+_TABLES = ("batches", "reports", "onsets", "private.signals", "private.traces", *_DETAILS)
 
 
 class Key(NamedTuple):
@@ -122,14 +122,14 @@ def signals(store: Store, version: int) -> dict[str, list[Signal]]:
 
 def recent(store: Store, version: int, earlier: Sequence[str]) -> Recent:
     """What a batch that follows these is compared with."""
-    sql = """FROM private.symptoms
-        JOIN unnest($names::VARCHAR[]) WITH ORDINALITY AS timeline(batch, place) USING (batch)
+    sql = """FROM private.traces
+        JOIN (SELECT unnest($names::VARCHAR[]) AS batch, unnest(range($total)) AS place) USING (batch)
         WHERE monitor = $monitor AND baseline = $version
         QUALIFY row_number() OVER (PARTITION BY slice, level, variable ORDER BY place DESC) <= $count
         ORDER BY place"""
     by_place = defaultdict(list)
-    for row in store.select(sql, version=version, names=earlier, count=POLICY.min_days):
-        by_place[_place(row)].append(Symptoms(*(row[name] for name in Symptoms._fields)))
+    for row in store.select(sql, version=version, names=earlier, total=len(earlier), count=POLICY.min_days):
+        by_place[_place(row)].append(Trace(Symptoms(*row["sizes"]), row["suspect"], Symptoms(*row["jumps"])))
     return dict(by_place)
 
 
@@ -142,9 +142,23 @@ def onsets(store: Store, version: int, names: Sequence[str]) -> dict[str, list[t
     return dict(by_batch)
 
 
-def sound(store: Store, version: int, name: str) -> dict[Place, Symptoms]:
-    """What a batch adds to the recent ones."""
-    return {place: symptoms for place, [symptoms] in recent(store, version, [name]).items()}
+def traces(store: Store, key: Key) -> dict[Place, Trace]:
+    """One batch's."""
+    return {place: trace for place, [trace] in recent(store, key.baseline, [key.batch]).items()}
+
+
+def trace_rows(latest: Mapping[Place, Trace]) -> list[Row]:
+    """One batch's rows in `private.traces`."""
+    return [
+        {"slice": key and key[0], "level": key and key[1], "variable": name, **trace._asdict()}
+        for (key, name), trace in latest.items()
+    ]
+
+
+def replace_traces(store: Store, key: Key, latest: Mapping[Place, Trace]) -> None:
+    """A batch's jumps change with the batches before it, even if its verdict does not."""
+    remove(store, [key], ["private.traces"])
+    store.insert("private.traces", trace_rows(latest), **key._asdict())
 
 
 def critical_shifts(store: Store, version: int) -> dict[str, dict[Cause, float]]:

@@ -48,10 +48,19 @@ def causes(store, change, shares):
 
 @pytest.mark.parametrize("change", [blank, default, new_job, offset])
 def test_what_crept_in_alerts_but_is_no_feed_fault(tmp_path, change):
-    judged = causes(tmp_path, change, 0.004 * np.arange(1, 23) ** 1.5)
+    judged = causes(tmp_path, change, 0.015 * 1.12 ** np.arange(29))
     assert "feed" not in set(judged["cause"])
-    assert judged.iloc[-1].tolist() == ["population", "warning"] or change is blank
     assert judged["status"].iloc[-1] != "ok"
+    assert (judged["cause"].iloc[-1] == "population") == (change in {default, offset})
+
+
+def test_a_trend_that_starts_like_a_fault_outgrows_that_start(tmp_path):
+    judged = causes(tmp_path, blank, [0, 0, *(0.06 * 1.2 ** np.arange(12))])
+    assert (judged["cause"].iloc[2], judged["cause"].iloc[-1]) == ("feed", "values")
+
+
+def test_a_fault_that_comes_and_goes_stays_one(tmp_path):
+    assert causes(tmp_path, blank, [0, 0.4] * 5)["cause"][1::2].tolist() == ["feed"] * 5
 
 
 @pytest.mark.parametrize(
@@ -82,7 +91,7 @@ def test_each_slice_is_compared_with_its_own_past_and_the_comparison_is_stored(t
 
 
 def test_a_backfill_late_files_and_a_correction_end_like_day_by_day(tmp_path):
-    story = days(blank, [0.04, 0.04, 0.07, 0.1, 0.6])
+    story = days(blank, [0.04, 0.04, 0.07, 0.6, 0.6, 0.6])
 
     def delivered(name, *runs):
         project = Project(tmp_path / name).start(time="at")
@@ -95,7 +104,7 @@ def test_a_backfill_late_files_and_a_correction_end_like_day_by_day(tmp_path):
 
     orderly = delivered("orderly", *({day: table} for day, table in enumerate(story)))
     faults = {row["batch"] for row in orderly["data_findings"] if row["feed_fault"]}
-    assert faults == {DAYS[3], DAYS[4]}
+    assert faults == set(DAYS[3:6])
     assert delivered("backfill", dict(enumerate(story))) == orderly
     assert delivered("late", dict(list(enumerate(story))[2:]), {0: story[0], 1: story[1]}) == orderly
     assert (

@@ -10,7 +10,7 @@ from ssa import quality
 from ssa.alerting import signals
 from ssa.baseline import Baseline, comparison
 from ssa.config import Config
-from ssa.drift.onset import Onset, Place, Symptoms, following
+from ssa.drift.onset import Onset, Place, Trace, following
 from ssa.formatting import counted
 from ssa.pipeline.monitoring import alerting, reasons
 from ssa.pipeline.reports import BatchResult
@@ -96,8 +96,10 @@ class _Backlog:
         recent, made = self.recent[batch.cadence], self.onsets.get(batch.name, ())
         return any(each != Onset.of(each.symptom, each.size, recent.get(at, ())) for at, each in made)
 
-    def advance(self, batch: Batch, sound: Mapping[Place, Symptoms]) -> None:
-        self.recent[batch.cadence] = following(self.recent[batch.cadence], sound)
+    def advance(self, batch: Batch, traces: Mapping[Place, Trace]) -> dict[Place, Trace]:
+        """Add a batch to the recent ones. Returns its traces, with their jumps."""
+        recent = self.recent[batch.cadence] = following(self.recent[batch.cadence], traces)
+        return {place: recent[place][-1] for place in traces}
 
 
 def _judge_and_store(
@@ -111,20 +113,23 @@ def _judge_and_store(
         month = list(group)
         profiles = ledger.profiles(store, {p for b in month if b.name in backlog.due for p in b.partitions})
         for batch in month:
+            key = Key(version, batch.name)
             if backlog.is_outdated(batch):
-                results.remove(store, [Key(version, batch.name)])
+                results.remove(store, [key])
                 profiles |= ledger.profiles(store, batch.partitions)
             elif batch.name not in backlog.due:
-                backlog.advance(batch, results.sound(store, version, batch.name))
+                stored = results.traces(store, key)
+                if (traces := backlog.advance(batch, stored)) != stored:
+                    results.replace_traces(store, key, traces)
                 continue
             log.debug("Testing %s", batch.name)
             profile = Profile.total([profiles[partition] for partition in batch.partitions])
             # Retention can leave a slice with counts and no rows.
-            profile = replace(profile, slices={key: p for key, p in profile.slices.items() if len(p.sample)})
+            profile = replace(profile, slices={at: p for at, p in profile.slices.items() if len(p.sample)})
             recent = backlog.recent[batch.cadence]
             verdict = baseline.judge.judge(profile, config.alerts, config.threshold, rules, recent)
-            backlog.advance(batch, verdict.sound)
             summary, details = verdicts.summary(verdict, config.threshold, batch), comparison.tables(verdict)
+            details["private.traces"] = results.trace_rows(backlog.advance(batch, verdict.traces))
             details["checks"] = _checks(profile)
             details["reason_mix"] = reasons.mix_rows(profile.reasons, usual_mix)
             row = JudgedBatch.of(version, batch, verdict)

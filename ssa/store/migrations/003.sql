@@ -38,23 +38,20 @@ CREATE TABLE onsets ( -- One row per batch, changed variable and symptom: its co
     variable VARCHAR, -- The input or forecast.
     symptom VARCHAR, -- shift, blanks, vanished_blanks, new_levels, spike or range.
     size DOUBLE, -- How far the batch is from the baseline in that respect.
-    recent DOUBLE, -- The second largest size in the recent batches where the variable was sound; NULL if there are none.
+    recent DOUBLE, -- The second largest size in the recent batches, leaving out faults; NULL if there are none.
     abrupt BOOLEAN -- Whether size is over twice recent. If it is not, the change is no feed fault.
 );
 
-CREATE TABLE private.symptoms ( -- Each batch's sizes for the variables that were sound in it.
+CREATE TABLE private.traces ( -- Each batch's symptoms, for later batches to be compared with.
     monitor VARCHAR,
     baseline INTEGER,
     batch VARCHAR,
     slice VARCHAR,
     level VARCHAR,
     variable VARCHAR,
-    shift DOUBLE,
-    blanks DOUBLE,
-    vanished_blanks DOUBLE,
-    new_levels DOUBLE,
-    spike DOUBLE,
-    range DOUBLE
+    sizes DOUBLE[],
+    suspect BOOLEAN,
+    jumps DOUBLE[]
 );
 
 ALTER TABLE evaluations ADD COLUMN advice VARCHAR; -- The advice that ruled on it: NULL if none could, and none if an earlier version judged it.

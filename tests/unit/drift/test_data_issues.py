@@ -23,7 +23,7 @@ def grade(inspected):
 
 
 def test_a_healthy_batch_has_none():
-    assert set(issues(HEALTHY).values()) == {data_issues.DataIssues()}
+    assert {(i.findings, i.fault, i.onsets) for i in issues(HEALTHY).values()} == {((), None, ())}
 
 
 @pytest.mark.parametrize(
