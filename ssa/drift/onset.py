@@ -116,4 +116,4 @@ def _reached(recent: Sequence[Trace], j: int) -> float | None:
 
 def _present(sample: Values) -> Floats:
     numbers = np.asarray(sample)
-    return numbers[~np.isnan(numbers)]
+    return np.asarray(numbers[~np.isnan(numbers)], float)

@@ -297,6 +297,19 @@ def test_a_posted_rate_that_becomes_common_is_no_feed_fault(lending):
         assert "Mend" not in result.summary
 
 
+def test_sixty_month_loans_have_an_unknown_cost(lending):
+    result = lending[0].compare(lending[1]["2010-08"])
+    assert (row(result, "term").status != "ok", np.isnan(row(result, "term").harm)) == (True, True)
+    assert "Its cost is unknown" in result.summary
+
+
+def test_a_critical_slice_is_never_told_just_to_keep_an_eye_on_it(lending):
+    results = [lending[0].compare(lending[1][month]) for month in ["2010-07", "2010-08", "2010-11"]]
+    critical = [result.summary for result in results if result.status == "critical"]
+    assert critical
+    assert [summary for summary in critical if "Keep an eye" in summary] == []
+
+
 def test_lower_rates_are_not_given_a_sure_cost_that_the_estimate_denies(lending):
     result = lending[0].compare(lending[1]["2010-11"])
     assert "This costs" not in result.summary

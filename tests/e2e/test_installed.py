@@ -83,7 +83,7 @@ def test_the_demo_tells_its_story_beside_a_users_own_flows_and_tasks(source, req
     assert len(statuses) == 92 + 3
     calm = {batch: status for batch, status in statuses.items() if "2026-10-18" < batch < "2026-12"}
     assert {batch for batch, status in calm.items() if status != "ok"} == {"2026-11-17"}
-    assert statuses["2026-10-14"] == "warning"
+    assert {statuses[f"2026-10-{day}"] for day in range(12, 19)} == {"warning"}
     advice = dict(demo.rows("SELECT batch, action FROM refresh_advice"))
     weeks = ["2026-10-18", "2026-11-29", "2026-12-27"]
     assert [advice[week] for week in weeks] == ["keep", "recalibrate", "retrain"]

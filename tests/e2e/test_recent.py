@@ -1,11 +1,14 @@
 """Feed faults are judged against the recent batches too, and real daily feeds seldom page."""
 
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
 
 import ssa
 from benchmarks import feeds
+from benchmarks.datasets import TARGET
+from benchmarks.histories import HISTORIES
 from tests.loans import loans, risk, with_blanks
 from tests.project import Project
 
@@ -120,6 +123,24 @@ def test_the_benchmark_counts_the_pages_that_a_run_a_day_sends(tmp_path, hook):
         monitor.run(table)
         paged += [day for _, title, _ in hook.got[before:] if "critical" in title.lower()]
     assert feeds.pages(monitor) == paged != []
+
+
+def test_lending_clubs_creeping_blanks_are_a_fault_in_one_month_at_most(public_data, tmp_path):
+    table = HISTORIES["lending"]()[["day", "grade", "int_rate", "emp_length", "annual_inc", TARGET]]
+    inputs, past = list(table)[1:-1], table[table["day"] < "2010"]
+    model = lightgbm.LGBMClassifier(n_estimators=20, verbose=-1).fit(past[inputs][::2], past[TARGET][::2])
+    keys = {
+        "training": past[::2],
+        "holdout": past[1::2],
+        "target": TARGET,
+        "time": "day",
+        "slices": ["grade"],
+    }
+    monitor = ssa.Monitor(name="lending", store=tmp_path, model=model, **keys)
+    monitor.baseline()
+    monitor.run(table[table["day"].between("2010-01", "2011-04")])
+    assert len(monitor.sql("SELECT DISTINCT batch FROM onsets WHERE symptom = 'blanks'")) >= 5
+    assert len(monitor.sql("FROM reports WHERE next_step LIKE 'Mend%'")) <= 1
 
 
 @pytest.mark.parametrize("name", ["traffic 2016", "Minnesota flights 2013"])

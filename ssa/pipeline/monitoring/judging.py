@@ -59,7 +59,8 @@ def judge_pending(
     results.remove(store, stored.keys() - fresh)
     evaluations.replace(store, stored.keys() - evidence.keys())
     advice.remove(store, stored.keys() - evidence.keys())
-    changed = [(key.baseline, b.day) for key, b in [*stored.items(), *timeline.items()] if key not in fresh]
+    changed = [(key.baseline, stored[key].day) for key in stored.keys() - fresh]
+    changed += [(key.baseline, timeline[key].day) for key in timeline.keys() - fresh]
     judged: list[BatchResult] = []
     for version, keys in groupby(timeline, lambda key: key.baseline):
         if since := min((day for of, day in changed if of == version), default=None):
