@@ -73,7 +73,8 @@ def test_an_input_that_does_not_vary_by_day_keeps_the_plain_tests(baseline):
 def test_a_season_that_training_lacks_is_judged_against_all_of_it():
     baseline = Baseline.fit(hours("2025-01-01", 60, 0), model=sales, target="sales", time="day")
     assert baseline.compare(hours("2025-02-10", 1, 1).assign(day="2025-07-15")).status == "ok"
-    assert baseline.compare(hours("2025-07-15", 1, 1)).status == "critical"
+    summer = baseline.compare(hours("2025-07-15", 1, 1))
+    assert (summer.status, "Its cost is unknown" in summer.summary) == ("warning", True)
 
 
 def market(first, days, seed, heat=0):
