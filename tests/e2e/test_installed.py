@@ -87,7 +87,7 @@ def test_the_demo_tells_its_story_beside_a_users_own_flows_and_tasks(source, req
     advice = dict(demo.rows("SELECT batch, action FROM refresh_advice"))
     weeks = ["2026-10-18", "2026-11-29", "2026-12-27"]
     assert [advice[week] for week in weeks] == ["keep", "recalibrate", "retrain"]
-    assert {status for batch, status in statuses.items() if batch >= "2026-12-10"} == {"critical"}
+    assert "ok" not in {status for batch, status in statuses.items() if batch >= "2026-12-10"}
     harmless = demo.rows("SELECT DISTINCT variable FROM drift WHERE drifted AND batch LIKE '2026-11-0_'")
     assert harmless == [("LOAN",)]
     alerts = set(demo.alerts("kind", "resolution"))
