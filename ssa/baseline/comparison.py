@@ -79,7 +79,18 @@ def tables(verdict: Verdict) -> dict[str, list[Row]]:
         "estimates": estimate_rows(verdict),
         "bins": bin_rows(verdict),
         "data_findings": finding_rows(verdict),
+        "onsets": onset_rows(verdict),
     }
+
+
+def onset_rows(verdict: Verdict) -> list[Row]:
+    """The rows of the `onsets` table."""
+    return [
+        {"slice": key and key[0], "level": key and key[1], "variable": name, "abrupt": onset.abrupt}
+        | onset._asdict()
+        for (key, name), decision in verdict.places.items()
+        for onset in decision.issues.onsets
+    ]
 
 
 def estimate_rows(verdict: Verdict) -> list[Row]:

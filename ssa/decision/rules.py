@@ -46,7 +46,9 @@ def _material_harm(e: Evidence) -> bool:
 
 
 def _large_drift_harm_unknown(e: Evidence) -> bool:
-    return e.test.matters and e.test.large and not e.impact.harm and not e.impact.uncovered
+    """Time alone explains a move like that of training's own days, unless an input looks broken."""
+    natural = e.test.natural and e.cause.kind not in {"values", "feed"}
+    return e.test.matters and e.test.large and not (e.impact.harm or e.impact.uncovered or natural)
 
 
 def _slight_join(e: Evidence) -> bool:
@@ -92,6 +94,12 @@ class Decision(Evidence):
     @property
     def alerting(self) -> bool:
         return self.status in {"warning", "critical"}
+
+    @property
+    def suspect(self) -> bool:
+        """It has a fault or seemed to, or it moved alone and by enough to matter."""
+        alone = self.cause.kind == "values" and (self.alerting or self.test.drifted)
+        return bool(self.issues.fault or self.cause.fault or alone)
 
 
 def decide(evidence: Sequence[Evidence], rules: Sequence[Rule[Evidence, Status]] = RULES) -> list[Decision]:
