@@ -44,7 +44,7 @@ class Policy:
     full_day: float = 0.8
     """A day with this share of training's median rows is judged alone. Days are seldom of one size."""
     min_days: int = 14
-    """Two weeks show each kind of day twice."""
+    """Two weeks show each kind of day twice. As many batches count as recent."""
     season_days: int = 21
     """Days on each side of a date that count as its season. With 14, more faults and false alarms pass."""
     min_comparable_days: int = 3
@@ -105,6 +105,10 @@ class Policy:
     """A material fall in ROI, as a share of the money that comes back. It is far noisier than AUC."""
     permutations: int = 3
     """Shuffles of the hold-out's days. Each gives many runs of days, so a few estimate their variance."""
+    false_falls: float = 0.05
+    """The chance that a year of daily looks at an unchanged model shows a fall in any metric."""
+    tracked_batches: int = 30
+    """The latest measured batches that estimates learn from. It bounds the work, and is a month of days."""
 
     # Refresh advice.
     refresh_gain: float = 0.02
