@@ -22,9 +22,9 @@ def with_refresh(timeline: Sequence[BatchSignals], *, fixed: bool = False) -> It
 def _refresh_signals(timeline: Sequence[BatchSignals]) -> Iterator[Signal | None]:
     """Each batch's, if it has one. Refresh advice decides where there is any: the signal lasts until `keep`.
 
-    Without advice, it comes from a measured fall, or critical drift in two batches running or in a month.
-    It then lasts until `calm_batches` in a row have no drift, and after a fall until outcomes are sound:
-    a month's, or that many batches' if no month fell.
+    Without advice, it comes from a measured fall that no feed fault explains, or critical drift in
+    two batches running or in a month. It then lasts until `calm_batches` in a row have no drift, and after a
+    fall until outcomes are sound: a month's, or that many batches' if no month fell.
     """
     was_critical = month_fell = advised = False
     calm, sound = 0, POLICY.calm_batches  # batches since the last drift, and sound ones since the last fall
@@ -40,7 +40,7 @@ def _refresh_signals(timeline: Sequence[BatchSignals]) -> Iterator[Signal | None
         trigger = None
         if batch.fall and batch.advice in REFRESHING:
             trigger, advised = RefreshTrigger("advice", batch.batch, batch.fall), True
-        elif batch.fall and (critical or not batch.broken):  # a broken feed's fall is no reason to retrain
+        elif batch.fall and (critical or not batch.broken or batch.worse_than_its_fault):
             trigger = RefreshTrigger("fall", batch.batch, batch.fall)
             sound, month_fell = 0, month_fell or is_month
         elif critical and not advised and (is_month or was_critical):
@@ -82,12 +82,25 @@ def _cleared(timeline: Iterable[BatchSignals]) -> Iterator[BatchSignals]:
 
 
 def _without_echoes(timeline: Sequence[BatchSignals]) -> Iterator[BatchSignals]:
-    """A month must not repeat its days' advice. And diluted in it, a day's feed fault looks like drift."""
+    """A month must not repeat its days' advice, or overrule them on what is a fault.
+
+    Diluted in it, a day's feed fault looks like drift. And drift that crept in over its days looks abrupt.
+    """
     days = [batch for batch in timeline if batch.window.grain != "monthly"]
     spoiled = {batch.window.month for batch in days if batch.broken}
     sound = {batch.window.month for batch in days if not batch.broken}
     advised = {batch.window.month for batch in days if batch.advice in REFRESHING}
+    gradual = {
+        (batch.window.month, Cause("feed", signal.cause.variable, signal.cause.slice))
+        for batch in days
+        for signal in batch.signals
+        if signal.cause.kind == "drift" and signal.detail
+    }
     for batch in timeline:
+        if batch.window.grain == "monthly":
+            batch = replace(
+                batch, signals=[s for s in batch.signals if (batch.window, s.cause) not in gradual]
+            )
         if batch.window in spoiled:
             muted = [Signal(s.cause) if s.cause.kind in {"drift", "pattern"} else s for s in batch.signals]
             # A month's outcomes are measured without its broken days, if it has any others.

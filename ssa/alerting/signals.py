@@ -42,6 +42,8 @@ class BatchSignals:
     """The size of each critical drift that outcomes may clear."""
     tested: bool = True
     """False if it was too small to test for drift, and is here for its advice."""
+    worse_than_its_fault: bool = False
+    """Its outcomes are far worse than its feed fault accounts for."""
 
     @property
     def broken(self) -> bool:

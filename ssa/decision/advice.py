@@ -13,6 +13,8 @@ from ssa.policy import POLICY
 
 Action: TypeAlias = Literal["keep", "recalibrate", "retrain", "wait"]
 REFRESHING: set[Action | None] = {"recalibrate", "retrain"}
+BROKEN_FEED = "broken_feed"
+"""The rule for a period that has no forward test, since its feed was at fault throughout."""
 
 
 def _pays(gain: Gain, tests: Forward) -> bool:
@@ -24,7 +26,14 @@ def _pays(gain: Gain, tests: Forward) -> bool:
 def _unexplained(tests: Forward) -> bool:
     """The model does far worse than its forecasts imply, though no shadow has yet learnt why."""
     excess = tests.unexplained
-    return excess.value >= max(POLICY.material_share, POLICY.noise_multiple * excess.error)
+    return excess.value >= max(tests.margin * POLICY.material_share, POLICY.noise_multiple * excess.error)
+
+
+def _uncertain(tests: Forward) -> bool:
+    gain = tests.best
+    return (
+        gain.value + gain.error >= 2 * tests.least_gain or gain.high >= tests.margin * POLICY.material_share
+    )
 
 
 def _recalibration_suffices(tests: Forward) -> bool:
@@ -38,7 +47,7 @@ ADVICE_RULES: tuple[Rule[Forward, Action], ...] = (
     Rule("recalibration_pays", "recalibrate", _recalibration_suffices),
     Rule("retraining_pays", "retrain", lambda tests: _pays(tests.best, tests)),
     Rule("loss_unexplained", "wait", _unexplained),
-    Rule("gain_uncertain", "wait", lambda tests: tests.best.value + tests.best.error >= 2 * tests.least_gain),
+    Rule("gain_uncertain", "wait", _uncertain),
     Rule("nothing_to_gain", "keep", lambda _: True),
 )
 

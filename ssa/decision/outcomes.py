@@ -36,6 +36,10 @@ class Measurement:
     slices: dict[Slice, Evaluation] = field(default_factory=dict)
     advice: Action | None = None
     """What the refresh advice that covers the batch says, if there is any."""
+    mostly_broken: bool = False
+    """Most of its rows were left out for feed faults."""
+    one_class: bool = False
+    """Its outcomes never vary, though they should."""
 
     @property
     def fallen_slices(self) -> dict[Slice, Evaluation]:
@@ -60,5 +64,7 @@ OUTCOME_RULES: tuple[Rule[Measurement, Status], ...] = (
     Rule("fell_gain_uncertain", "warning", lambda m: m.whole.falls and m.advice == "wait"),
     Rule("performance_fell", "critical", lambda m: m.whole.falls),
     Rule("worse_not_sure", "insufficient", lambda m: m.whole.looks_worse),
+    Rule("one_class", "warning", lambda m: m.one_class),
+    Rule("mostly_broken", "insufficient", lambda m: m.mostly_broken),
     Rule("no_material_fall", "ok", lambda _: True),
 )

@@ -63,14 +63,15 @@ class Trace(NamedTuple):
     """The part of each size that came at once, in this batch or an earlier one, and looked like damage."""
 
     def after(self, recent: Sequence["Trace"]) -> "Trace":
-        """With its jumps. One may be spread over two batches, and lasts while half of it remains."""
+        """With its jumps. One may be spread over two batches. What is left of it stays until it is small."""
 
         def jump(j: int, size: float) -> float:
-            if self.suspect:
-                usual, before = _reached(recent, j) or 0, min((t.sizes[j] for t in recent[-2:]), default=0)
-                if size > 2 * max(usual, before) and size - usual >= POLICY.small_share:
-                    return size - usual
-            return recent[-1].jumps[j] if recent and 2 * size >= recent[-1].jumps[j] else 0
+            usual, before = _reached(recent, j) or 0, min((t.sizes[j] for t in recent[-2:]), default=0)
+            began = self.suspect and size > 2 * max(usual, before) and size - usual >= POLICY.small_share
+            if began:
+                return size - usual
+            lasts = recent and size >= POLICY.small_share
+            return min(recent[-1].jumps[j], size) if lasts else 0
 
         return self._replace(jumps=Symptoms(*map(jump, count(), self.sizes)))
 

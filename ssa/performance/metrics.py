@@ -6,6 +6,7 @@ They agree with scikit-learn's. An outcome may be a probability, where the true 
 import numpy as np
 
 from ssa.arrays import Array, Floats
+from ssa.policy import POLICY
 from ssa.profiling.distribution import Task
 from ssa.profiling.rows import Rows
 
@@ -66,6 +67,12 @@ def losses(task: Task, forecasts: Floats, outcomes: Floats, clip: float = 1e-4) 
     if task == "binary":
         forecasts, outcomes = np.hstack([forecasts, 1 - forecasts]), np.hstack([outcomes, 1 - outcomes])
     return np.asarray(-(outcomes * np.log(forecasts.clip(clip, 1 - clip))).sum(1))
+
+
+def never_vary(expected: Floats, outcomes: Floats) -> bool:
+    """Whether all outcomes are of one class, though plenty of others were expected."""
+    one_class = len(outcomes) and not np.ptp(outcomes, axis=0).any()
+    return bool(one_class and np.abs(expected - outcomes).max(1).sum() > 2 * POLICY.min_cell_rows)
 
 
 def are_probabilities(forecasts: Floats) -> bool:

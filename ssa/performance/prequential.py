@@ -63,10 +63,8 @@ class ForwardTester:
         return max(standing, key=lambda test: test.tests.best.low, default=None)
 
     def lacks_a_class(self, rows: Labelled) -> bool:
-        """Whether a binary outcome never varies, though the forecasts expect plenty of each."""
-        if self.task != "binary" or not len(rows) or np.ptp(rows.outcomes):
-            return False
-        return bool(np.abs(self.expected(rows.forecasts) - rows.outcomes).sum() > 2 * POLICY.min_cell_rows)
+        """Whether a classifier's outcomes never vary."""
+        return self.task != "regression" and metrics.never_vary(self.expected(rows.forecasts), rows.outcomes)
 
     def expected(self, forecasts: Floats) -> Floats:
         """The outcomes that forecasts stand for. A score in points means what it did on the hold-out."""

@@ -44,9 +44,9 @@ class Decomposition(NamedTuple):
     mix: float
     """The records are harder or easier to predict."""
     calibration: float
-    """What recalibrating would remove."""
+    """The level of the forecasts is off."""
     relationships: float
-    """What only retraining would remove, or if it is more, what else the forecasts do not account for."""
+    """The inputs relate to the outcome in another way."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,8 +117,10 @@ class Forward:
         losses = self.blocks.sum(0) / self.records / max(usual_loss, 1e-12)
         before = losses[UNREFRESHED[:2]].min()
         recalibration, best = (max(gain.value, 0) * before for gain in (self.recalibration, self.best))
+        # Loss that the forecasts do not imply is not the mix's, even where no refresh would remove it.
         changed = max(best, self.unexplained.low * losses[MODEL])
-        return Decomposition(losses[MODEL] - 1 - changed, recalibration, changed - recalibration)
+        calibration = recalibration * (changed / best if self.best.value >= self.least_gain else 1)
+        return Decomposition(losses[MODEL] - 1 - changed, calibration, changed - calibration)
 
     def _best(self, columns: list[int]) -> int:
         return columns[int(self.blocks[:, columns].sum(0).argmin())]

@@ -1,10 +1,10 @@
 """The `refresh_advice` table, and the weak segments that go with each of its rows."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import KW_ONLY, dataclass
 from datetime import date
 
-from ssa.decision.advice import Action
+from ssa.decision.advice import BROKEN_FEED, Action
 from ssa.store import results
 from ssa.store.database import Row, Store
 from ssa.store.results import Key
@@ -17,23 +17,24 @@ class StoredAdvice:
     day: date
     action: Action
     rule: str
-    gain: float | None
-    low: float | None
-    high: float | None
-    worth: float | None
-    mix: float | None
-    calibration: float | None
-    relationships: float | None
-    fit_partitions: int
-    records: int
+    _: KW_ONLY
     summary: str
     evidence: str
-    forward_test: list[float]
+    gain: float | None = None
+    low: float | None = None
+    high: float | None = None
+    worth: float | None = None
+    mix: float | None = None
+    calibration: float | None = None
+    relationships: float | None = None
+    fit_partitions: int = 0
+    records: int = 0
+    forward_test: Sequence[float] = ()
 
     @property
     def ruling(self) -> Action | None:
         """Its action, unless it cannot say whether a fall in performance matters."""
-        return None if self.rule in {"too_few_outcomes", "loss_unexplained"} else self.action
+        return None if self.rule in {"too_few_outcomes", "loss_unexplained", BROKEN_FEED} else self.action
 
 
 def load(store: Store, version: int) -> dict[str, StoredAdvice]:

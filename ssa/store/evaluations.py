@@ -33,7 +33,7 @@ class EvaluatedBatch:
     rule: str | None
     summary: str
     evidence: str
-    advice: Action | None = None
+    advice: Action | Literal["none"] | None = None
 
     @property
     def waiting(self) -> bool:

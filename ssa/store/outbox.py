@@ -35,7 +35,7 @@ def fill(store: Store, channels: Mapping[str, str]) -> None:
 
 
 def waiting(store: Store) -> list[Row]:
-    """The undelivered notifications, oldest first, with those `pages` that no delivered one has outdated."""
+    """The undelivered notifications, oldest first, less what later, delivered ones have outdated."""
     sql = """WITH page AS (
             SELECT p.*, channel, delivered_at FROM private.pages p JOIN notifications ON id = notification
         ), current AS (
@@ -45,7 +45,9 @@ def waiting(store: Store) -> list[Row]:
             )
         )
         SELECT n.*, ARRAY(SELECT [key, severity, body] FROM current WHERE notification = n.id) AS pages
-        FROM notifications n WHERE monitor = $monitor AND delivered_at IS NULL ORDER BY id"""
+        FROM notifications n WHERE monitor = $monitor AND delivered_at IS NULL
+        AND (id IN (SELECT notification FROM current) OR id NOT IN (SELECT notification FROM page))
+        ORDER BY id"""
     return store.select(sql)
 
 

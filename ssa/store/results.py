@@ -173,12 +173,35 @@ def critical_shifts(store: Store, version: int) -> dict[str, dict[Cause, float]]
 
 
 def broken(store: Store, version: int) -> set[str]:
-    """The batches with a feed fault that is critical, or costly under a policy that does not look at harm."""
-    sql = """SELECT batch FROM private.signals
-        WHERE monitor = $monitor AND baseline = $version AND kind = 'feed' AND severity = 'critical'
-        UNION SELECT batch FROM drift
-        WHERE monitor = $monitor AND baseline = $version AND cause = 'feed' AND loss_rise >= harm_loss"""
+    """The batches with a feed fault that is critical, or costly under a policy that does not look at harm.
+
+    A day that is too small to test goes with the verdict that pools it, or until then with the last one.
+    """
+    sql = """WITH faulty AS (
+            SELECT batch FROM private.signals
+            WHERE monitor = $monitor AND baseline = $version AND kind = 'feed' AND severity = 'critical'
+            UNION SELECT batch FROM drift
+            WHERE monitor = $monitor AND baseline = $version AND cause = 'feed' AND loss_rise >= harm_loss
+        ), judged AS (
+            SELECT batch, day, CASE WHEN status <> 'insufficient' THEN batch IN (FROM faulty) END AS broken
+            FROM batches WHERE monitor = $monitor AND baseline = $version AND cadence = 'daily'
+        )
+        FROM faulty UNION (
+            SELECT batch FROM judged QUALIFY coalesce(
+                last_value(broken IGNORE NULLS) OVER (ORDER BY day DESC),
+                last_value(broken IGNORE NULLS) OVER (ORDER BY day)
+            )
+        )"""
     return {row["batch"] for row in store.select(sql, version=version)}
+
+
+def worse_than_their_faults(store: Store, version: int) -> set[str]:
+    """The batches whose measured loss rose materially beyond twice what their feed faults should cost."""
+    sql = """SELECT batch FROM drift JOIN performance p USING (monitor, baseline, batch)
+        WHERE monitor = $monitor AND baseline = $version AND cause = 'feed' AND metric IN ('log_loss', 'mae')
+        GROUP BY batch HAVING count(loss_rise) = count(*)
+        AND max(p.low / p.baseline_value) - 1 > 2 * sum(greatest(loss_rise, 0)) + $material"""
+    return {row["batch"] for row in store.select(sql, version=version, material=POLICY.large_share)}
 
 
 def _place(row: Row) -> Place:

@@ -12,6 +12,7 @@ STEPS: dict[Action | None, str] = {
     "recalibrate": "Run `ssa recalibrate`, and promote the result; the model needs no retraining.",
     "retrain": "Retrain the model on recent data, then take a new baseline.",
 }
+BROKEN_FEED = "The feed was at fault, so these outcomes cannot tell whether a refresh would pay."
 _OPENINGS = {
     "keep": "Keep the model: a refresh",
     "wait": "It is too early to tell: a refresh",

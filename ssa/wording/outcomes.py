@@ -41,6 +41,8 @@ def measured(rule: str, measurement: Measurement, cost_columns: Sequence[str]) -
         "no_baseline_outcomes": f"{figures} The baseline has no outcomes to compare with.",
         "performance_fell": measures,
         "worse_not_sure": f"Worse, but {excuse}: {figures}",
+        "one_class": "Every outcome is the same, which the forecasts make very unlikely. Check the outcomes.",
+        "mostly_broken": f"Too little of it can be judged. In that part, {figures}",
         "no_material_fall": f"No material fall: {figures}{roi}",
     }[rule]
     if cost_columns and not whole.extras:

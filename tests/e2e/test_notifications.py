@@ -159,7 +159,7 @@ def test_a_refused_page_blocks_no_other_and_is_dropped_once_its_cause_is_over(pr
     pager.refuses = lambda _: False
     project.run()
     assert ["Mend the feed" in summary for summary in pager.incidents.values()] == [False]
-    assert project.rows("FROM notifications WHERE delivered_at IS NULL") == []
+    assert project.rows("SELECT id FROM notifications WHERE delivered_at IS NULL") == [(1,)]
 
 
 def test_long_messages_fit_the_service(pager, hook, monkeypatch):

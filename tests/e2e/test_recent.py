@@ -142,7 +142,7 @@ def test_lending_clubs_few_blanks_are_a_fault_only_while_they_are_new(public_dat
     monitor.run(table[table["day"].between("2010-01", "2011-04")])
     assert len(monitor.sql("SELECT DISTINCT batch FROM onsets WHERE symptom = 'blanks'")) >= 5
     mending = monitor.sql("SELECT batch FROM reports WHERE next_step LIKE 'Mend%' ORDER BY batch")
-    assert mending["batch"].tolist() == ["2010-02-01", "2010-07-01"]
+    assert mending["batch"].tolist() == ["2010-02-01"]
 
 
 @pytest.mark.parametrize("name", ["traffic 2016", "Minnesota flights 2013"])

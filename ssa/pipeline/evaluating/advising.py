@@ -11,7 +11,7 @@ import numpy as np
 
 from ssa.baseline import Baseline
 from ssa.config import Config
-from ssa.decision.advice import Advice, advise
+from ssa.decision.advice import BROKEN_FEED, Advice, advise
 from ssa.performance import refresh, segments
 from ssa.performance.prequential import ForwardTester, PeriodTest
 from ssa.performance.refresh import Decomposition
@@ -27,7 +27,7 @@ from ssa.store.database import Store
 from ssa.store.results import Key
 from ssa.wording import advice as wording
 
-WEEKS_A_MONTH = 4
+WEEK, WEEKS_A_MONTH = timedelta(7), 4
 UNKNOWN_PARTS = Decomposition(np.nan, np.nan, np.nan)
 log = logging.getLogger(__name__)
 
@@ -66,12 +66,19 @@ def periods(config: Config, partitions: Sequence[DayPartition]) -> list[Period]:
     return [Period(judged_in(config, g[-1]), g, g[-1].dated and config.cadence == "daily") for g in groups]
 
 
-def usable(
-    store: Store, config: Config, version: int, partitions: Sequence[DayPartition], settled: Collection[str]
+def of_batches(
+    config: Config, partitions: Sequence[DayPartition], names: Collection[str]
 ) -> list[DayPartition]:
-    """Those of the `settled` batches, less any with a critical feed fault, which is not the model's."""
-    sound = set(settled) - results.broken(store, version)
-    return [p for p in partitions if p.rows and judged_in(config, p) in sound]
+    """Those with rows that belong to the named days, files or months."""
+    return [p for p in partitions if p.rows and judged_in(config, p) in names]
+
+
+def usable(
+    store: Store, config: Config, version: int, partitions: Sequence[DayPartition]
+) -> list[DayPartition]:
+    """Less any with a critical feed fault, which is not the model's."""
+    broken = results.broken(store, version)
+    return [partition for partition in partitions if judged_in(config, partition) not in broken]
 
 
 def judged_in(config: Config, partition: DayPartition) -> str:
@@ -84,6 +91,21 @@ def recent(history: History) -> History:
     least = (POLICY.recent_periods - 1) * (history[-1][0].in_a_month if history else 1)
     records = np.cumsum([advice.records for _, advice in reversed(history)])
     return history[-max(least, int(np.searchsorted(records, POLICY.shadow_rows))) :]
+
+
+def _wait(period: Period) -> StoredAdvice:
+    """For a period whose feed was at fault throughout."""
+    return StoredAdvice(period.day, "wait", BROKEN_FEED, summary=wording.BROKEN_FEED, evidence=period.name)
+
+
+def _apart(history: History, latest: Period) -> History:
+    """The earlier periods whose forward tests share no day. Even a short week's covers seven."""
+    kept, following = list[tuple[Period, StoredAdvice]](), latest
+    for period, advice in reversed(history):
+        if not following.is_week or period.day <= following.day - WEEK:
+            kept.insert(0, (period, advice))
+            following = period
+    return kept
 
 
 def _unexpired(members: Sequence[Period]) -> list[DayPartition]:
@@ -104,9 +126,29 @@ class Adviser:
 
     def update(self, settled: Sequence[DayPartition], months: Sequence[Window]) -> dict[str, StoredAdvice]:
         """Returns the advice that covers each batch of the `settled` partitions, and each of the `months`."""
-        stored = advice_table.load(self.store, self.version)
+        stored, sound = (
+            advice_table.load(self.store, self.version),
+            usable(self.store, self.config, self.version, settled),
+        )
+        history = self._history(sound, stored)
+        places, spoiled = {partition: i for i, partition in enumerate(settled)}, {*settled} - {*sound}
+        waits = [(p, _wait(p)) for p in periods(self.config, settled) if spoiled.issuperset(p.partitions)]
+        given = sorted([*history, *waits], key=lambda pair: places[pair[0].partitions[-1]])
+        named = {period.name: advice for period, advice in given}
+        covering = {judged_in(self.config, p): advice for period, advice in given for p in period.partitions}
+        for month in months:  # a month of days or files takes the last advice that was given in it
+            if month.name not in named and (within := [advice for _, advice in given if advice.day in month]):
+                named[month.name] = covering[month.name] = within[-1]
+        for name in named.keys() - {period.name for period, _ in history}:
+            if name not in stored or stored[name].evidence != named[name].evidence:
+                advice_table.add(self.store, Key(self.version, name), named[name])
+        advice_table.remove(self.store, [Key(self.version, name) for name in stored.keys() - named.keys()])
+        return covering
+
+    def _history(self, sound: Sequence[DayPartition], stored: Mapping[str, StoredAdvice]) -> History:
+        """Each period's advice. It is worked out and stored again if its evidence has changed."""
         history: list[tuple[Period, StoredAdvice]] = []
-        for period in periods(self.config, settled):
+        for period in periods(self.config, sound):
             advice = stored.get(period.name)
             if any(partition.expired for partition in period.partitions):  # what was advised then stays
                 names = [name for p in period.partitions if (name := judged_in(self.config, p)) in stored]
@@ -120,35 +162,24 @@ class Adviser:
                 if not advice or advice.evidence != evidence:
                     advice = self._advise(period, recent(history), evidence)
             history += [(period, advice)] if advice else []
-        covering = {
-            judged_in(self.config, p): advice for period, advice in history for p in period.partitions
-        }
-        kept = {period.name for period, _ in history}
-        for month in months:  # a month of days or files takes the last advice that was given in it
-            if month.name not in kept and (given := [advice for _, advice in history if advice.day in month]):
-                covering[month.name] = given[-1]
-                kept.add(month.name)
-                if month.name not in stored or stored[month.name].evidence != given[-1].evidence:
-                    advice_table.add(self.store, Key(self.version, month.name), given[-1])
-        advice_table.remove(self.store, [Key(self.version, name) for name in stored.keys() - kept])
-        return covering
+        return history
 
     def _advise(self, period: Period, before: History, evidence: str) -> StoredAdvice:
         log.debug("Measuring what a refresh would gain, at %s", period.name)
         recent_periods = [*(earlier for earlier, _ in before), period]
         partitions, latest = _unexpired(recent_periods), period.partitions
         if period.is_week:  # one that has only just begun is tested together with the days before it
-            latest = [partition for partition in partitions if partition.day > period.day - timedelta(7)]
+            latest = [partition for partition in partitions if partition.day > period.day - WEEK]
         self._load(partitions)
         rows = labelled.in_time_order([self._loaded[partition].rows for partition in partitions])
         earlier, tested = rows.split(len(rows) - self._count(latest))
 
         test = self._tester.test(earlier, tested)
         blocks = test.tests.blocks if test else np.zeros((0, refresh.COLUMNS))
-        pooled = [] if self._tester.lacks_a_class(tested) else [advice.forward_test for _, advice in before]
+        pooled = [] if self._tester.lacks_a_class(tested) else _apart(before, period)
         measured = self.baseline.snapshot.labelled.measured
         advice = advise(
-            [*(np.reshape(losses, (-1, refresh.COLUMNS)) for losses in pooled), blocks],
+            [*(np.reshape(given.forward_test, (-1, refresh.COLUMNS)) for _, given in pooled), blocks],
             measured=measured,
             least=period.in_a_month,  # one odd week, such as a holiday's, clears no model
         )
@@ -156,7 +187,10 @@ class Adviser:
         gain, records = advice.gain, sum(self._loaded[partition].count for partition in period.partitions)
         parts = advice.tests.decompose(self._tester.usual_loss) if gain and measured else UNKNOWN_PARTS
         worth = records * self._worth(advice, test) if gain and test else np.nan
-        start = len(rows) - self._count(_unexpired(recent_periods[-advice.periods :]))
+        oldest = [*(member for member, _ in pooled), period][-advice.periods]
+        start = len(rows) - self._count(
+            {*_unexpired(recent_periods[recent_periods.index(oldest) :]), *latest}
+        )
         weak = segments.search(self._tester.task, rows, start, self._tester.expected) if gain else []
         on_latest = advice.tests.best_recalibration == refresh.RECALIBRATED[0]
         stored = StoredAdvice(
@@ -199,7 +233,7 @@ class Adviser:
                 labelled.with_inputs(self.store, self.config, self.baseline, period.partitions)
             )
 
-    def _count(self, partitions: Sequence[DayPartition]) -> int:
+    def _count(self, partitions: Collection[DayPartition]) -> int:
         return sum(len(self._loaded[partition].rows) for partition in partitions)
 
     @cached_property

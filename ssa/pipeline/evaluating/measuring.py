@@ -12,6 +12,7 @@ from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.decision.outcomes import OUTCOME_RULES, WAITING_RULES, Coverage, Measurement
 from ssa.formatting import counted
+from ssa.performance import metrics
 from ssa.performance.cohort import Cohort, Measure
 from ssa.performance.degradation import Evaluation, Evaluator
 from ssa.pipeline import deliveries, records
@@ -71,7 +72,7 @@ def measure_batches(
             digests = {p: tallies[p.file, p.day]["digest"] for p in known if p.day >= since and not p.expired}
             adviser = advising.Adviser(store, config, version, loaded, digests)
             months = [b.window for b in timeline if b.cadence == "monthly" and b.name in settled]
-            advice = adviser.update(advising.usable(store, config, version, known, settled), months)
+            advice = adviser.update(advising.of_batches(config, known, settled), months)
             due = []
             for entry in joined:
                 key, covering = Key(version, entry.batch.name), advice.get(entry.batch.name)
@@ -110,13 +111,16 @@ def _joined(
             digests = sorted(tallies[p.file, p.day]["digest"] for p in batch.partitions)
             digests += ["unknown"] * bool(coverage.unknown_until and not coverage.matures)
             evidence = deliveries.digest_of(batch.evidence, digests, waiting, _settings(config))
+            if faults := sorted(name for name in {*names.values()} if name in broken):
+                evidence += f" {deliveries.digest_of(faults)}"
             yield _Joined(batch, coverage, waiting is not None, evidence, sound, left_out)
 
 
 def _is_current(stored: EvaluatedBatch, joined: _Joined, advice: StoredAdvice | None) -> bool:
     """An evaluation from before there was advice stays as it was given."""
-    same_advice = stored.advice in {"none", advice and advice.ruling}
-    return stored.evidence == joined.evidence and same_advice
+    if stored.advice == "none":
+        return stored.evidence == joined.evidence.split()[0]  # without the digest of its feed faults
+    return (stored.evidence, stored.advice) == (joined.evidence, advice and advice.ruling)
 
 
 def matures(config: Config, day: date, today: date) -> date | None:
@@ -167,7 +171,11 @@ def _results(
         large = {key: part for key, part in slices.items() if len(part.cohort) >= min_rows}
         action = advice.ruling if advice else None
         whole = evaluator.evaluate(cohort, limits, days)
-        measurement = Measurement(whole, coverage.labelled >= min_rows, large, action)
+        mostly_broken = 2 * sum(p.rows for p in partitions) < sum(p.rows for p in batch.partitions)
+        one_class = _lacks_a_class(evaluator, cohort)
+        measurement = Measurement(
+            whole, coverage.labelled >= min_rows, large, action, mostly_broken, one_class
+        )
         rule = next(rule for rule in OUTCOME_RULES if rule.applies(measurement))
         summary = wording.measured(rule.name, measurement, config.costs.columns if config.costs else [])
         summary += wording.without(left_out)
@@ -175,7 +183,7 @@ def _results(
             "performance": _metric_rows(whole),
             "calibration": evaluator.by_forecast_bin(cohort),
             "calibration_tests": evaluator.calibration_tests(cohort),
-            "private.shifts": _shift_rows(evaluator, cohort) if sound else [],
+            "private.shifts": _shift_rows(evaluator, cohort) if sound and not one_class else [],
             "slice_performance": [
                 row | {"slice": column, "level": level}
                 for (column, level), part in slices.items()
@@ -183,6 +191,16 @@ def _results(
             ],
         }
         yield Result(evaluated(rule.status, rule.name, summary, evidence, action), details)
+
+
+def _lacks_a_class(evaluator: Evaluator, cohort: Cohort) -> bool:
+    """A score in points is taken to expect the hold-out's event rate."""
+    left_alone, usual = cohort.weights > 0, evaluator.labelled.validation.outcomes
+    if evaluator.distribution.task == "regression" or usual is None or not left_alone.any():
+        return False
+    forecasts = cohort.forecasts[left_alone]
+    expected = forecasts if metrics.are_probabilities(forecasts) else usual.mean(0)
+    return metrics.never_vary(expected, cohort.outcomes[left_alone])
 
 
 def _shift_rows(evaluator: Evaluator, cohort: Cohort) -> list[Row]:

@@ -55,7 +55,8 @@ def _recent_records(config: Config) -> tuple[Baseline, date, Labelled]:
         baseline = Baseline.load(baseline_path(config, version))
         given = [row for row in advice.load(store, version).values() if row.gain is not None]
         settled = {key.batch for key, row in evaluations.load(store).items() if not row.waiting}
-        usable = advising.usable(store, config, version, ledger.day_partitions(store)[version], settled)
+        partitions = advising.of_batches(config, ledger.day_partitions(store)[version], settled)
+        usable = advising.usable(store, config, version, partitions)
         recent = [p for p in usable[-given[-1].fit_partitions :] if not p.expired] if given else []
         if not recent or not joining.join(store, config, baseline.snapshot.metadata):
             raise ConfigError(

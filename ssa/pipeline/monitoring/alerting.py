@@ -51,7 +51,7 @@ def batch_signals(
     signals, judged = results.signals(store, version), results.batches(store)
     evaluated, advised = evaluations.load(store), advice.load(store, version)
     reached = max([store.today(config.timezone), *(batch.day + timedelta(1) for batch in timeline[-1:])])
-    shifts = results.critical_shifts(store, version)
+    shifts, worse = results.critical_shifts(store, version), results.worse_than_their_faults(store, version)
     ongoing: dict[str, Sequence[Signal]] = defaultdict(list)
     for batch in timeline:
         key, grain = Key(version, batch.name), batch.window.grain
@@ -63,7 +63,7 @@ def batch_signals(
         # A batch that is too small to test neither shows a cause nor ends one.
         ongoing[grain] = signals[batch.name] if tested else [Signal(s.cause) for s in ongoing[grain]]
         drift = BatchSignals(batch.name, batch.evidence, batch.window, ongoing[grain], tested=tested)
-        drift = replace(drift, shifts=shifts.get(batch.name, {}))
+        drift = replace(drift, shifts=shifts.get(batch.name, {}), worse_than_its_fault=batch.name in worse)
         yield _with_outcomes(drift, evaluated[key], advised.get(batch.name)) if key in evaluated else drift
 
 
@@ -72,8 +72,9 @@ def _with_outcomes(
 ) -> BatchSignals:
     """`given` is the advice that ends with this batch. The other days of its week only cite it."""
     why = given.summary if given and given.action in REFRESHING else evaluation.summary
-    fall = Message(why, [why], STEPS.get(evaluation.advice, "")) if evaluation.status == "critical" else None
-    return replace(batch, fall=fall, sound=evaluation.status in {"ok", "warning"}, advice=evaluation.advice)
+    action = None if evaluation.advice == "none" else evaluation.advice
+    fall = Message(why, [why], STEPS.get(action, "")) if evaluation.status == "critical" else None
+    return replace(batch, fall=fall, sound=evaluation.status in {"ok", "warning"}, advice=action)
 
 
 def _detector_incidents(store: Store, version: int, closed: Closed) -> Iterator[Incident]:

@@ -26,6 +26,7 @@ CASES = [
     ([period(0, 0.03)], "retraining_pays"),
     ([period(0, 0.03, noise=0.2)], "gain_uncertain"),
     ([period(0, 0.03, noise=0.2, seed=seed) for seed in range(20)], "retraining_pays"),
+    ([period(-1, -1, noise=3)], "gain_uncertain"),
     ([period(excess=0.3)], "loss_unexplained"),
     ([period(0.01, 0.01)], "nothing_to_gain"),
     ([period(0, 0.24, learner=0.2)], "nothing_to_gain"),
@@ -60,6 +61,11 @@ def test_clearing_a_model_can_take_several_periods_and_asking_for_a_refresh_take
 def test_loss_that_the_forecasts_do_not_imply_is_not_put_down_to_the_mix():
     parts = advise([period(excess=0.5, noise=0)]).tests.decompose(usual_loss=0.5)
     assert parts == pytest.approx((0, 0, 1), abs=1e-5)
+
+
+def test_a_shift_in_the_odds_is_all_calibration():
+    parts = advise([period(0.1, 0.1, excess=0.5, noise=0)]).tests.decompose(usual_loss=0.5)
+    assert parts == pytest.approx((0, 1, 0), abs=1e-5)
 
 
 def test_the_parts_add_up_to_the_change_in_loss():
