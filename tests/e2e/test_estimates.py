@@ -43,7 +43,7 @@ def test_estimates_follow_earlier_outcomes_and_never_their_own_or_later_ones(tmp
     assert backfilled[1] > value == pytest.approx(0.65, abs=0.03)
     assert estimate(monitor, 1) == from_holdout(days[1])
 
-    monitor.run(late := weaker(2, 500))
+    monitor.run(late := weaker(6, 500).assign(at=pd.Timestamp(2026, 3, 2)))
     assert estimate(monitor, 2) == from_holdout(pd.concat([days[2], late]))
 
 
