@@ -104,5 +104,6 @@ def _without_echoes(timeline: Sequence[BatchSignals]) -> Iterator[BatchSignals]:
         if batch.window in spoiled:
             muted = [Signal(s.cause) if s.cause.kind in {"drift", "pattern"} else s for s in batch.signals]
             # A month's outcomes are measured without its broken days, if it has any others.
-            batch = replace(batch, signals=muted, fall=batch.fall if batch.window in sound else None)
+            counts = batch.window in sound and not batch.measured_with_faults
+            batch = replace(batch, signals=muted, fall=batch.fall if counts else None)
         yield replace(batch, fall=None) if batch.window in advised else batch

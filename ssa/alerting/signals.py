@@ -42,6 +42,8 @@ class BatchSignals:
     """The size of each critical drift that outcomes may clear."""
     tested: bool = True
     """False if it was too small to test for drift, and is here for its advice."""
+    measured_with_faults: bool = False
+    """Version 0.1.0 measured it, and left no broken day out."""
     worse_than_its_fault: bool = False
     """Its outcomes are far worse than its feed fault accounts for."""
 

@@ -222,5 +222,5 @@ def test_a_feed_fault_diluted_in_its_month_is_neither_drift_nor_decay(daily):
     live(daily, "..")
     daily.run("--cadence", "monthly")
     daily.ssa("evaluate")
-    assert daily.rows("SELECT status FROM evaluations WHERE batch = '2026-03'") == [("warning",)]
+    assert daily.rows("SELECT status FROM evaluations WHERE batch = '2026-03'") == [("ok",)]
     assert daily.alerts("kind", "variable") == [("feed", "debt")]

@@ -72,6 +72,7 @@ def _with_outcomes(
 ) -> BatchSignals:
     """`given` is the advice that ends with this batch. The other days of its week only cite it."""
     why = given.summary if given and given.action in REFRESHING else evaluation.summary
+    batch = replace(batch, measured_with_faults=evaluation.advice == "none")
     action = None if evaluation.advice == "none" else evaluation.advice
     fall = Message(why, [why], STEPS.get(action, "")) if evaluation.status == "critical" else None
     return replace(batch, fall=fall, sound=evaluation.status in {"ok", "warning"}, advice=action)
