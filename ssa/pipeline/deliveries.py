@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ssa.config import Config
+from ssa.errors import DataError
+from ssa.formatting import listing
 from ssa.pipeline import locations
 from ssa.sources.file_sources import DiskSource
 from ssa.sources.source import MEMORY, Delivery, Partition, Source
@@ -17,6 +19,8 @@ from ssa.store.ledger import Entry
 
 T = TypeVar("T")
 GROUP_BYTES = 200 << 20
+_UNOPENED = "unopened "
+"""Starts the digest of a partition that could not be opened."""
 log = logging.getLogger(__name__)
 
 
@@ -39,8 +43,8 @@ def pending(
     version: int | None = None,
 ) -> list[Arrival]:
     """What is due among the `named` files and tables, or with none, at the `configured` locations."""
-    listing = locations.named(config, named) if named else locations.configured(config, configured)
-    present = {partition.name: (source, partition) for source, partition in listing}
+    listed = locations.named(config, named) if named else locations.configured(config, configured)
+    present = {partition.name: (source, partition) for source, partition in listed}
     if not present and not named:
         log.warning("No file matches %s", ", ".join(configured))
     due = []
@@ -48,7 +52,9 @@ def pending(
         (source, partition), entry = present[name], ledger.get(name)
         if not entry or _is_due_again(entry, settings, version, bool(named)):
             due.append(Arrival(source, partition))
-        elif entry.stamp != partition.stamp:
+        elif entry.digest.startswith(_UNOPENED) or (
+            entry.stamp != partition.stamp and not partition.archived
+        ):
             due.append(Arrival(source, partition, entry.digest))
     return due
 
@@ -73,14 +79,27 @@ def in_commits(config: Config, arrivals: Sequence[Arrival], settle: float) -> It
 def open_group(
     config: Config, group: Sequence[Arrival], folder: Path
 ) -> tuple[list[Delivery], list[Delivery]]:
-    """The deliveries that have to be read, and those that have only a new stamp."""
+    """The deliveries that have to be read, and those that have only a new stamp.
+
+    One that cannot be opened comes with its error. It is tried at each run, and is news only the first time.
+    """
     changed: list[Delivery] = []
     touched: list[Delivery] = []
     for arrival in group:
         if is_at_rest(config, arrival.partition):
-            delivery = arrival.source.read(arrival.partition, folder)
+            delivery = _open(arrival, folder)
             (touched if delivery.digest == arrival.known else changed).append(delivery)
+    if stuck := [delivery.name for delivery in touched if delivery.error]:
+        log.warning("Still cannot read %s", listing(stuck))
     return changed, touched
+
+
+def _open(arrival: Arrival, folder: Path) -> Delivery:
+    partition = arrival.partition
+    try:
+        return arrival.source.read(partition, folder)
+    except DataError as error:
+        return Delivery(partition, _UNOPENED + digest_of(partition.name, error.public), Path(), error)
 
 
 def is_at_rest(config: Config, partition: Partition) -> bool:

@@ -8,7 +8,8 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import TypeVar
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -18,13 +19,16 @@ from ssa.sources import header, parquet
 from ssa.sources.header import IfPresent
 from ssa.sources.raw import RawChunk
 
+P = TypeVar("P", bound=PurePath)
+_DELTA_LOG = "_delta_log"
+_DELTA = "a Delta table, whose files include deleted rows; export it as plain Parquet"
 _BOOKKEEPING = re.compile(r"\..*|_[^=]*|.*\$folder\$")
 
 
 def members(folder: Path) -> list[str]:
     """The relative paths of a folder's data files, in natural order: part-2 comes before part-10."""
-    if (folder / "_delta_log").exists():
-        raise DataError("it is a Delta table, whose files include deleted rows; export it as plain Parquet")
+    if (folder / _DELTA_LOG).exists():
+        raise DataError(f"it is {_DELTA}")
     names = [file.relative_to(folder).as_posix() for file in _walk(folder)]
     names.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
     for name in names:
@@ -33,6 +37,13 @@ def members(folder: Path) -> list[str]:
     if not names:
         raise DataError("the folder holds no Parquet files")
     return names
+
+
+def refuse_part_of_delta_table(file: P, is_folder: Callable[[P], bool]) -> None:
+    """Only its log says which of a Delta table's files count. Its deletion vectors end in .bin."""
+    could_be = file.suffix.lower() in {*parquet.SUFFIXES, ".bin"} or _DELTA_LOG in file.parts
+    if could_be and any(is_folder(folder / _DELTA_LOG) for folder in reversed(file.parents)):
+        raise DataError(f"it is part of {_DELTA}")
 
 
 def _walk(folder: Path) -> Iterator[Path]:

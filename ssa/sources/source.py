@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ssa.arrays import Array
+from ssa.errors import DataError
 from ssa.sources.files import Table, columns_of
 
 MEMORY = "memory:"
@@ -31,6 +32,8 @@ class Partition:
     """Changes whenever its contents may have."""
     modified: float | None = None
     """When a file on disk was last written. None for what appears whole or not at all."""
+    archived: bool = False
+    """Whether it is in cold storage."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,8 @@ class Delivery:
     digest: str
     """The SHA-256 of its contents, by which a repeat is recognised."""
     table: Table
+    error: DataError | None = None
+    """Why it could not be opened. It then has no rows."""
 
     @property
     def name(self) -> str:
@@ -54,7 +59,10 @@ class Source(Protocol):
         """List all that it holds now. The ledger decides which of them are new."""
 
     def read(self, partition: Partition, workspace: Path) -> Delivery:
-        """Open one. `workspace` takes any download, and lasts until the rows have been read."""
+        """Open one. `workspace` takes any download, and lasts until the rows have been read.
+
+        A fault of that partition alone is a DataError. An OSError ends the run.
+        """
 
 
 @dataclass(frozen=True, eq=False)

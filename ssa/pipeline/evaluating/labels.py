@@ -34,7 +34,7 @@ def take_outcomes(
     for group in deliveries.in_commits(config, due, settle):
         with locations.workspace(config) as folder:
             changed, touched = deliveries.open_group(config, group, folder)
-            read = {delivery: _read(config, metadata, delivery.table) for delivery in changed}
+            read = {d: d.error or _read(config, metadata, d.table) for d in changed}
         read = {d: rows for d, rows in read.items() if deliveries.is_at_rest(config, d.partition)}
         with open_store(config, publish=False) as store:
             ledger.restamp(store, "outcome_files", touched)

@@ -44,8 +44,9 @@ def read_files(
     """Profile a group of arrivals, and keep their records. Also returns those with only a new stamp."""
     with locations.workspace(config) as folder:
         changed, touched = deliveries.open_group(config, group, folder)
-        if not changed:
-            return {}, touched
+        unopened: dict[Delivery, ReadResult] = {d: d.error for d in changed if d.error}
+        if not (changed := [delivery for delivery in changed if not delivery.error]):
+            return unopened, touched
         # A detector's windows reach across a whole file.
         split = bool(spread) and not baseline.snapshot.detector_set
         parts = {delivery: _parts(delivery, folder / str(i), split) for i, delivery in enumerate(changed)}
@@ -64,7 +65,7 @@ def read_files(
             if isinstance(result, Contents):
                 name = records.keep(config, version, [part.draft for part in parts[delivery]])
                 whole[delivery] = replace(result, records=name)
-    return whole, touched
+    return whole | unopened, touched
 
 
 def profile_again(config: Config, baseline: Baseline, held: Sequence[Holding]) -> dict[Holding, DayContents]:
