@@ -28,6 +28,10 @@ class ModelError(SsaError):
     """The model cannot be loaded, failed, or is not the baseline's."""
 
 
+class ModelTimeoutError(SsaError):
+    """The model gave no answer in time. A `ModelError` would be taken for its refusal of those records."""
+
+
 class StoreError(SsaError):
     """A saved baseline or the database cannot be used."""
 

@@ -149,6 +149,8 @@ class Config(Recipe):
     name: Annotated[str, Field(pattern=r"^\w[\w .-]*$", max_length=100)]
     training: Location
     model: Annotated[Members, Field(min_length=1)] | None = None
+    model_timeout: Annotated[float, Field(gt=0, le=1e6)] | Literal[False] = 600
+    """Seconds for which the model may load, or work on one call."""
     holdout: Location | None = None
     batches: Locations = ()
     labels: Locations = ()

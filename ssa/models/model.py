@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ssa.arrays import Array
-from ssa.errors import ModelError
+from ssa.errors import ModelError, ModelTimeoutError
 from ssa.models import boosters, onnx
 from ssa.sources import header
 
@@ -29,7 +29,7 @@ class Model:
         """An array of (records, outputs): numbers, or the labels that a function returned."""
         try:
             raw = np.asarray(self.call(frame))
-        except ModelError:  # from an adapter or an ensemble's member, which names itself
+        except (ModelError, ModelTimeoutError):  # from an adapter or a member, which names itself
             raise
         except Exception as error:
             failure = f"Model {self.name} failed with {type(error).__name__}"

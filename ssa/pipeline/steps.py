@@ -2,8 +2,10 @@
 
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
 
 from ssa.config import Config
+from ssa.models import timeouts
 from ssa.models.loading import resolve
 from ssa.models.model import Model
 from ssa.report import dashboard
@@ -24,7 +26,14 @@ def draw_dashboard(config: Config) -> None:
 def load_model(config: Config) -> Model | None:
     """The config's model, or the weighted blend of its models."""
     members = [(member.model, member.weight) for member in config.model or ()]
-    return resolve(members, config.folder) if members else None
+    return limited_model(config, members, config.folder) if members else None
+
+
+def limited_model(config: Config, given: Any, folder: Path | None = None) -> Model:
+    """Any model, held to the config's `model_timeout`."""
+    if not config.model_timeout:
+        return resolve(given, folder)
+    return timeouts.limited(lambda: resolve(given, folder), config.model_timeout)
 
 
 def baseline_path(config: Config, version: int) -> Path:
