@@ -36,6 +36,10 @@ class StoreError(SsaError):
     """A saved baseline or the database cannot be used."""
 
 
+class LostStoreError(StoreError):
+    """The private database is missing, or cannot be read."""
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the known name nearest to a mistyped one, or nothing."""
     spellings = {option.casefold(): option for option in known}

@@ -156,6 +156,12 @@ class Monitor:
         """Draw every page of the dashboard afresh, and return the path of its index."""
         return dashboard.write(self.config.store_folder, rebuild=True)
 
+    def check(self, *, repair: bool = False) -> reports.CheckReport:
+        """Read all of the monitor's store, and say what is damaged. `repair` rebuilds what can be rebuilt."""
+        from ssa.pipeline.checking import check
+
+        return check(self.config, repair=repair)
+
     def sql(self, query: str, /, **parameters: Any) -> pd.DataFrame:
         """Query the published database, read-only. Keywords give the query's `$parameters`."""
         frame: pd.DataFrame = self.arrow(query, **parameters).to_pandas()

@@ -48,6 +48,7 @@ for command in [
     inspecting.alerts,
     inspecting.report,
     inspecting.sql,
+    inspecting.check,
     running.serve,
 ]:
     main.add_command(command)

@@ -7,7 +7,8 @@ import click
 
 import ssa
 from ssa.cli import display
-from ssa.cli.shared import config_argument, json_option, output
+from ssa.cli.shared import config_argument, json_option, output, progress
+from ssa.pipeline.reports import CheckReport
 
 
 @click.command()
@@ -94,3 +95,34 @@ def report(config: Path) -> None:
       ssa report monitor.yaml
     """
     output({"dashboard": ssa.Monitor(config).report()}, lambda result: click.echo(result["dashboard"]))
+
+
+@click.command()
+@config_argument
+@click.option("--repair", is_flag=True, help="Rebuild what can be rebuilt.")
+@json_option
+def check(config: Path, repair: bool) -> None:
+    """Say what is damaged in the store.
+
+    Reads all of the monitor's files, and exits with 1 while damage remains.
+
+    \b
+    Example:
+      ssa check monitor.yaml --repair
+    """
+    with progress():
+        result = ssa.Monitor(config).check(repair=repair)
+    output(result, _show_damage)
+    if not result.sound:
+        click.get_current_context().exit(1)
+
+
+def _show_damage(result: CheckReport) -> None:
+    for each in result.damage:
+        display.say(f"{each.path} is {each.state}. {each.message}")
+    if result.sound:
+        display.say("The store is sound.")
+    elif any(each.state == "damaged" for each in result.damage):
+        display.say("Add --repair to rebuild what can be rebuilt.")
+    elif any(each.path.startswith(("bulk/", "records/")) for each in result.damage):
+        display.say("To get lost rows back, restore those files from a backup, or deliver the rows again.")

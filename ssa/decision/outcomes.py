@@ -40,6 +40,8 @@ class Measurement:
     """Most of its rows were left out for feed faults."""
     one_class: bool = False
     """Its outcomes never vary, though they should."""
+    partly_lost: bool = False
+    """The store has lost some of its records or outcomes."""
 
     @property
     def fallen_slices(self) -> dict[Slice, Evaluation]:
@@ -66,5 +68,6 @@ OUTCOME_RULES: tuple[Rule[Measurement, Status], ...] = (
     Rule("worse_not_sure", "insufficient", lambda m: m.whole.looks_worse),
     Rule("one_class", "warning", lambda m: m.one_class),
     Rule("mostly_broken", "insufficient", lambda m: m.mostly_broken),
+    Rule("partly_lost", "insufficient", lambda m: m.partly_lost),
     Rule("no_material_fall", "ok", lambda _: True),
 )

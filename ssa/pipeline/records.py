@@ -30,6 +30,7 @@ from ssa.sources import files, values
 from ssa.sources.columns import Column
 from ssa.sources.header import IfPresent
 from ssa.sources.tables import Chunk, read_frame
+from ssa.store import bulk
 from ssa.store.ledger import Holding
 from ssa.store.pairing import COST as COST
 from ssa.store.pairing import INPUT
@@ -85,6 +86,24 @@ def path(config: Config, version: int, name: str) -> Path:
 def kept(config: Config) -> dict[tuple[int, str], Path]:
     """The files of records, by baseline version and name."""
     return {(int(file.parent.name), file.stem): file for file in _folder(config).glob("*/*.parquet")}
+
+
+def is_intact(file: Path) -> bool:
+    """Whether a file of records is there, and ends as Parquet does."""
+    return bulk.is_intact(file, b"PAR1")
+
+
+def is_readable(file: Path) -> bool:
+    """Whether all of it can be decoded."""
+    try:
+        with pq.ParquetFile(file, pre_buffer=False, page_checksum_verification=True) as opened:
+            for group in range(opened.num_row_groups):
+                opened.read_row_group(group)
+    except (OSError, pa.ArrowException) as error:
+        if not bulk.is_damage(error):
+            raise
+        return False
+    return True
 
 
 def by_file(held: Iterable[Holding]) -> list[list[Holding]]:
@@ -208,7 +227,7 @@ def writer(draft: Path) -> Iterator[Callable[[pa.Table], None]]:
     def add(table: pa.Table) -> None:
         if not opened:
             labels = [field.name for field in table.schema if field.type == _LABELS]
-            options = {"use_dictionary": labels, "write_statistics": ["day"]}
+            options = {"use_dictionary": labels, "write_statistics": ["day"], "write_page_checksum": True}
             opened.append(stack.enter_context(pq.ParquetWriter(draft, table.schema, **options)))
         opened[0].write_table(table)
 

@@ -165,6 +165,31 @@ class ChallengeReport:
 
 
 @dataclass(frozen=True)
+class Damage:
+    """A part of the store that is missing, or cannot be read."""
+
+    path: str
+    """From the store's folder."""
+    state: str
+    """damaged, or after a repair, rebuilt or lost."""
+    message: str
+    """What it held."""
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    """What `Monitor.check` found."""
+
+    monitor: str
+    damage: tuple[Damage, ...]
+
+    @property
+    def sound(self) -> bool:
+        """Whether no damage remains."""
+        return all(each.state == "rebuilt" for each in self.damage)
+
+
+@dataclass(frozen=True)
 class ExportReport:
     """What `Monitor.export` wrote."""
 

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from ssa.errors import StoreError
 from ssa.profiling.batches import DayPartition
-from ssa.store import bulk, schema
+from ssa.store import backup, bulk, schema
 
 Row = dict[str, Any]
 PRIVATE, PUBLISHED = "store.duckdb", "monitoring.duckdb"
@@ -38,7 +38,8 @@ class Store:
         Without `publish`, the copy for dashboards waits for the next opening.
         """
         folder.mkdir(parents=True, exist_ok=True)
-        with _locked(folder), _as_io_errors(), closing(_connect(folder)) as connection:
+        guarded = backup.guarded(folder / PRIVATE, folder / PUBLISHED)
+        with _locked(folder), _as_io_errors(), guarded, closing(_connect(folder)) as connection:
             schema.migrate(connection)
             connection.begin()
             store = cls(connection, folder, monitor)
@@ -96,11 +97,11 @@ class Store:
         return bulk.get(self._folder / "bulk", name)
 
     def get_each(self, table: str, partitions: Collection[DayPartition]) -> dict[DayPartition, pa.Table]:
-        """The bulky table that each of these day partitions has in `table`, oldest first."""
+        """The bulky table that each of these day partitions has in `table`, oldest first, unless lost."""
         wanted = {(partition.file, partition.day): partition for partition in partitions}
         rows = self.select(f"SELECT file, day, bulk FROM {table} WHERE monitor = $monitor ORDER BY day, file")
         names = {(row["file"], row["day"]): row["bulk"] for row in rows}
-        return {wanted[key]: self.get(name) for key, name in names.items() if key in wanted}
+        return bulk.get_each(self._folder / "bulk", {wanted[k]: n for k, n in names.items() if k in wanted})
 
     def _bound(self, sql: str, values: Row) -> Row:
         return values | {"monitor": self.monitor} if "$monitor" in sql else values
@@ -137,6 +138,7 @@ class Store:
         except PermissionError:  # on Windows, while a dashboard holds it
             log.warning("%s is in use, and will be brought up to date by the next run", published)
             return
+        backup.save(self._connection, self._folder)
         self._connection.execute("UPDATE private.state SET unpublished = false")
 
 

@@ -20,7 +20,7 @@ def migrations() -> list[str]:
     return [script.read_text(encoding="utf-8") for script in scripts]
 
 
-def migrate(connection: duckdb.DuckDBPyConnection) -> None:
+def migrate(connection: duckdb.DuckDBPyConnection, until: int | None = None) -> None:
     """Apply the migrations that a store lacks. One that is newer than the code is refused."""
     connection.execute(
         """CREATE SCHEMA IF NOT EXISTS private;
@@ -31,7 +31,7 @@ def migrate(connection: duckdb.DuckDBPyConnection) -> None:
     if version > len(scripts):
         versions = f"schema version {version}, and this ssa-monitor knows {len(scripts)}"
         raise StoreError(f"The store has {versions}. Upgrade it.")
-    for number, script in enumerate(scripts[version:], version + 1):
+    for number, script in enumerate(scripts[version:until], version + 1):
         recorded = f"UPDATE private.state SET version = {number}, unpublished = true"
         connection.execute("\n;".join(["BEGIN", script, *_comments(script, "TABLE"), recorded, "COMMIT"]))
 

@@ -43,6 +43,7 @@ def measured(rule: str, measurement: Measurement, cost_columns: Sequence[str]) -
         "worse_not_sure": f"Worse, but {excuse}: {figures}",
         "one_class": "Every outcome is the same, which the forecasts make very unlikely. Check the outcomes.",
         "mostly_broken": f"Too little of it can be judged. In that part, {figures}",
+        "partly_lost": f"In the part that is left, {figures}",
         "no_material_fall": f"No material fall: {figures}{roi}",
     }[rule]
     if cost_columns and not whole.extras:

@@ -22,8 +22,10 @@ _OUTCOMES = "outcomes "
 
 def join_incrementally(store: Store, config: Config, metadata: Metadata, settings: object) -> Joined | None:
     """Join what is new since the last call. If anything was replaced or removed, all is joined afresh."""
-    marks, before = {*_marked(store), digest_of(settings)}, evaluations.reviewed(store)
+    held, before = _marked(store), evaluations.reviewed(store)
+    marks = {*held, digest_of(settings)}
     appended_only = all(mark in marks or mark.startswith(_OUTCOMES) for mark in before)
+    marks -= held.keys() - _with_records(config, held).keys()  # lost records are new when they come back
     evaluations.note_reviewed(store, marks | {_OUTCOMES + digest for digest in outcomes.digests(store)})
     return join(store, config, metadata, before if appended_only else ())
 
@@ -37,13 +39,12 @@ def join(
     store: Store, config: Config, metadata: Metadata, seen: Collection[str] = (), start: date | None = None
 ) -> Joined | None:
     """Join from `start`, or the first month that anything not yet `seen` can touch. None with no records."""
-    paths = records.kept(config)
     days = {
-        mark: (held.partition.day, key)
-        for mark, held in _marked(store).items()
-        if (key := (held.baseline, held.records)) in paths and held.joinable and not held.partition.expired
+        mark: (held.partition.day, (held.baseline, held.records))
+        for mark, held in _with_records(config, _marked(store)).items()
+        if held.joinable and not held.partition.expired
     }
-    if not (kept := {key: paths[key] for _, key in days.values()}):
+    if not (kept := {key: records.path(config, *key) for _, key in days.values()}):
         return None
     added = [days[mark] for mark in days if mark not in seen]
     new = [digest for digest in outcomes.digests(store) if _OUTCOMES + digest not in seen]
@@ -64,6 +65,11 @@ def join(
     }
     horizon = config.outcomes.horizon if metadata.output.task == "binary" else None
     return since, Matching(**outcomes.join(store, kept, recent, new, numbers, horizon))
+
+
+def _with_records(config: Config, marked: dict[str, Holding]) -> dict[str, Holding]:
+    intact = {key for key, path in records.kept(config).items() if records.is_intact(path)}
+    return {mark: held for mark, held in marked.items() if (held.baseline, held.records) in intact}
 
 
 def _marked(store: Store) -> dict[str, Holding]:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from ssa.performance import metrics
 from ssa.performance.cohort import Cohort, Measure
 from ssa.performance.degradation import Evaluation, Evaluator
 from ssa.pipeline import deliveries, records
-from ssa.pipeline.evaluating import advising, joining, maturity
+from ssa.pipeline.evaluating import advising, joining, losses, maturity
 from ssa.pipeline.evaluating.labelled import cohort_of, evaluator_of
 from ssa.pipeline.reports import BatchEvaluation, Matching, typed
 from ssa.pipeline.steps import baseline_path, open_store
@@ -29,6 +30,7 @@ from ssa.store.database import Row, Store
 from ssa.store.evaluations import EvaluatedBatch, Result
 from ssa.store.results import Key
 from ssa.wording import outcomes as wording
+from ssa.wording.losses import without_lost
 
 MONEY = {"roi", "net_value", "net_value_per_record", "best_threshold", "left_on_table"}
 log = logging.getLogger(__name__)
@@ -45,6 +47,7 @@ class _Joined(NamedTuple):
     """Its partitions, less those of days or files with a feed fault."""
     left_out: Sequence[str]
     """Those days or files, if it is a month that has others to be measured on."""
+    lost_rows: int
 
 
 def measure_batches(
@@ -57,13 +60,15 @@ def measure_batches(
         since, matching = join or (date.min, None)
         tallies, stored = outcomes.tallies(store) if join else {}, evaluations.load(store)
         kept, new = set(), list[Result]()
+        lost = losses.lost_partitions(store, config, stored, tallies)
         for version, partitions in ledger.day_partitions(store).items():
             known = [p for p in partitions if p.day < since or p.expired or (p.file, p.day) in tallies]
-            timeline = batches.timeline(known, 0)
-            past = {b.name for b in timeline if b.day < since or any(p.expired for p in b.partitions)}
+            timeline = batches.timeline(known := [p for p in known if p not in lost], 0)
+            past, lost_rows = losses.affected(version, partitions, lost, stored, tallies)
+            past |= {b.name for b in timeline if b.day < since or any(p.expired for p in b.partitions)}
             kept |= {Key(version, name) for name in past}
             recent = [batch for batch in timeline if batch.name not in past]
-            joined = list(_joined(store, config, recent, tallies, results.broken(store, version)))
+            joined = list(_joined(store, config, recent, tallies, results.broken(store, version), lost_rows))
             if not joined:
                 continue
             loaded = baseline if version == current else Baseline.load(baseline_path(config, version))
@@ -72,7 +77,10 @@ def measure_batches(
             digests = {p: tallies[p.file, p.day]["digest"] for p in known if p.day >= since and not p.expired}
             adviser = advising.Adviser(store, config, version, loaded, digests)
             months = [b.window for b in timeline if b.cadence == "monthly" and b.name in settled]
-            advice = adviser.update(advising.of_batches(config, known, settled), months)
+            # What was advised on lost records stays, as on expired ones.
+            usable = {p: p for p in known} | {p: replace(p, expired=True) for p in lost}
+            advised = [usable[p] for p in partitions if p in usable]
+            advice = adviser.update(advising.of_batches(config, advised, settled), months)
             due = []
             for entry in joined:
                 key, covering = Key(version, entry.batch.name), advice.get(entry.batch.name)
@@ -98,6 +106,7 @@ def _joined(
     timeline: Sequence[Batch],
     tallies: Mapping[tuple[str, date], Row],
     broken: Collection[str],
+    lost_rows: Mapping[str, int],
 ) -> Iterator[_Joined]:
     reach = maturity.reach(store, config, tallies)
     for batch in timeline:
@@ -110,10 +119,11 @@ def _joined(
             waiting = next((rule.status for rule in WAITING_RULES if rule.applies(coverage)), None)
             digests = sorted(tallies[p.file, p.day]["digest"] for p in batch.partitions)
             digests += ["unknown"] * bool(coverage.unknown_until and not coverage.matures)
+            digests += [f"{lost} lost"] if (lost := lost_rows.get(batch.name, 0)) else []
             evidence = deliveries.digest_of(batch.evidence, digests, waiting, _settings(config))
             if faults := sorted(name for name in {*names.values()} if name in broken):
                 evidence += f" {deliveries.digest_of(faults)}"
-            yield _Joined(batch, coverage, waiting is not None, evidence, sound, left_out)
+            yield _Joined(batch, coverage, waiting is not None, evidence, sound, left_out, lost)
 
 
 def _is_current(stored: EvaluatedBatch, joined: _Joined, advice: StoredAdvice | None) -> bool:
@@ -152,7 +162,7 @@ def _results(
     evaluator, limits = evaluator_of(config, baseline), config.alerts.of(FORECAST)
     by_slice = {key: evaluator.within(key) for key in evaluator.distribution.slices}
     min_rows = baseline.judge.min_rows(config.alerts)
-    for (batch, coverage, _, evidence, sound, left_out), advice in due:
+    for (batch, coverage, _, evidence, sound, left_out, lost_rows), advice in due:
         log.debug("Evaluating %s", batch.name)
         counts = coverage.labelled, coverage.acted, coverage.share
         evaluated = partial(EvaluatedBatch, version, batch.name, batch.cadence, batch.day, *counts)
@@ -174,11 +184,11 @@ def _results(
         mostly_broken = 2 * sum(p.rows for p in partitions) < sum(p.rows for p in batch.partitions)
         one_class = _lacks_a_class(evaluator, cohort)
         measurement = Measurement(
-            whole, coverage.labelled >= min_rows, large, action, mostly_broken, one_class
+            whole, coverage.labelled >= min_rows, large, action, mostly_broken, one_class, lost_rows > 0
         )
         rule = next(rule for rule in OUTCOME_RULES if rule.applies(measurement))
         summary = wording.measured(rule.name, measurement, config.costs.columns if config.costs else [])
-        summary += wording.without(left_out)
+        summary += wording.without(left_out) + without_lost(lost_rows)
         details = {
             "performance": _metric_rows(whole),
             "calibration": evaluator.by_forecast_bin(cohort),

@@ -7,7 +7,7 @@ from ssa.config import Config
 from ssa.errors import ConfigError
 from ssa.pipeline.evaluating import labels
 from ssa.pipeline.evaluating.measuring import measure_batches
-from ssa.pipeline.monitoring.workflow import judge_batches, load_baseline
+from ssa.pipeline.monitoring.workflow import judge_batches, load_baseline, mend
 from ssa.pipeline.reports import EvaluationReport, RefreshAdvice, typed
 from ssa.pipeline.runner import Runner, directly
 from ssa.pipeline.steps import draw_dashboard, open_store
@@ -21,6 +21,7 @@ def evaluate(
     version, baseline = run(load_baseline, config)
     if not baseline.snapshot.metadata.target:
         raise ConfigError("The baseline has no outcome column. Set `target`, and run `ssa baseline` again.")
+    mend(config, version, baseline, settle, run)
     entries = run(labels.take_outcomes, config, baseline.snapshot.metadata, files, settle)
     matching, measured = run(measure_batches, config, version, baseline)
     _, alerts = run(judge_batches, config, {version: baseline}, "monthly", None)

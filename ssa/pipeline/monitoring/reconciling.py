@@ -1,6 +1,6 @@
 """Work out, one delivery after another, which day partition holds each record. Nothing is committed here."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -55,6 +55,8 @@ class Reconciler:
     now: datetime
     held: dict[Holding, Origin]
     receipts: list[Receipt]
+    damaged: Collection[str]
+    """The digests of the deliveries whose stored files are lost."""
 
     def add(self, delivery: Delivery, contents: Contents) -> Reconciled:
         """Take in a delivery that has been read."""
@@ -109,14 +111,15 @@ class Reconciler:
         return days
 
     def _outdated(self, receipt: Receipt) -> list[Holding]:
-        """What the same rows gave under the current baseline when they were read with other settings."""
+        """What the same rows gave under the current baseline, if it is lost or was read with other settings."""
         digests = {copy.digest for copy in receipts.copies(self.receipts, receipt)}
         settings = settings_digest(self.config, self.version)
         current = (holding for holding in self.held if holding.baseline == self.version)
         return [
             holding
             for holding in current
-            if holding.partition.digest in digests and holding.settings != settings
+            if holding.partition.digest in digests
+            and (holding.settings != settings or holding.partition.digest in self.damaged)
         ]
 
     def _note(self, receipt: Receipt) -> None:

@@ -26,6 +26,7 @@ def record_files(
     config: Config,
     version: int,
     baseline: Baseline,
+    damaged: Collection[str],
     results: Mapping[Delivery, ReadResult],
     touched: Sequence[Delivery],
 ) -> tuple[FileResult, ...]:
@@ -34,7 +35,7 @@ def record_files(
         stored, known = ledger.holdings(store), receipts.load(store, "batches")
     with locations.workspace(config) as folder, pairing.scratch(folder) as scratch:
         origins = {holding: Origin(holding) for holding in stored}
-        reconciler = Reconciler(config, version, baseline, scratch, store.now, origins, [*known])
+        reconciler = Reconciler(config, version, baseline, scratch, store.now, origins, [*known], damaged)
         reconciled = {d: reconciler.add(d, read) for d, read in results.items() if isinstance(read, Contents)}
     held = _profiled(config, baseline, reconciler.held)
     with open_store(config, publish=False) as store:

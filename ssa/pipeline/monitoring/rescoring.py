@@ -17,9 +17,9 @@ from ssa.config.detectors import Windowed
 from ssa.detectors import events
 from ssa.detectors.detector_set import DetectorSet
 from ssa.detectors.scoring import Scores
-from ssa.errors import DataError, ModelError
+from ssa.errors import DataError, ModelError, StoreError
 from ssa.formatting import counted, listing
-from ssa.pipeline import locations, records
+from ssa.pipeline import damage, locations, records
 from ssa.pipeline.deliveries import digest_of, in_groups
 from ssa.pipeline.monitoring import ingest, profiling
 from ssa.pipeline.monitoring.detecting import ID, ROW, days_reached
@@ -42,6 +42,8 @@ def score_events(config: Config, version: int, baseline: Baseline) -> None:
     assert detector_set
     with open_store(config, publish=False) as store:
         held, before = ledger.holdings(store), detections.contexts(store)
+        # Files that have lost their events keep the hits that they have.
+        lost = {loss.holding.partition.file for loss in damage.find(store, config) if loss.part == "events"}
     by_day, by_file = defaultdict(list), defaultdict(list)
     for partition in (holding.partition for holding in held if holding.partition.dated):
         by_day[partition.day].append(partition)
@@ -52,6 +54,7 @@ def score_events(config: Config, version: int, baseline: Baseline) -> None:
     contexts = {file: set(by_file[file]).union(*(by_day[d] for d in reached[file])) for file in by_file}
     digests = {file: digest_of(sorted(f"{p.day} {p.digest}" for p in contexts[file])) for file in by_file}
     due = [file for file in by_file if before.get(file) != digests[file] and not by_file[file][0].expired]
+    due = [file for file in due if file not in lost]
     levels = {name: detector.alert.model_dump() for name, detector in config.detectors.items()}
     for files in in_groups(due, lambda file: sum(p.rows for p in by_file[file]), GROUP_ROWS):
         log.info("Running the detectors on %s", counted(len(files), "file"))
@@ -127,7 +130,7 @@ def _rescored(config: Config, baseline: Baseline, held: Sequence[Holding], score
 
     try:
         name = records.write(config, held[0].baseline, map(with_scores, _whole(config, baseline, stale)))
-    except (DataError, ModelError) as error:
+    except (DataError, ModelError, StoreError) as error:
         log.warning("%s keeps the drift results of its earlier scores. %s", held[0].partition.file, error)
         return []
     return [replace(holding, records=name) for holding in stale]

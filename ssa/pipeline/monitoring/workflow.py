@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ssa.alerting.alert import Alert
@@ -9,8 +10,9 @@ from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.errors import ConfigError
 from ssa.formatting import counted
-from ssa.pipeline import deliveries, health, notifying, records, retention
-from ssa.pipeline.monitoring import detecting, ingest, judging, recording, rescoring
+from ssa.pipeline import damage, deliveries, health, notifying, records, retention
+from ssa.pipeline.damage import StoredFile
+from ssa.pipeline.monitoring import detecting, ingest, judging, rebuilding, recording, rescoring
 from ssa.pipeline.reports import BatchResult, FileResult, RunReport, typed
 from ssa.pipeline.runner import Runner, directly
 from ssa.pipeline.steps import baseline_path, draw_dashboard, load_model, open_store
@@ -31,7 +33,13 @@ def monitor(
     """The steps of `Monitor.run`."""
     version, baseline = run(load_baseline, config)
     with records.locked(config):
-        files = _take_files(config, version, baseline, named, settle, run)
+        due, losses = run(find_files, config, named)
+        files = _rebuild(config, version, baseline, losses, settle, run)
+        if losses:
+            due, losses = run(find_files, config, named)
+        files += _take_files(config, version, baseline, due, losses, settle, run)
+        if losses:
+            _name_losses(config)
         if config.detectors:
             run(rescoring.score_events, config, version, baseline)
     judged, listed = run(judge_batches, config, {version: baseline}, cadence, why)
@@ -41,17 +49,60 @@ def monitor(
     return RunReport(config.name, tuple(files), judged, listed)
 
 
-def _take_files(
-    config: Config, version: int, baseline: Baseline, named: Sequence[Any], settle: float, run: Runner
+def mend(
+    config: Config, version: int, baseline: Baseline, settle: float = 0, run: Runner = directly
+) -> list[StoredFile]:
+    """Rebuild the stored files that are lost, as a run does first. Returns those that are lost still."""
+    with records.locked(config):
+        if not (losses := _losses(config)):
+            return []
+        _rebuild(config, version, baseline, losses, settle, run)
+        if config.detectors:
+            run(rescoring.score_events, config, version, baseline)
+        return _name_losses(config)
+
+
+def _losses(config: Config) -> list[StoredFile]:
+    with open_store(config, publish=False) as store:
+        return damage.find(store, config)
+
+
+def _name_losses(config: Config) -> list[StoredFile]:
+    for each in damage.reported(config, losses := _losses(config), "lost"):
+        log.warning("%s is lost. %s", each.path, each.message)
+    return losses
+
+
+def _rebuild(
+    config: Config, version: int, baseline: Baseline, losses: Sequence[StoredFile], settle: float, run: Runner
 ) -> list[FileResult]:
-    if due := run(find_files, config, named):
+    if not losses:
+        return []
+    run(rebuilding.count_again, config, version, baseline, losses)
+    sources = run(rebuilding.sources, config, version)
+    return (
+        _take_files(config, version, baseline, *find_files(config, sources), settle, run) if sources else []
+    )
+
+
+def _take_files(
+    config: Config,
+    version: int,
+    baseline: Baseline,
+    due: Sequence[deliveries.Arrival],
+    losses: Sequence[StoredFile],
+    settle: float,
+    run: Runner,
+) -> list[FileResult]:
+    damaged = damage.readable_again(losses, version)
+    if due:
         log.info("Reading %s", counted(len(due), "file"))
     files: list[FileResult] = []
     with run.workers(config.dask) as spread:
         for group in deliveries.in_commits(config, due, settle):
             # Workers' jobs are steps themselves, and a step around them would be sent to each.
             read = (directly if spread else run)(ingest.read_files, config, version, baseline, group, spread)
-            files += run(recording.record_files, config, version, baseline, *read)
+            files += run(recording.record_files, config, version, baseline, damaged, *read)
     return files
 
 
@@ -59,7 +110,7 @@ def has_work(config: Config, named: Sequence[Any]) -> bool:
     """Whether a file is pending, or a refresh alert has yet to be announced."""
     with open_store(config) as store:
         unannounced = alerts.unannounced(store)
-    return bool(unannounced or find_files(config, named))
+    return bool(unannounced or find_files(config, named)[0])
 
 
 def load_baseline(config: Config) -> tuple[int, Baseline]:
@@ -76,12 +127,16 @@ def load_baseline(config: Config) -> tuple[int, Baseline]:
     return version, baseline
 
 
-def find_files(config: Config, named: Sequence[Any]) -> list[deliveries.Arrival]:
-    """The batches' partitions that are due."""
+def find_files(config: Config, named: Sequence[Any]) -> tuple[list[deliveries.Arrival], list[StoredFile]]:
+    """The batches' partitions that are due, and the stored files that are lost, whose sources are due too."""
     with open_store(config) as store:
         version, known = baselines.current(store), ledger.entries(store)
-    settings = deliveries.settings_digest(config, version)
-    return deliveries.pending(config, config.batches, named, known, settings, version)
+        losses = damage.find(store, config)
+    settings, damaged = deliveries.settings_digest(config, version), damage.readable_again(losses, version)
+    for name, entry in known.items():
+        if entry.digest in damaged and entry.state != "rejected":
+            known[name] = replace(entry, settings="")
+    return deliveries.pending(config, config.batches, named, known, settings, version), losses
 
 
 def judge_batches(
