@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ssa import telemetry
+from ssa.flows import proxies
 
 if TYPE_CHECKING:
     from ssa.flows.monitoring import baseline, daily_drift, evaluate, monthly_review
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 __all__ = ["baseline", "daily_drift", "evaluate", "monthly_review"]
 
 telemetry.switch_off()
+proxies.exempt_loopback()
 
 
 def __getattr__(name: str) -> Any:

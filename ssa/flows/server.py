@@ -53,15 +53,28 @@ def configured_api() -> str | None:
 
 
 def require_reachable() -> None:
-    """Refuse to go on if the configured API fails its health check."""
+    """Refuse to go on if the configured API is down, or will not let this client in."""
+    import httpx
     from prefect.client.orchestration import get_client
 
-    with get_client(sync_client=True) as client:
-        if error := client.api_healthcheck():
-            raise SsaError(
-                f"The configured Prefect API does not answer ({type(error).__name__}). "
-                "Start it, or set PREFECT_API_URL to nothing to run without Prefect."
+    problem, remedy = "does not answer", "Start it"
+    try:
+        with get_client(sync_client=True) as client:
+            client.hello()  # the health check asks for no password
+            return
+    except httpx.HTTPStatusError as error:
+        cause = f"HTTP {error.response.status_code}"
+        if error.response.status_code in {httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN}:
+            problem, remedy = (
+                "refuses the password or key",
+                "Check PREFECT_API_AUTH_STRING or PREFECT_API_KEY",
             )
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        cause = type(error).__name__
+    raise SsaError(
+        f"The configured Prefect API {problem} ({cause}). "
+        f"{remedy}, or set PREFECT_API_URL to nothing to run without Prefect."
+    )
 
 
 @contextmanager

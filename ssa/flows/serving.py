@@ -5,16 +5,19 @@ import logging
 import traceback
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from filelock import FileLock
 from prefect import flow
 from prefect.client.orchestration import get_client
+from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import State
 from prefect.runner import Runner
 from prefect.schedules import Cron, Interval, Schedule
+from prefect.states import Cancelled
 
 from ssa.config import Config
 from ssa.errors import ConfigError, SsaError
@@ -75,7 +78,8 @@ def serve(paths: list[Path]) -> None:
 
 
 async def _run(configs: Mapping[str, Config]) -> None:
-    runner = Runner(name="ssa", prefetch_seconds=0)
+    # At a restart the old process may stop after the new one has started, and must not pause its schedules.
+    runner = Runner(name="ssa", prefetch_seconds=0, pause_on_shutdown=False)
     for path, config in configs.items():
         hooks: Any = [_alarm(path, config)]
         deployment = await runner.aadd_flow(
@@ -84,11 +88,28 @@ async def _run(configs: Mapping[str, Config]) -> None:
             schedules=_schedules(config),
             parameters={"config": path},
         )
-        async with get_client() as client:  # whatever was missed while nothing ran
-            await client.create_flow_run_from_deployment(deployment, parameters={"occasion": "monthly"})
+        await _catch_up(deployment)
         plan = config.schedule
         log.info("Serving %s: %s and %s (%s)", config.name, plan.daily, plan.monthly, config.schedule_zone)
     await runner.start()
+
+
+async def _catch_up(deployment: UUID) -> None:
+    """One run does the work of all that were missed while nothing served."""
+    missed = FlowRunFilter.model_validate(
+        {
+            "deployment_id": {"any_": [deployment]},
+            "state": {"type": {"any_": ["SCHEDULED"]}},
+            "expected_start_time": {"before_": datetime.now(UTC)},
+        }
+    )
+    async with get_client() as client:
+        while runs := await client.read_flow_runs(flow_run_filter=missed):
+            for run in runs:
+                await client.set_flow_run_state(
+                    run.id, Cancelled(message="Made up at a restart."), force=True
+                )
+        await client.create_flow_run_from_deployment(deployment, parameters={"occasion": "monthly"})
 
 
 def _log_to_stderr() -> None:
