@@ -28,11 +28,11 @@ def fit(table: Table, holdout: Table | None, model: Model | None, recipe: Recipe
     """Take a snapshot of a model and its training table. The same arguments always give the same one."""
     log.info("Reading the training table")
     with tables.naming(table, "The training table"):
-        raw = tables.read_training(table, recipe.reading, recipe.types, recipe.named)
-        require_rows(len(raw), "rows")
-    detector_set, raw, with_scores = detector_scores.add(table, raw, holdout, model, recipe)
+        read = tables.TrainingTable.read(table, recipe.reading, recipe.types, recipe.named)
+        require_rows(len(read.frame), "rows")
+    detector_set, raw, with_scores = detector_scores.add(table, read.frame, holdout, model, recipe)
     with tables.naming(table, "The training table"):
-        training = Training(raw, model, recipe)
+        training = Training(replace(read, frame=raw), model, recipe)
     forecaster = Forecaster(training, model)
     forecasts = forecast_columns(forecaster.sample.forecasts, forecaster.classes)
     binning.check_names(recipe, [*training.monitored, *forecasts])

@@ -22,7 +22,8 @@ from ssa.profiling.labelled import LabelledRows
 from ssa.profiling.rows import Rows
 
 FORMAT = 2
-"""Format 2 added the user's own bins, whose edges are knots that need not be training's values."""
+"""Format 2 added columns' units and spellings, and the user's own bins, whose edges are knots that need not
+be training's values."""
 _TABLES = ["importance", "segments", "interactions", "clusters", "findings"]
 
 

@@ -8,17 +8,19 @@ import numpy as np
 import pandas as pd
 
 from ssa.arrays import Array, values_of
-from ssa.baseline import binning
+from ssa.baseline import binning, spelling
 from ssa.config.recipe import Recipe
 from ssa.errors import ConfigError, DataError, ModelError, suggestion
 from ssa.models.model import Model
 from ssa.profiling.bins import SEGMENTS
 from ssa.profiling.distribution import FORECAST
 from ssa.profiling.rows import concatenate
-from ssa.sources import header, limits, tables
+from ssa.sources import amounts, header, limits, tables, values
 from ssa.sources.columns import Column
 from ssa.sources.files import ALL_ROWS, Table
 from ssa.sources.header import IfPresent
+from ssa.sources.raw import to_arrow
+from ssa.sources.tables import TrainingTable
 
 MIN_ROWS, SAMPLE_ROWS, SAMPLE_CELLS = 10, 20_000, 2_000_000
 
@@ -38,20 +40,25 @@ class Training:
     """The training table. `columns`, `extra`, `logged` and `target` are as in `Metadata`.
 
     Attributes:
-        raw: The table as it came, with every column.
+        raw: The table as it came, with every column, and with amounts as numbers.
         kept: The columns that the baseline's samples keep: the model's, and those that cut slices.
         monitored: The model's columns that are tested for drift. `inputs` has their segments.
         order: The positions of the usable rows, shuffled. The first are `sampled`, and make the `sample`.
     """
 
-    def __init__(self, raw: pd.DataFrame, model: Model | None, recipe: Recipe) -> None:
+    def __init__(self, table: TrainingTable, model: Model | None, recipe: Recipe) -> None:
         def column(name: str) -> Column:
-            return Column.of(name, raw[name], recipe.types.get(name))
+            return _column(name, table, recipe)
 
-        self.raw, self.recipe = raw, recipe
-        names = _model_columns(list(raw.columns), recipe, model)
-        limits.require_testable(raw[_monitored(names, recipe)], recipe.types)
+        names = _model_columns(list(table.frame.columns), recipe, model)
+        has_classes = (model and model.classes) or recipe.positive is not None
+        table = table.with_text([recipe.id, recipe.time, recipe.target if has_classes else None])
         self.columns = tuple(map(column, names))
+        if model and table.amounts.keys() & names:
+            self.columns = spelling.as_taken(model, self.columns, table, recipe)
+            table = table.with_text(c.name for c in self.columns if c.kind == "text")
+        self.raw, self.recipe = (raw := table.frame), recipe
+        limits.require_testable(raw[_monitored(names, recipe)], recipe.types)
         self.extra = tuple(column(name) for name in recipe.slices if name not in names)
         self.logged = column(recipe.forecast) if recipe.forecast else None
         self.target = column(recipe.target) if recipe.target else None
@@ -87,6 +94,19 @@ def require_rows(count: int, what: str) -> None:
     """Refuse a table that is too short to take a baseline from."""
     if count < MIN_ROWS:
         raise DataError(f"it has {count} {what}, and a baseline needs at least {MIN_ROWS}")
+
+
+def _column(name: str, table: TrainingTable, recipe: Recipe) -> Column:
+    """A column's type, with what training shows of how its feed writes it."""
+    cells = table.frame[name]
+    column = Column.of(name, cells, recipe.types.get(name))
+    if name in table.amounts:
+        return replace(column, unit=amounts.unit_of(to_arrow(table.amounts[name])))
+    if cells.dtype.kind == "f" and column.kind == "number" and cells.abs().le(1).sum() == cells.count() > 0:
+        return replace(column, unit="fraction")
+    if any(label != label.strip() for label in column.originals):  # then padding is the feed's own
+        return column.keeping_new_text(map(values.label, column.categories or cells.dropna().unique()))
+    return column
 
 
 def _model_columns(present: Sequence[str], recipe: Recipe, model: Model | None) -> list[str]:

@@ -1,7 +1,6 @@
 """The commands that start a project."""
 
 import logging
-import os
 import re
 import shlex
 from contextlib import nullcontext
@@ -15,6 +14,7 @@ from ssa import flows
 from ssa.cli import display
 from ssa.cli.shared import json_option, output, progress, through_prefect
 from ssa.errors import ConfigError
+from ssa.sources import paths
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +106,7 @@ def init(training: str, holdout: str | None, batches: str | None, name: str | No
     folder = path.absolute().parent
 
     def from_config(file: str | None) -> str | None:
-        return file and Path(os.path.relpath(file, folder)).as_posix()
+        return file and paths.relative(file, folder)
 
     with progress():
         from ssa.models.loading import is_reference

@@ -1,6 +1,8 @@
 """A training column's type: how to read it from any batch, and how to hand it to the model."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -11,7 +13,8 @@ import pyarrow.compute as pc
 
 from ssa.config.recipe import Label, Reading, TypeName
 from ssa.errors import DataError
-from ssa.sources import times, values
+from ssa.sources import amounts, times, values
+from ssa.sources.amounts import Spelling, Unit
 
 Kind = Literal["number", "code", "boolean", "text", "time"]
 """A code is a number that is treated as a label."""
@@ -30,6 +33,11 @@ class Column:
     ordered: bool = False
     originals: dict[str, Label] = field(default_factory=dict)
     """Training's levels that are not plain text (padded, blank-like or not text at all), by label."""
+    unit: Unit = field(default="", repr=False)
+    spelling: Spelling | None = field(default=None, repr=False)
+    """For numbers that the model takes as text."""
+    levels: tuple[str, ...] = field(default=(), repr=False)
+    """If training's labels are listed here, any other text stays as the file spells it."""
 
     @classmethod
     def of(cls, name: str, column: "pd.Series[Any]", declared: TypeName | None = None) -> "Column":
@@ -59,6 +67,16 @@ class Column:
         """Whether the model takes it as integers."""
         return self.dtype.lower().startswith(("int", "uint"))
 
+    def keeping_new_text(self, levels: Iterable[str]) -> "Column":
+        """The same column, but text that is none of these levels in any spelling is not tidied."""
+        return replace(self, levels=tuple(levels)) if self.kind == "text" else self
+
+    def with_categories(self, column: "pd.Series[Any]") -> "Column":
+        """The same column, but these values' new levels are not blank to the model."""
+        if self.dtype != "category" or not all(isinstance(level, str) for level in self.categories):
+            return self
+        return replace(self, categories=tuple(dict.fromkeys([*self.categories, *column.cat.categories])))
+
     def read(self, array: pa.Array, reading: Reading, decimal: str | None = None) -> Any:
         """The column as floats, times or a categorical of labels, whatever type the file stored."""
         if self.kind == "text":
@@ -71,7 +89,7 @@ class Column:
         single = self.dtype.lower() in {"float32", "float[pyarrow]"}
         if array.type == pa.float32() and not single:
             array, decimal, reading = array.cast(pa.string()), ".", Reading()  # so that 0.1 stays 0.1
-        numbers = values.numbers(array, decimal=reading.decimal or decimal, blanks=reading.blanks)
+        numbers = amounts.numbers(array, reading.decimal or decimal, reading.blanks, self.unit)
         if single:
             numbers = numbers.astype(np.float32).astype(np.float64)
         return values.labels(values.exact(array, numbers), str) if self.kind == "code" else numbers
@@ -80,7 +98,13 @@ class Column:
         """A frame's column, in training's dtype."""
         if self.kind == "time":
             stamps = column.dt.tz_localize(self._zone, ambiguous=np.ones(len(column), bool))
-            return stamps.dt.date if self.dtype == "object" else stamps.astype(self._dtype)
+            with suppress(pd.errors.OutOfBoundsDatetime):  # nanoseconds cannot hold 9999-12-31
+                return stamps.dt.date if self.dtype == "object" else stamps.astype(self._dtype)
+            return stamps
+        if self.spelling:
+            positions, distinct = pd.factorize(column.to_numpy())
+            spelled = pd.array(list(map(self.spelling.spell, distinct)), dtype=self._dtype)
+            return pd.Series(spelled.take(positions, allow_fill=True), dtype=self._dtype, copy=False)
         if self.kind == "number":
             return self._numbers(column.to_numpy(copy=True))  # a model may write to what it is given
         labels, codes = column.cat.categories, column.cat.codes.to_numpy()
@@ -115,7 +139,13 @@ class Column:
             spelled, tidied = self._spellings
             positions = pc.coalesce(pc.index_in(text, spelled), pc.index_in(tidy, tidied))
             levels = pc.coalesce(spelled.take(positions), levels)
+        if self.levels:
+            levels = pc.if_else(pc.or_(levels.is_null(), pc.is_in(levels, self._known)), levels, text)
         return pc.if_else(pc.is_in(tidy, values.texts(blanks)), None, levels) if blanks else levels
+
+    @cached_property
+    def _known(self) -> pa.Array:
+        return values.texts(self.levels)
 
     @cached_property
     def _code_of(self) -> dict[Label, int]:

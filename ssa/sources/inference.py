@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ssa.arrays import Array, Floats
 from ssa.config.recipe import Reading, TypeName
-from ssa.sources import values
+from ssa.sources import amounts, values
 from ssa.sources.raw import to_arrow
 from ssa.sources.values import Unreadable
 
@@ -23,14 +24,13 @@ def typed(text: pa.Array, reading: Reading, decimal: str | None, declared: TypeN
             values.numbers(text[:100], decimal=decimal, blanks=reading.blanks)  # fails fast on words
             numbers = values.numbers(text, decimal=decimal, blanks=reading.blanks)
         except Unreadable as error:
-            if declared == "number" or (error.ambiguous and not decimal):
+            if (declared == "number" or (error.ambiguous and not decimal)) and not amounts.are_marked(text):
                 raise
         else:
             padded = pc.any(pc.match_substring_regex(text, r"^\s*0\d+\s*$")).as_py()
             # Text such as NA or ? is blank among numbers, but is not a number.
             if declared == "number" or not (padded or (np.isnan(numbers).all() and "NA" in text.to_pylist())):
-                integers = (numbers == numbers.round()).all() and np.abs(numbers).max(initial=0) < 2**63
-                return values.exact(text, numbers).to_numpy().astype(np.int64) if integers else numbers
+                return _narrowed(text, numbers)
     blanks = values.TEXT_BLANKS.union(reading.blanks)
     bare = pc.utf8_trim_whitespace(text)
     blank = pc.is_in(bare, pa.array([*blanks, None], pa.string()))
@@ -41,8 +41,41 @@ def typed(text: pa.Array, reading: Reading, decimal: str | None, declared: TypeN
     return words
 
 
+def as_amounts(
+    column: "pd.Series[Any]", reading: Reading, decimal: str | None, declared: TypeName | None
+) -> Array | None:
+    """A column's numbers, if it is text such as 12.92%, $1,200 or (350) throughout."""
+    if declared not in {None, "number"} or column.dtype.kind not in "OU" or column.dtype == "category":
+        return None
+    first = to_arrow(column.iloc[:100])
+    if not declared and values.is_text(first.type) and _has_words(first, reading):
+        return None
+    if not (values.is_text((text := to_arrow(column)).type) and amounts.are_marked(text)):
+        return None
+    try:
+        return _narrowed(text, amounts.numbers(text, decimal, reading.blanks))
+    except Unreadable as error:
+        if declared or (error.ambiguous and not decimal):
+            raise
+        return None
+
+
+def _has_words(text: pa.Array, reading: Reading) -> bool:
+    """Whether some cell is neither blank nor has a digit or a currency's sign. Most text fails here, fast."""
+    words = text.filter(pc.invert(pc.match_substring_regex(text, r"[\d\p{Sc}]"))).to_pylist()
+    return any(
+        w.strip().lower() not in values.NUMBER_BLANKS and w.strip() not in reading.blanks for w in words
+    )
+
+
+def _narrowed(text: pa.Array, numbers: Floats) -> Array:
+    """Whole numbers as integers."""
+    integers = (numbers == numbers.round()).all() and np.abs(numbers).max(initial=0) < 2**63
+    return np.asarray(values.exact(text, numbers), np.int64) if integers else numbers
+
+
 def warn_of_amounts(file: str, name: str, column: "pd.Series[str]") -> None:
     """Log the value that made a column of amounts text."""
-    if value := values.spoiler(to_arrow(column)):
+    if value := amounts.spoiler(to_arrow(column)):
         mend = "Mend it, add it to `reading.blanks`, or list the column under `types` as text"
         log.warning("%s: column %r is read as text, since it has %r. %s", file, name, value[:60], mend)

@@ -1,8 +1,8 @@
 """Read training tables whole, and batches in chunks with training's types."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -97,16 +97,52 @@ def read_frame(table: Table, columns: Sequence[Column], reading: Reading) -> pd.
     return concatenate([chunk.frame for chunk in read_chunks(table, columns, reading, rows=ALL_ROWS)])
 
 
+@dataclass(frozen=True, eq=False)
+class TrainingTable:
+    """A whole table with the dtypes that a model would have been fitted on, and amounts as numbers."""
+
+    frame: pd.DataFrame
+    amounts: Mapping[str, "pd.Series[Any]"]
+    """The text of the columns that were written as 12.92%, $1,200 or (350)."""
+    decimal: str | None
+
+    @classmethod
+    def read(
+        cls, table: Table, reading: Reading, types: Mapping[str, TypeName], named: Collection[str | None] = ()
+    ) -> "TrainingTable":
+        """In a text file or a sheet, the columns that are `named` or have `types` take that spelling."""
+        (frame, decimal), text = _read_whole(table, reading, types, named), {}
+        path = None if isinstance(table, parquet.RowGroups) else files.path_of(table)
+        for name, column in list(frame.items()):
+            with locating(name := str(name), 0):
+                numbers = inference.as_amounts(column, reading, decimal, types.get(name))
+            if numbers is not None:
+                text[name], frame[name] = column, numbers
+            elif path and name not in types and column.dtype == "str":
+                inference.warn_of_amounts(str(path), name, column)
+        return cls(frame, text, decimal)
+
+    def with_text(self, names: Iterable[str | None]) -> "TrainingTable":
+        """The table with these columns as they were written."""
+        text = {name: self.amounts[name] for name in names if name and name in self.amounts}
+        others = {name: cells for name, cells in self.amounts.items() if name not in text}
+        return replace(self, frame=self.frame.assign(**text), amounts=others)
+
+
 def read_training(
     table: Table, reading: Reading, types: Mapping[str, TypeName], named: Collection[str | None] = ()
 ) -> pd.DataFrame:
-    """A whole table with the dtypes that a model would have been fitted on.
+    """The frame of a `TrainingTable`."""
+    return TrainingTable.read(table, reading, types, named).frame
 
-    In a text file or a sheet, the columns that are `named` or have `types` take that spelling.
-    """
+
+def _read_whole(
+    table: Table, reading: Reading, types: Mapping[str, TypeName], named: Collection[str | None]
+) -> tuple[pd.DataFrame, str | None]:
+    """A frame of its own, and the decimal mark if the config or the file shows it."""
     path = None if isinstance(table, parquet.RowGroups) else files.path_of(table)
     if path and path.is_dir():
-        return _read_folder(path, reading, types)
+        return _read_folder(path, reading, types), reading.decimal
     with files.readable():
         if path and files.suffix(path) in parquet.SUFFIXES:
             table = parquet.read_whole(path)
@@ -119,20 +155,20 @@ def read_training(
         indexed = any(name and name in named for name in table.index.names)
         frame = (files.with_named_index(table) if indexed else table).rename(columns=str)
         header.match(list(frame.columns), None)
-        return frame
+        return frame, reading.decimal
     raws = list(files.chunks(table, None, rows=ALL_ROWS, decimal=reading.decimal))
     arrays = {n: pa.concat_arrays([values.decoded(raw.columns[n]) for raw in raws]) for n in raws[0].columns}
     if not raws[0].spelled:
-        return pd.DataFrame({name: array.to_pandas() for name, array in arrays.items()}, copy=False)
+        return pd.DataFrame(
+            {n: array.to_pandas() for n, array in arrays.items()}, copy=False
+        ), reading.decimal
     columns, decimal = {}, reading.decimal or raws[0].decimal
     for name, text in zip(header.respelled(list(arrays), {*named, *types}), arrays.values(), strict=True):
         if name.startswith(header.UNNAMED) and not pc.any(pc.not_equal(text, "")).as_py():
             continue  # a delimiter at the end of each line
         with locating(name, 0):
             columns[name] = inference.typed(text, reading, decimal, types.get(name))
-        if name not in types and columns[name].dtype == "str":
-            inference.warn_of_amounts(str(path), name, columns[name])
-    return pd.DataFrame(columns, copy=False)
+    return pd.DataFrame(columns, copy=False), decimal
 
 
 def _read_folder(folder: Path, reading: Reading, types: Mapping[str, TypeName]) -> pd.DataFrame:
@@ -148,7 +184,7 @@ def _read_folder(folder: Path, reading: Reading, types: Mapping[str, TypeName]) 
         joined = pa.concat_tables(parts, promote_options="permissive")
     except pa.ArrowException as error:
         raise DataError(f"its files give a column different types: {error}") from None
-    frame = read_training(joined.to_pandas().reset_index(drop=True), reading, types)
+    frame, _ = _read_whole(joined.to_pandas().reset_index(drop=True), reading, types, ())
     stored = set(map(header.plain, frame.columns))
     file_of_row = np.repeat(range(len(parts)), list(map(len, parts)))
     for name in (name for name in keys[0] if header.plain(name) not in stored):

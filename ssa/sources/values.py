@@ -21,8 +21,7 @@ _STR = pd.StringDtype(na_value=np.nan)
 _SHEET_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 _NO_NUMBER = {"na", "n.a.", "none", "nil", "?", ".", "-", "--"}
 NUMBER_BLANKS = frozenset({*map(str.lower, TEXT_BLANKS), *_SHEET_ERRORS, *_NO_NUMBER})
-_AMOUNT = r"^[-+($€£ ]*\d[\d,. ]*[-)%$€£]?$"
-_DOTTED = r"\.\d\d?\."  # dates, versions and network addresses
+DOUBTFUL_MARK = 'leaves the decimal mark in doubt; set `reading.decimal` to "." or ","'
 _TRUTH = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], "True"),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], "False"),
@@ -91,20 +90,6 @@ def numbers(array: pa.Array, *, decimal: str | None = None, blanks: Collection[s
     return np.where(np.isin(floats, sentinels), np.nan, floats) if sentinels else floats
 
 
-def spoiler(text: pa.Array) -> str | None:
-    """The first value that keeps a column of amounts from being numbers, if it looks like one."""
-    text = decoded(text).drop_null()
-    levels = text[:10_000].unique()
-    if len(levels) > 20 and is_text(text.type):
-        amounts = pc.and_not(*(pc.match_substring_regex(levels, form) for form in (_AMOUNT, _DOTTED)))
-        try:
-            if amounts.true_count > 0.9 * len(levels):
-                numbers(text.unique())
-        except Unreadable as error:
-            return str(error.value)
-    return None
-
-
 def exact(array: pa.Array, floats: Floats) -> pa.Array:
     """The floats that were read from an array, or its own integers if floats are too short for them."""
     if (np.abs(floats) >= 2**53).any():
@@ -133,10 +118,9 @@ def _spelled_numbers(text: pa.Array, decimal: str | None, blanks: Collection[str
     if (position := pc.index(valid, False).as_py()) >= 0:
         value = text[position].as_py()
         if re.fullmatch(r"[-+]?\d+([.,]\d{3})*[.,]\d+", value):
-            reason = 'leaves the decimal mark in doubt; set `reading.decimal` to "." or ","'
-            raise Unreadable(position, value, reason, ambiguous=True)
+            raise Unreadable(position, value, DOUBTFUL_MARK, ambiguous=True)
         if re.search(r"\d", value):
-            raise Unreadable(position, value, "is not a plain number; save it with no unit, symbol or words")
+            raise Unreadable(position, value, "is not a plain number; save it with no unit or words")
         raise Unreadable(position, value, "is not a number; if it means blank, add it to `reading.blanks`")
     text = pc.replace_substring(pc.replace_substring_regex(text, group + r"|^\+", ""), "\u2212", "-")
     return pc.replace_substring(text, ",", ".").cast(pa.float64())

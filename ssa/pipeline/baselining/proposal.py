@@ -16,7 +16,7 @@ from ssa.errors import ConfigError, DataError, suggestion
 from ssa.formatting import listing, percent
 from ssa.models.loading import resolve
 from ssa.policy import POLICY
-from ssa.sources import limits, tables, times, values
+from ssa.sources import amounts, limits, tables, times
 from ssa.sources.columns import Column
 from ssa.sources.raw import to_arrow
 from ssa.sources.values import Unreadable, label
@@ -45,8 +45,8 @@ def propose(training: str, given: Mapping[str, Any], *, holdout: str | None = No
     reading = {key: given[key] for key in ["decimal", "time_format"] if given.get(key)}
     named = [given.get(key) for key in ["target", "forecast", "id", "time"]]
     with tables.naming(training, ""):
-        table = tables.read_training(training, Reading(**reading), {}, named)
-        if table.empty:
+        read = tables.TrainingTable.read(training, Reading(**reading), {}, named)
+        if (table := read.frame).empty:
             raise DataError("it has no rows")
     for key in "target", "forecast":
         if (name := given.get(key)) and name not in table:
@@ -66,7 +66,8 @@ def propose(training: str, given: Mapping[str, Any], *, holdout: str | None = No
     chosen = {key: given.get(key) or value for key, value in guessed.items()}
     inputs = [name for name in free if name not in chosen.values() and name in (features or free)]
     too_varied = [name for name in inputs if limits.has_too_many_levels(table[name], None)]
-    types = {n: kind for n in inputs if n not in too_varied and (kind := _kind(table[n]))}
+    untyped = {*too_varied, *read.amounts}  # the model shows how it takes amounts
+    types = {n: kind for n in inputs if n not in untyped and (kind := _kind(table[n]))}
     recipe = {**chosen, "target": given.get("target"), "positive": given.get("positive"), "types": types}
     stamps = table.get(chosen["time"] or "")
     if stamps is not None and (form := _time_format(stamps)):
@@ -92,7 +93,7 @@ def propose(training: str, given: Mapping[str, Any], *, holdout: str | None = No
         why = f"These hold more than one value in a cell, or more than {limits.LEVELS:,} distinct ones."
         settings.append(Setting("ignore", recipe["ignore"], why, True))
     if model or chosen["forecast"]:
-        baseline = Baseline.fit(table, model=model, holdout=holdout, **recipe)
+        baseline = Baseline.fit(training if read.amounts else table, model=model, holdout=holdout, **recipe)
         settings += _threshold(baseline, table.get(given.get("target")))
     return settings
 
@@ -103,7 +104,7 @@ def _is_nested(column: "pd.Series[Any]") -> bool:
 
 def _amounts_read_as_text(texts: pd.DataFrame) -> Iterator[Setting]:
     """Columns that look like amounts, and are text only because of some of their values."""
-    spoilers = {name: values.spoiler(to_arrow(column)) for name, column in texts.items()}
+    spoilers = {name: amounts.spoiler(to_arrow(column)) for name, column in texts.items()}
     bad = [f"{name} has {value!r}" for name, value in spoilers.items() if value]
     if bad:
         why = f"Read as text, not numbers: {listing(bad)}. Mend such values, or name those that mean blank."

@@ -1,6 +1,7 @@
 """Champion against challenger, on records whose outcomes are known."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -28,7 +29,8 @@ from ssa.pipeline.steps import baseline_path, draw_dashboard, open_store
 from ssa.profiling.rows import concatenate
 from ssa.profiling.windows import Window
 from ssa.sources import tables
-from ssa.sources.file_sources import digest_of_file
+from ssa.sources.columns import Column
+from ssa.sources.file_sources import digest_of_file, file_source
 from ssa.sources.source import MEMORY, MemorySource
 from ssa.store import baselines, evaluations, ledger, outcomes
 from ssa.wording import outcomes as wording
@@ -95,7 +97,8 @@ def _rescored(
         given = None if training is None else as_location(training)
         source = locations.whole(config, config.training, folder) if given is None else given
         with tables.naming(source, "The training table"):
-            table = tables.read_training(source, config.reading, config.types, config.named)
+            read = tables.TrainingTable.read(source, config.reading, config.types, config.named)
+    table = read.with_text([config.id]).frame
     if training is not None and config.id in table:
         rows = rows.filter(pc.invert(pc.is_in(rows["id"], tables.key_text(pa.array(table[config.id])))))
     elif training is not None and not since:
@@ -104,12 +107,30 @@ def _rescored(
     log.info("Measuring the challenger")
     candidate = resolve(model)
     recipe = config.recipe | {"forecast": None, "slices": (), "bins": {}, "sensitivity": {"rows": 10}}
-    rival = Baseline.fit(table.drop(columns=[config.forecast], errors="ignore"), model=candidate, **recipe)
+    as_written = read.with_text(read.amounts).frame.drop(columns=[config.forecast], errors="ignore")
+    reading = config.reading.model_copy(update={"decimal": read.decimal}) if read.amounts else config.reading
+    rival = Baseline.fit(as_written, model=candidate, **recipe | {"reading": reading})
     ours, theirs = baseline.snapshot.distribution, rival.snapshot.distribution
     if (ours.task, ours.classes) != (theirs.task, theirs.classes):
         raise ModelError(f"Model {candidate.name} does not forecast the same thing as the champion.")
-    rows, frame = _reread(config, rival, rows)
+    rows, frame = _reread(config, rival := _keeping_new_text(rival), rows)
+    if training is None:  # it may know levels that the champion's training lacks
+        rival = _with_columns(rival, lambda column: column.with_categories(frame[column.name]))
     return candidate.name, rows, rival.forecasts(frame)
+
+
+def _keeping_new_text(baseline: Baseline) -> Baseline:
+    """Another model may know a level that is new to this one, and only as the files spell it."""
+    levels = {v.name: v.grid.knots for v in baseline.snapshot.distribution.inputs if not v.grid.numeric}
+    return _with_columns(
+        baseline, lambda column: column.keeping_new_text(levels.get(column.name, column.levels))
+    )
+
+
+def _with_columns(baseline: Baseline, change: Callable[[Column], Column]) -> Baseline:
+    metadata = baseline.snapshot.metadata
+    changed = replace(metadata, columns=tuple(map(change, metadata.columns)))
+    return replace(baseline, snapshot=replace(baseline.snapshot, metadata=changed))
 
 
 def labelled_table(config: Config, since: date | None = None) -> pd.DataFrame:
@@ -118,8 +139,10 @@ def labelled_table(config: Config, since: date | None = None) -> pd.DataFrame:
     facts = baseline.snapshot.metadata
     assert facts.target
     settled = pc.is_valid(rows["outcome"]) if not config.outcomes.only_events else pa.scalar(True)
+    baseline = _keeping_new_text(baseline)
     rows, frame = _reread(config, baseline, rows.filter(pc.and_not(settled, rows["acted"])))
-    table = {column.name: column.for_model(frame[column.name]) for column in [*facts.columns, *facts.extra]}
+    columns = (column.with_categories(frame[column.name]) for column in [*facts.columns, *facts.extra])
+    table = {column.name: column.for_model(frame[column.name]) for column in columns}
     for name, column in (config.id, "id"), (config.time, "day"):
         if name and name not in table:
             table[name] = rows[column].to_pandas()
@@ -157,7 +180,9 @@ def _reread(config: Config, baseline: Baseline, rows: pa.Table) -> tuple[pa.Tabl
     with locations.workspace(config) as folder:
         for file in rows["file"].unique().to_pylist():
             names = (entry.file for entry in entries if entry.digest == digests[file])
-            copies = ((n, locations.whole(config, n, folder)) for n in names if locations.exists(config, n))
+            copies = (
+                (n, file_source(n, config.anchor).whole(folder)) for n in names if locations.exists(config, n)
+            )
             intact = (path for name, path in copies if digest_of_file(name, path) == digests[file])
             if (table := next(intact, given.get(digests[file]))) is None:
                 log.warning("%s is left out: it is gone, or has changed since it was scored", file)

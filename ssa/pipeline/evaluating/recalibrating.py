@@ -1,7 +1,6 @@
 """Fit the mapping from a model's forecasts to corrected ones, on the outcomes behind the latest advice."""
 
 import json
-import os
 from datetime import date
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from ssa.performance.metrics import are_probabilities
 from ssa.performance.shadow import Labelled, Recalibration
 from ssa.pipeline.evaluating import advising, joining, labelled
 from ssa.pipeline.steps import baseline_path, open_store
-from ssa.sources import writing
+from ssa.sources import paths, writing
 from ssa.store import advice, baselines, evaluations, ledger
 
 POINTS = 201
@@ -80,9 +79,7 @@ def _source(config: Config, output: Path | None) -> str | None:
     members = [[member.model, member.weight] for member in config.model or ()]
     if not output or not members or not all(isinstance(model, str) for model, _ in members):
         return None
-    return json.dumps(
-        {"folder": os.path.relpath(config.folder, output.absolute().parent), "members": members}
-    )
+    return json.dumps({"folder": paths.relative(config.folder, output.absolute().parent), "members": members})
 
 
 def _require_replaceable(config: Config, output: Path) -> None:

@@ -2,6 +2,7 @@
 
 import pickle
 import uuid
+from datetime import datetime
 
 import pandas as pd
 import pyarrow as pa
@@ -9,7 +10,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from ssa import DataError
+from ssa.config.recipe import Reading
 from ssa.sources import files, tables
+from ssa.sources.columns import Column
 from tests.unit.sources.layouts import TABLE, chunks, saved
 
 
@@ -54,3 +57,14 @@ def test_chunks_follow_bytes_and_not_row_groups(tmp_path, monkeypatch):
     assert [len(chunk.frame["city"].cat.categories) for chunk in chunks(tmp_path / "long.parquet")] == [
         19
     ] * 5 + [5]
+
+
+def test_sparks_end_of_time_is_kept(tmp_path):
+    ends = [datetime(2026, 3, 14), datetime(9999, 12, 31)]
+    for name, rows in ("usual", 1), ("open", 2):
+        table = pa.table({"end": pa.array(ends[:rows], pa.timestamp("us"))})
+        pq.write_table(table, tmp_path / f"{name}.parquet", use_deprecated_int96_timestamps=True)
+    for name, dtype in ("usual", "datetime64[ns]"), ("open", "datetime64[us]"):
+        column = Column.of("end", tables.read_training(tmp_path / f"{name}.parquet", Reading(), {})["end"])
+        frame = tables.read_frame(tmp_path / "open.parquet", [column], Reading())
+        assert (column.dtype, column.for_model(frame["end"]).tolist()) == (dtype, ends)

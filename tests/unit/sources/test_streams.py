@@ -32,7 +32,7 @@ def test_the_first_accent_may_come_late(encoding, city, tmp_path):
         assert read(tmp_path / "batch.csv")["city"].unique().tolist() == ["Bern", city]
 
 
-@pytest.mark.parametrize("text", ["«vpx\nybiŴ\nrylŵ\nŨfôn", "Ã©", "¤¤§§¶¶ ÿÐ"])
+@pytest.mark.parametrize("text", ["«vpx\nybiŴ\nrylŵ\nŨfôn", "Ã©", "€50k+", "É", "\u2212", "¤¤§§¶¶ ÿÐ"])
 def test_valid_utf8_is_read_as_utf8_however_odd(text, tmp_path):
     rows = "".join(f"{n},{city}\n" for n, city in enumerate(text.split("\n")))
     assert training(tmp_path / "a.csv", f"name,city\n{rows}")["city"].tolist() == text.split("\n")

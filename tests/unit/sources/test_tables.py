@@ -58,7 +58,7 @@ def test_saved_forms_of_training_get_the_same_types(name, tmp_path):
         (CLEAN.replace("count", "cuont"), "column 'count' is missing. Did you mean 'cuont'"),
         (CLEAN.replace("owner", "count"), "2 columns named 'count'"),
         (CLEAN.replace("99.25", "many"), "column 'Loan Size', row 2: 'many' is not a number.*reading.blanks"),
-        (CLEAN.replace("99.25", "$99.25"), "row 2: '.99.25' is not a plain number; save it with no unit"),
+        (CLEAN.replace("99.25", "99 kg"), "row 2: '99 kg' is not a plain number; save it with no unit"),
         (CLEAN.replace("False", "maybe"), "column 'owner', row 2: 'maybe' is neither"),
         (
             CLEAN + '1,2,"Bern,True\n1,2,Chur,True\n\n1,2,Sion",True\n',
