@@ -51,14 +51,14 @@ class Result(NamedTuple):
 
 def load(store: Store) -> dict[Key, EvaluatedBatch]:
     """All of the monitor's evaluations."""
-    rows = store.select("SELECT * EXCLUDE monitor FROM evaluations WHERE monitor = $monitor")
+    rows = store.select("SELECT * EXCLUDE (monitor, evaluated_at) FROM evaluations WHERE monitor = $monitor")
     return {Key(row["baseline"], row["batch"]): EvaluatedBatch(**row) for row in rows}
 
 
 def replace(store: Store, stale: Collection[Key], new: Sequence[Result] = ()) -> None:
     """Remove the `stale` evaluations, and add the `new`."""
     results.remove(store, stale, ["evaluations", *_DETAILS])
-    store.insert("evaluations", [vars(result.batch) for result in new])
+    store.insert("evaluations", [vars(result.batch) for result in new], evaluated_at=store.now)
     for table in _DETAILS:
         rows = ((batch, row) for batch, details in new for row in details.get(table, []))
         store.insert(table, [row | {"baseline": batch.baseline, "batch": batch.batch} for batch, row in rows])

@@ -15,6 +15,10 @@ INSERT INTO private.pages
 SELECT monitor, id, monitor || ' message ' || id, severity, title || '. ' || body
 FROM notifications WHERE delivered_at IS NULL;
 
+-- A gate asks which batches were measured last.
+
+ALTER TABLE evaluations ADD COLUMN evaluated_at TIMESTAMPTZ; -- When it was evaluated; NULL if version 0.1.0 did it.
+
 -- Estimates learn from the outcomes of earlier batches.
 
 CREATE TABLE private.shifts ( -- How each measured batch's calibration differs from the hold-out's, unless its feed was broken.
