@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+    from ssa.pipeline.gates import Gate
     from ssa.store.alerts import Action
 
 
@@ -73,6 +74,19 @@ class Monitor:
         from ssa.pipeline.evaluating.workflow import evaluate
 
         return evaluate(self.config, labels, settle=settle, run=self.runner)
+
+    def gate(
+        self, *files: Any, fail_on: str = "critical", cadence: Grain | None = None, outcomes: bool = False
+    ) -> Gate:
+        """Whether the last `run` passed, or with `outcomes` the last `evaluate`. A retry gets the same.
+
+        Give it the files, tables and `cadence` that you gave that call.
+        """
+        from ssa.pipeline import gates
+
+        if outcomes:
+            return gates.of_outcomes(self.config, files, fail_on)
+        return gates.of_batches(self.config, files, fail_on, cadence)
 
     def challenge(
         self, model: Any, *, training: Any = None, since: date | None = None

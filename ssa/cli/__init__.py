@@ -19,7 +19,8 @@ def main() -> None:
       0  done (drift is a result, not an error)
       1  a batch was rejected, or the work failed
       2  bad usage or config
-      3  --fail-on was met
+      3  a gate failed (--fail-on, --must-win)
+      4  a gate has too little data to tell
 
     \b
     Example:

@@ -3,7 +3,7 @@
 import shlex
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,9 +11,13 @@ import ssa
 from ssa import flows
 from ssa.cli import display
 from ssa.cli.shared import config_argument, json_option, output, progress, through_prefect
+from ssa.formatting import listing
+
+if TYPE_CHECKING:
+    from ssa.pipeline.gates import Gate
 
 _SEVERITY = click.Choice(["warning", "critical"])
-_FAILING = {None: set(), "warning": {"warning", "critical"}, "critical": {"critical"}}
+_EXIT_STATUSES = {"passed": 0, "rejected": 1, "failed": 3, "unknown": 4}
 _files_argument = click.argument("files", nargs=-1, type=click.Path())
 
 
@@ -42,7 +46,7 @@ def baseline(config: Path, why: str | None) -> None:
 @click.option(
     "--cadence", type=click.Choice(["daily", "monthly"]), help="With monthly, judge the months too."
 )
-@click.option("--fail-on", type=_SEVERITY, help="Exit with 3 if a batch judged now is this bad.")
+@click.option("--fail-on", type=_SEVERITY, help="Exit with 3 if a latest batch is this bad, or 4 if unknown.")
 @click.option("--why", help="The reason for thresholds that you changed, kept in the history.")
 @json_option
 def run(config: Path, files: tuple[str, ...], cadence: Any, fail_on: str | None, why: str | None) -> None:
@@ -63,13 +67,14 @@ def run(config: Path, files: tuple[str, ...], cadence: Any, fail_on: str | None,
         else:
             report = monitor.run(*files, cadence=cadence, why=why)
     output(report, display.run, f"\nThe dashboard: {monitor.config.store_folder / 'dashboard/index.html'}")
-    _exit({batch.status for batch in report.batches}, fail_on)
+    gate = monitor.gate(*files, fail_on=fail_on, cadence=cadence) if fail_on else None
+    _exit({batch.status for batch in report.batches}, gate)
 
 
 @click.command()
 @config_argument
 @_files_argument
-@click.option("--fail-on", type=_SEVERITY, help="Exit with 3 if performance has fallen.")
+@click.option("--fail-on", type=_SEVERITY, help="Exit with 3 if performance has fallen, or 4 if unknown.")
 @json_option
 def evaluate(config: Path, files: tuple[str, ...], fail_on: str | None) -> None:
     """Join outcomes to stored forecasts, and measure performance and ROI.
@@ -86,7 +91,8 @@ def evaluate(config: Path, files: tuple[str, ...], fail_on: str | None) -> None:
     has_labels = monitor.config.labels or files or any(batch.labelled for batch in report.batches)
     hint = "\nIf outcomes come in files of their own, set `labels` in the config."
     output(report, display.evaluation, None if has_labels else hint)
-    _exit({batch.status for batch in report.batches} | {file.state for file in report.files}, fail_on)
+    gate = monitor.gate(*files, fail_on=fail_on, outcomes=True) if fail_on else None
+    _exit({file.state for file in report.files}, gate)
 
 
 @click.command()
@@ -94,8 +100,9 @@ def evaluate(config: Path, files: tuple[str, ...], fail_on: str | None) -> None:
 @click.argument("model")
 @click.option("--training", type=click.Path(exists=True), help="Its training table, whose ids are left out.")
 @click.option("--since", type=click.DateTime(["%Y-%m-%d"]), help="The first day that it was not trained on.")
+@click.option("--must-win", is_flag=True, help="Exit with 3 if it loses, or 4 if the records cannot tell.")
 @json_option
-def challenge(config: Path, model: str, training: str | None, since: datetime | None) -> None:
+def challenge(config: Path, model: str, training: str | None, since: datetime | None, must_win: bool) -> None:
     """Compare a candidate MODEL with the current one, on records whose outcomes are known.
 
     \b
@@ -106,6 +113,9 @@ def challenge(config: Path, model: str, training: str | None, since: datetime | 
     with progress():
         report = monitor.challenge(model, training=training, since=since.date() if since else None)
     output(report, display.challenge)
+    if must_win:
+        result = {"challenger": "passed", "champion": "failed", None: "unknown"}[report.winner]
+        click.get_current_context().exit(_EXIT_STATUSES[result])
 
 
 @click.command()
@@ -124,6 +134,16 @@ def serve(configs: tuple[Path, ...]) -> None:
     serving.serve(list(configs))
 
 
-def _exit(statuses: set[str], fail_on: str | None) -> None:
-    status = 1 if "rejected" in statuses else 3 if statuses & _FAILING[fail_on] else 0
-    click.get_current_context().exit(status)
+def _exit(states: set[str], gate: "Gate | None") -> None:
+    """A retry prints nothing new, so a gate that does not pass says why."""
+    if gate is not None and not gate:
+        names = listing(gate.names)
+        lack = f"too few rows to be sure of {names}" if names else "nothing is judged"
+        reasons = {
+            "failed": f"The gate fails on {names}.",
+            "rejected": f"The gate fails until what was rejected is mended or removed: {names}.",
+            "unknown": f"The gate cannot tell: {lack}.",
+        }
+        click.echo(reasons[gate.result], err=True)
+    result = "rejected" if "rejected" in states else "passed" if gate is None else gate.result
+    click.get_current_context().exit(_EXIT_STATUSES[result])
