@@ -84,6 +84,8 @@ class Monitor:
         """
         from ssa.pipeline import gates
 
+        if fail_on not in gates.FAILING:
+            raise ConfigError(f"`fail_on` must be 'warning' or 'critical', not {fail_on!r}.")
         if outcomes:
             return gates.of_outcomes(self.config, files, fail_on)
         return gates.of_batches(self.config, files, fail_on, cadence)

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ssa.config import Config
-from ssa.errors import ConfigError
 from ssa.pipeline import locations
 from ssa.pipeline.steps import open_store
 from ssa.profiling.windows import Grain, Window
 from ssa.store import alerts, ledger
 from ssa.store.database import Row, Store
 
-_FAILING = {"warning": {"warning", "critical"}, "critical": {"critical"}}
+FAILING = {"warning": {"warning", "critical"}, "critical": {"critical"}}
 _SINCE_BASELINE = "(SELECT max(created_at) FROM baselines WHERE monitor = $monitor)"
 _LAST_JUDGED = f"""WITH judged AS (
         FROM batches WHERE monitor = $monitor AND status <> 'rejected' AND judged_at >= {_SINCE_BASELINE}
@@ -47,13 +46,18 @@ class Gate:
 def of_batches(config: Config, named: Sequence[Any], fail_on: str, cadence: Grain | None) -> Gate:
     """On the batches of the `named` files and tables, or else on those that were judged last."""
     files = [partition.name for _, partition in locations.named(config, named)]
+    grains = {config.cadence, cadence or config.cadence}
     with open_store(config, publish=False) as store:
         if rejected := _rejected(store, "files", files):
             return Gate("rejected", rejected)
-        if not files:
+        if files:
+            rows = _holding(store, files, grains)
+        else:
             rows = store.select(_LAST_JUDGED, cadences=["file", config.cadence], extra=cadence or "")
-            return _decide(rows, fail_on)
-        return _decide(_holding(store, files, {config.cadence, cadence or config.cadence}), fail_on)
+    # A month that was only brought up to date may fail the gate, but cannot vouch for a small day.
+    return _decide(
+        [r for r in rows if r["cadence"] in {"file", *grains} or r["status"] in FAILING[fail_on]], fail_on
+    )
 
 
 def of_outcomes(config: Config, named: Sequence[Any], fail_on: str) -> Gate:
@@ -86,9 +90,7 @@ def _holding(store: Store, files: Collection[str], grains: Collection[Grain]) ->
 
 def _decide(batches: Sequence[Row], fail_on: str) -> Gate:
     """A small file is never judged. A small day or month will be, so it counts only if it is all there is."""
-    if fail_on not in _FAILING:
-        raise ConfigError(f"`fail_on` must be 'warning' or 'critical', not {fail_on!r}.")
-    if failing := tuple(row["batch"] for row in batches if row["status"] in _FAILING[fail_on]):
+    if failing := tuple(row["batch"] for row in batches if row["status"] in FAILING[fail_on]):
         return Gate("failed", failing)
     judged = tuple(row["batch"] for row in batches if row["status"] != "insufficient")
     unknown = tuple(
