@@ -47,9 +47,12 @@ def as_amounts(
     """A column's numbers, if it is text such as 12.92%, $1,200 or (350) throughout."""
     if declared not in {None, "number"} or column.dtype.kind not in "OU" or column.dtype == "category":
         return None
-    first = to_arrow(column.iloc[:100])
-    if not declared and values.is_text(first.type) and _has_words(first, reading):
-        return None
+    try:
+        if not declared:
+            amounts.numbers(to_arrow(column.iloc[:100]), decimal, reading.blanks)  # fails fast on words
+    except Unreadable as error:
+        if not error.ambiguous:
+            return None
     if not (values.is_text((text := to_arrow(column)).type) and amounts.are_marked(text)):
         return None
     try:
@@ -58,14 +61,6 @@ def as_amounts(
         if declared or (error.ambiguous and not decimal):
             raise
         return None
-
-
-def _has_words(text: pa.Array, reading: Reading) -> bool:
-    """Whether some cell is neither blank nor has a digit or a currency's sign. Most text fails here, fast."""
-    words = text.filter(pc.invert(pc.match_substring_regex(text, r"[\d\p{Sc}]"))).to_pylist()
-    return any(
-        w.strip().lower() not in values.NUMBER_BLANKS and w.strip() not in reading.blanks for w in words
-    )
 
 
 def _narrowed(text: pa.Array, numbers: Floats) -> Array:
