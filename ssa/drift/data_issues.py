@@ -74,7 +74,9 @@ def _findings(test: DriftTest, sample: Values) -> Iterator[Finding]:
     elif beyond.count:
         levels = tuple(sorted(drift.novel, key=lambda level: -drift.novel[level]))
         fault = beyond.rose(test.limits.outside, test.level)
-        yield findings.NewLevels(drift.name, beyond.count, beyond.after, levels, feed_fault=fault)
+        known = {level.casefold() for level in drift.variable.grid.knots}
+        recased = sum(level.casefold() in known for level in levels)
+        yield findings.NewLevels(drift.name, beyond.count, beyond.after, levels, recased, feed_fault=fault)
     fullest = drift.in_cell(int(drift.cell_counts[:-1].argmax()))
     one_value = fullest.after == 1 and len(pd.unique(sample)) == 1
     if one_value and fullest.complement.fell(0, test.level):

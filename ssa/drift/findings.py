@@ -95,6 +95,8 @@ class NewLevels(Finding):
 
     kind = "new_levels"
     levels: tuple[str, ...]
+    recased: int = 0
+    """How many of them are training's own in other letter case."""
 
 
 @dataclass(frozen=True)

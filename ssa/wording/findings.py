@@ -30,7 +30,10 @@ def describe(finding: findings.Finding, quote: bool = True) -> str:
             return f"{name}: {share} of rows have a value, where training had none"
         case findings.NewLevels(levels=levels):
             named = "such as " * (len(levels) > 5) + listing(list(map(repr, levels[:5])))
-            return f"{name}: {share} of rows have levels that training never saw: {named}"
+            if finding.recased == len(levels):
+                return f"{name}: {share} of rows have training's levels in other letter case: {named}"
+            some = ", some only by a change of letter case" * bool(finding.recased)
+            return f"{name}: {share} of rows have levels that training never saw{some}: {named}"
         case findings.BadJoin():
             misfits = f"about {share} of its values no longer fit the rest of their row"
             return f"{name}: {misfits}, as after a bad join"

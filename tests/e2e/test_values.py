@@ -162,3 +162,12 @@ def test_where_training_is_padded_the_model_gets_a_new_level_as_the_file_spells_
     )
     batch = terms(3, 1, 0).assign(term=[" 36 months", "36 months ", " 60 months"])
     assert forecasts(baseline, batch).tolist() == [0.36, 0.36, 0.6]
+
+
+def test_a_change_of_letter_case_is_named_and_reaches_the_model():
+    baseline = Baseline.fit(loans(1000, 1), model=risk, **QUICK)
+    batch = loans(500, 2).replace({"job": {"office": "OFFICE", "self": "Self"}})
+    np.testing.assert_allclose(forecasts(baseline, batch), risk(batch))
+    assert "training's levels in other letter case: 'OFFICE' and 'Self'" in baseline.compare(batch).summary
+    mixed = baseline.compare(batch.replace({"job": {"sales": "pilot"}}))
+    assert "never saw, some only by a change of letter case: 'OFFICE', 'pilot'" in mixed.summary
