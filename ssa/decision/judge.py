@@ -13,7 +13,7 @@ from ssa.decision.rules import Evidence, decide
 from ssa.decision.verdict import Verdict
 from ssa.drift import data_issues, holdout
 from ssa.drift.fitted import Fitted
-from ssa.drift.testing import run_tests
+from ssa.drift.testing import DriftTest, run_tests
 from ssa.impact.assessment import assess
 from ssa.impact.patterns import Patterns
 from ssa.impact.replay import ReplaySet
@@ -54,7 +54,7 @@ class Judge:
     ) -> Verdict:
         """The verdict on a batch and on each of its slices. `threshold` is the model's decision threshold."""
         verdict = self._verdict(None, profile, thresholds, rules or {})
-        if verdict.status == "insufficient":
+        if verdict.small:
             return verdict
         parts = sorted(profile.slices.items())
         moved = {d.name for d in verdict.decisions if d.test.drifted_before_allowance}
@@ -76,7 +76,10 @@ class Judge:
         by_policy = decide_by_limits if thresholds.policy == "fixed" else decide
         tests = run_tests(replay.fitted, profile, thresholds, min_rows, slices)
         if profile.rows < min_rows:
-            return Verdict(profile.rows, min_rows, by_policy(list(map(Evidence, tests))))
+            checked = key is None and thresholds.policy == "harm" and profile.rows >= POLICY.min_sample
+            return Verdict(
+                profile.rows, min_rows, by_policy(list(map(_if_empty if checked else Evidence, tests)))
+            )
 
         issues = data_issues.inspect(replay.fitted, profile, tests)
         odd = (test for test in tests if test.significant or test.outside or issues[test.name].fault)
@@ -114,3 +117,11 @@ class Judge:
     @cached_property
     def _estimator(self) -> Estimator:
         return Estimator(self.fitted.distribution, self.fitted.labelled)
+
+
+def _if_empty(test: DriftTest) -> Evidence:
+    """A batch that is too small to test can still show that a watched input is wholly blank."""
+    if not (test.watched and (fault := data_issues.emptiness(test))):
+        return Evidence(test)
+    issues = data_issues.DataIssues((fault,), fault, blatant=True)
+    return Evidence(replace(test, suppressed=None), issues, RootCause.apparent(issues))

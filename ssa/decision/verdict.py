@@ -43,6 +43,11 @@ class Verdict:
         return worst([*(d.status for d in self.decisions), *slices, "warning" if self.warnings else "ok"])
 
     @property
+    def small(self) -> bool:
+        """Whether it has too few rows to test."""
+        return self.rows < self.min_rows
+
+    @property
     def warnings(self) -> list[Finding]:
         """The findings that alert by themselves."""
         return [f for f in self.batch_findings if isinstance(f, FailedRule | ThinPockets | WithinSegment)]

@@ -110,11 +110,18 @@ def _vanished_blanks(tests: Sequence[DriftTest]) -> dict[str, Finding]:
     return dict.fromkeys(dict(shares), findings.VanishedBlanks(only, 0, 0.0, tuple(shares), feed_fault=fault))
 
 
+def emptiness(test: DriftTest) -> Finding | None:
+    """That every row is blank, if they are and chance would not do it."""
+    if (blanks := test.drift.blanks).after == 1 and blanks.rose(0, test.level):
+        return findings.Empty(test.name, blanks.count, 1.0, feed_fault=True, blatant=True)
+    return None
+
+
 def _blanks(test: DriftTest) -> Iterator[Finding]:
     blanks, limits = test.drift.blanks, test.limits
     rose = blanks.rose(limits.blanks if blanks.baseline_count else limits.outside, test.level)
-    if blanks.after == 1 and blanks.rose(0, test.level):
-        yield findings.Empty(test.name, blanks.count, 1.0, feed_fault=True, blatant=True)
+    if empty := emptiness(test):
+        yield empty
     elif rose or (blanks.count and not blanks.baseline_count):
         # A few more blanks beside values that have moved as well are part of a changed population.
         values_moved = test.drift.ks >= limits.ks_warning

@@ -118,6 +118,12 @@ def signals(store: Store, version: int) -> dict[str, list[Signal]]:
     return by_batch
 
 
+def too_small(store: Store, version: int) -> set[str]:
+    """The batches that had too few rows to test, even if an empty input made them critical."""
+    sql = "SELECT batch FROM drift WHERE monitor = $monitor AND baseline = $version AND rule = 'too_few_rows'"
+    return {row["batch"] for row in store.select(f"{sql} GROUP BY batch", version=version)}
+
+
 def critical_shifts(store: Store, version: int) -> dict[str, dict[Cause, float]]:
     """How far each critical variable moved, by batch. A forecast's classes count as the forecast."""
     sql = """SELECT batch, coalesce(i.variable, $forecast) AS variable, max(shift) AS shift

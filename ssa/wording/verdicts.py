@@ -123,8 +123,10 @@ def where(key: Slice) -> str:
 
 def _points(verdict: Verdict, threshold: float | None, batch: Batch | None, quote: bool) -> Iterator[str]:
     daily = batch is not None and batch.cadence == "daily"
-    if verdict.status == "insufficient":
-        yield f"Too few rows to judge: {verdict.rows:,}, where {verdict.min_rows:,} are needed"
+    if verdict.small:
+        yield from (empty := [problem(decision, quote) for decision in _alerting(verdict)][:3])
+        rest = " the rest" * bool(empty)
+        yield f"Too few rows to judge{rest}: {verdict.rows:,}, where {verdict.min_rows:,} are needed"
         yield from ["They will be pooled with the following days"] * daily
     else:
         if batch and daily and (first := batch.partitions[0].day) < batch.day:

@@ -84,3 +84,20 @@ def test_a_better_challenger_passes_and_python_has_the_same_gates(project):
     assert (bool(monitor.gate(table)), monitor.gate().result) == (False, "failed")
     monitor.baseline()
     assert [monitor.gate(outcomes=outcomes).result for outcomes in (False, True)] == ["unknown"] * 2
+
+
+def test_a_small_file_whose_top_input_is_blank_is_critical_and_ends_no_other_alert(project):
+    project.start()
+    for seed in range(2):
+        project.deliver(f"{seed}.csv", loans(500, seed).assign(late=lambda rows: rows["late"] + 3))
+    project.run()
+    before = project.alerts()
+    for seed in range(2, 6):
+        project.deliver(f"{seed}.csv", loans(80, seed).assign(debt=None))
+    assert "The gate fails on incoming/2.csv" in twice(project, "run", status=3)
+    [(summary,)] = project.rows("SELECT summary FROM reports WHERE batch = 'incoming/2.csv'")
+    assert summary.startswith("debt: every row is blank. Too few rows to judge the rest: 80,")
+    assert before
+    assert project.alerts() == [*before, ("feed", "debt", "open")]
+    project.deliver("6.csv", loans(5, 6).assign(debt=None))
+    twice(project, "run", status=4)

@@ -50,7 +50,7 @@ def _batch_signals(
     signals, judged = results.signals(store, version), results.batches(store)
     evaluated, advised = evaluations.load(store), advice.load(store, version)
     reached = max([store.today(config.timezone), *(batch.day + timedelta(1) for batch in timeline[-1:])])
-    shifts = results.critical_shifts(store, version)
+    shifts, small = results.critical_shifts(store, version), results.too_small(store, version)
     ongoing: dict[str, Sequence[Signal]] = defaultdict(list)
     for batch in timeline:
         key, grain = Key(version, batch.name), batch.window.grain
@@ -59,8 +59,10 @@ def _batch_signals(
         tested = judged[key].status != "insufficient"
         if unfinished or not (tested or (batch.name in advised and key in evaluated)):
             continue
-        # A batch that is too small to test neither shows a cause nor ends one.
-        ongoing[grain] = signals[batch.name] if tested else [Signal(s.cause) for s in ongoing[grain]]
+        # A batch that is too small to test ends no cause, and shows none but an empty input.
+        shown = {signal.cause: signal for signal in signals[batch.name]}
+        untested = ongoing[grain] if batch.name in small or not tested else []
+        ongoing[grain] = [*shown.values(), *(Signal(s.cause) for s in untested if s.cause not in shown)]
         drift = BatchSignals(batch.name, batch.evidence, batch.window, ongoing[grain], tested=tested)
         drift = replace(drift, shifts=shifts.get(batch.name, {}))
         yield _with_outcomes(drift, evaluated[key], advised.get(batch.name)) if key in evaluated else drift
