@@ -25,6 +25,9 @@ _ROWS_ONLY = {
 }
 _LOCK = threading.Lock()  # the library keeps one global context, and mixes up results between threads
 
+_ABOUT_BLANKS = {"expect_column_values_to_be_null", "expect_column_values_to_not_be_null"}
+_SKIPPED = "(skipped) "
+
 Key = tuple[str, str]
 """A check's column and name."""
 
@@ -47,6 +50,11 @@ class Check:
             name += f"({', '.join(options)})"
         return self.kwargs["column"], name
 
+    @property
+    def skipped(self) -> Key:
+        """Counted beside the failures: the rows that it does not test, which `mostly` leaves out."""
+        return self.key[0], _SKIPPED + self.key[1]
+
 
 def own_rules(expectations: Sequence[Expectation]) -> list[Check]:
     """The config's `expectations`. `mostly` is taken out, since it applies to a whole batch."""
@@ -58,6 +66,17 @@ def own_rules(expectations: Sequence[Expectation]) -> list[Check]:
             raise ConfigError(f"expectations: {expectation.type} needs a `column`, and `mostly` from 0 to 1.")
         rules.append(Check(expectation.type, kwargs, round(1 - mostly, 12)))
     return rules
+
+
+def allowances(rules: Sequence[Check], counts: Mapping[Key, int], rows: int) -> dict[Key, float]:
+    """The share of all a batch's rows that may fail each rule."""
+    tested = {rule.key: (rule.allowed or 0) * (rows - counts.get(rule.skipped, 0)) for rule in rules}
+    return {key: int(round(allowed, 6)) / (rows or 1) for key, allowed in tested.items()}
+
+
+def only_failures(counts: Mapping[Key, int]) -> dict[Key, int]:
+    """A batch's counts, less those of skipped rows."""
+    return {key: count for key, count in counts.items() if not key[1].startswith(_SKIPPED)}
 
 
 class Validator:
@@ -101,7 +120,7 @@ class Validator:
             self._flush()
 
     def failures(self) -> Mapping[Hashable, Counter[Key]]:
-        """For each partition, the number of its rows that failed each check."""
+        """For each partition, the number of its rows that failed each check, or that a rule skipped."""
         self._flush()
         return self._failed
 
@@ -111,7 +130,10 @@ class Validator:
         frames, positions = zip(*self._buffer, strict=True)
         checks = [check for check in self._derived if check.key[0] in self._suspects] + self._rules
         partition_of_row = np.concatenate(positions)
-        for key, rows in failing_rows(concatenate(frames), checks).items():
+        frame = concatenate(frames)
+        skipping = (rule for rule in self._rules if rule.type not in _ABOUT_BLANKS)
+        blanks = {rule.skipped: np.flatnonzero(frame[rule.key[0]].isna()).tolist() for rule in skipping}
+        for key, rows in (failing_rows(frame, checks) | blanks).items():
             for i, count in zip(*np.unique(partition_of_row[rows], return_counts=True), strict=True):
                 self._failed[self._partitions[i]][key] += int(count)
         self._buffer, self._partitions, self._suspects, self._cells = [], [], set(), 0

@@ -109,7 +109,7 @@ def _judge_and_store(
     """A month at a time, so that a long backfill never holds all its profiles at once."""
     log.info("Testing %s", counted(len(backlog.due), "batch"))
     usual_mix, version, waiting, tested = reasons.usual_mix(config, baseline), backlog.version, [], []
-    rules = {rule.key: rule.allowed or 0 for rule in quality.own_rules(config.expectations)}
+    own_rules = quality.own_rules(config.expectations)
     past = learning.past_of(store, config, version)
     for _, group in groupby(backlog.batches, lambda batch: batch.window.month):
         month = list(group)
@@ -129,6 +129,7 @@ def _judge_and_store(
             # Retention can leave a slice with counts and no rows.
             profile = replace(profile, slices={at: p for at, p in profile.slices.items() if len(p.sample)})
             recent = backlog.recent[batch.cadence]
+            rules = quality.allowances(own_rules, profile.failed, profile.rows)
             verdict = baseline.judge.judge(
                 profile, config.alerts, config.threshold, rules, past(batch), recent
             )
@@ -152,7 +153,7 @@ def _judge_and_store(
 def _checks(profile: Profile) -> list[Row]:
     return [
         {"variable": column, "expectation": name, "failed_rows": failed, "share": failed / profile.rows}
-        for (column, name), failed in sorted(profile.failed.items())
+        for (column, name), failed in sorted(quality.only_failures(profile.failed).items())
     ]
 
 
