@@ -57,7 +57,7 @@ def _is_due_again(entry: Entry, settings: str, version: int | None, named: bool)
     if entry.state == "rejected":
         return named or entry.settings != settings
     # What an earlier baseline read stays with it.
-    return entry.state == "processed" and entry.settings != settings and entry.baseline == version
+    return entry.settings != settings and entry.baseline == version
 
 
 def in_commits(config: Config, arrivals: Sequence[Arrival], settle: float) -> Iterator[list[Arrival]]:
