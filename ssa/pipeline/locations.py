@@ -1,6 +1,5 @@
 """From a config's locations, or a call's files and tables, to sources and their partitions."""
 
-import os
 import re
 import shutil
 import tempfile
@@ -13,6 +12,7 @@ from typing import Any
 from ssa.config import Config
 from ssa.config.validation import as_location
 from ssa.errors import ConfigError
+from ssa.sources import paths
 from ssa.sources.file_sources import file_source
 from ssa.sources.source import MEMORY, MemorySource, Partition, Source
 
@@ -33,7 +33,7 @@ def configured(config: Config, locations: Sequence[Any]) -> Listing:
         if not isinstance(location, str):
             yield from _listed(MemorySource(location))
             continue
-        pattern = f"{Path(os.path.relpath(folder, anchor)).as_posix()}/{location}"
+        pattern = f"{paths.relative(folder, anchor)}/{location}"
         for source, partition in _listed(file_source(location, folder, anchor)):
             on_disk, name = partition.modified is not None, partition.name
             stored = on_disk and store in (anchor / name).resolve().parents

@@ -2,7 +2,6 @@
 
 import glob
 import hashlib
-import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ssa.errors import ConfigError
+from ssa.sources import paths
 from ssa.sources.source import Delivery, Partition
 
 
@@ -62,8 +62,8 @@ class DiskSource:
     def _name_of(self, path: Path) -> str:
         """The shorter way from the anchor, as written or with links followed."""
         anchor = self.anchor or self.folder
-        ways = (os.path.relpath(way, anchor) for way in (path, path.parent.resolve() / path.name))
-        return Path(min(ways, key=lambda way: way.count(".."))).as_posix()
+        ways = (paths.relative(way, anchor) for way in (path, path.parent.resolve() / path.name))
+        return min(ways, key=lambda way: way.count(".."))
 
 
 @dataclass(frozen=True)
