@@ -8,7 +8,7 @@ from ssa.config import Config
 from ssa.pipeline import locations
 from ssa.pipeline.steps import open_store
 from ssa.profiling.windows import Grain, Window
-from ssa.store import alerts, ledger
+from ssa.store import alerts, ledger, receipts
 from ssa.store.database import Row, Store
 
 FAILING = {"warning": {"warning", "critical"}, "critical": {"critical"}}
@@ -77,7 +77,8 @@ def _rejected(store: Store, book: ledger.Book, named: Collection[str]) -> tuple[
 
 def _holding(store: Store, files: Collection[str], grains: Collection[Grain]) -> list[Row]:
     """The batches with rows of these files, or of the files that they copy."""
-    digests = {entry.digest for entry in ledger.entries(store).values() if entry.file in files}
+    known = receipts.load(store, "batches")
+    digests = {copy.digest for file in files for copy in receipts.overwritten(known, file)}
     keys = [
         {"baseline": version, "batch": name}
         for version, partitions in ledger.day_partitions(store).items()

@@ -1,7 +1,5 @@
 """Gates for CI give the same answer on a retry, and what is unknown does not pass."""
 
-import shutil
-
 import pandas as pd
 
 from ssa import Monitor
@@ -27,7 +25,7 @@ def test_run_answers_for_the_batches_that_it_judged_last(project):
     assert "The gate fails on incoming/a.csv." in twice(project, "run", status=3)
     project.deliver("c.csv", loans(300, 1))
     twice(project, "run", status=0)
-    shutil.copy(project.folder / "incoming/a.csv", copy := project.folder / "copy.csv")
+    drifted(300).to_parquet(copy := project.folder / "copy.parquet")
     twice(project, "run", copy, status=3)
     project.deliver("d.csv", loans(80, 2))
     project.deliver("e.csv", loans(300, 3))
