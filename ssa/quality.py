@@ -1,5 +1,6 @@
 """Validate rows with Great Expectations, and count the failures of each partition of a batch."""
 
+import re
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
@@ -26,6 +27,7 @@ _ROWS_ONLY = {
 _LOCK = threading.Lock()  # the library keeps one global context, and mixes up results between threads
 
 _ABOUT_BLANKS = {"expect_column_values_to_be_null", "expect_column_values_to_not_be_null"}
+_ACROSS_ROWS = re.compile(r"unique|increasing|decreasing|z_scores")
 _SKIPPED = "(skipped) "
 
 Key = tuple[str, str]
@@ -49,6 +51,16 @@ class Check:
             options = (f"{key}={value!r}" for key, value in self.kwargs.items() if key != "column")
             name += f"({', '.join(options)})"
         return self.kwargs["column"], name
+
+    @property
+    def conditional(self) -> bool:
+        """Whether other columns choose the rows that it tests."""
+        return bool(self.kwargs.get("row_condition"))
+
+    @property
+    def needs_whole_batch(self) -> bool:
+        """Whether its counts cannot be added up from a batch's parts, as those of `be_unique` cannot."""
+        return self.conditional or bool(_ACROSS_ROWS.search(self.type))
 
     @property
     def skipped(self) -> Key:
@@ -88,8 +100,9 @@ class Validator:
         derived = [Check(item["type"], item["kwargs"]) for item in suite["expectations"]]
         columns = [check.key[0] for check in derived if check.type == "expect_column_to_exist"]
         self._derived = [check for check in derived if check.type != "expect_column_to_exist"]
-        self._rules = own_rules(expectations)
-        for name in (rule.key[0] for rule in self._rules if rule.key[0] not in columns):
+        rules = own_rules(expectations)
+        self._rules = [rule for rule in rules if not rule.needs_whole_batch]
+        for name in (rule.key[0] for rule in rules if rule.key[0] not in columns):
             hint = suggestion(str(name), columns)
             raise ConfigError(f"expectations: the model has no column {name!r}.{hint}")
         checked = {check.key[0] for check in self._derived}
@@ -140,7 +153,22 @@ class Validator:
 
 
 def failing_rows(frame: pd.DataFrame, checks: Sequence[Check]) -> dict[Key, list[int]]:
-    """The positions of the rows that fail each check, from one validation in a context of its own."""
+    """The positions of the rows that fail each check."""
+    return {check.key: _rows(result, check) for check, result in _validate(frame, checks)}
+
+
+def whole_counts(frame: pd.DataFrame, rules: Sequence[Check]) -> Counter[Key]:
+    """The rows of a whole batch that fail each rule, and those that it skips."""
+    counts = Counter[Key]()
+    for rule, result in _validate(frame, rules):
+        counts[rule.key] = len(_rows(result, rule))
+        tested = result.result["element_count"] - (result.result.get("missing_count") or 0)
+        counts[rule.skipped] = len(frame) - tested
+    return counts
+
+
+def _validate(frame: pd.DataFrame, checks: Sequence[Check]) -> list[tuple[Check, Any]]:
+    """Each check with its result, from one validation in a context of its own."""
     telemetry.switch_off()
     import great_expectations as gx
     from great_expectations.data_context.types import base
@@ -166,11 +194,9 @@ def failing_rows(frame: pd.DataFrame, checks: Sequence[Check]) -> dict[Key, list
                 raise ConfigError(f"expectations: {check.type}: {error}") from None
         batch = context.data_sources.add_pandas("batch").read_dataframe(frame)
         results = batch.validate(suite, result_format=_ROWS_ONLY).results
-    return {
-        check.key: _rows(result, check)
-        for result in results
-        for check in distinct[result.expectation_config.meta["check"]]
-    }
+    return [
+        (check, result) for result in results for check in distinct[result.expectation_config.meta["check"]]
+    ]
 
 
 def _rows(result: Any, check: Check) -> list[int]:

@@ -12,7 +12,7 @@ from ssa.baseline import Baseline, comparison
 from ssa.config import Config
 from ssa.drift.onset import Onset, Place, Trace, following
 from ssa.formatting import counted
-from ssa.pipeline.monitoring import alerting, learning, reasons
+from ssa.pipeline.monitoring import alerting, learning, reasons, validating
 from ssa.pipeline.reports import BatchResult
 from ssa.pipeline.steps import baseline_path, thresholds_in_force
 from ssa.profiling import batches
@@ -110,6 +110,7 @@ def _judge_and_store(
     log.info("Testing %s", counted(len(backlog.due), "batch"))
     usual_mix, version, waiting, tested = reasons.usual_mix(config, baseline), backlog.version, [], []
     own_rules = quality.own_rules(config.expectations)
+    validated = validating.BatchValidator(store, config, baseline.snapshot.metadata, own_rules)
     past = learning.past_of(store, config, version)
     for _, group in groupby(backlog.batches, lambda batch: batch.window.month):
         month = list(group)
@@ -125,7 +126,7 @@ def _judge_and_store(
                     results.replace_traces(store, key, traces)
                 continue
             log.debug("Testing %s", batch.name)
-            profile = Profile.total([profiles[partition] for partition in batch.partitions])
+            profile = validated(batch, Profile.total([profiles[partition] for partition in batch.partitions]))
             # Retention can leave a slice with counts and no rows.
             profile = replace(profile, slices={at: p for at, p in profile.slices.items() if len(p.sample)})
             recent = backlog.recent[batch.cadence]
