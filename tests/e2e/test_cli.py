@@ -124,7 +124,9 @@ def test_init_finds_logged_forecasts_and_writes_paths_from_the_config(tmp_path):
 
 
 def test_init_says_why_amounts_were_read_as_text(tmp_path):
-    table = loans(200).assign(fee=[f"${n % 50}.50" for n in range(200)], term=["unknown", *range(49)] * 4)
+    table = loans(200).assign(
+        fee=["€1", *(f"${n % 50}.50" for n in range(199))], term=["unknown", *range(49)] * 4
+    )
     table.to_csv(tmp_path / "train.csv", index=False)
     assert "Read as text" in ssa("init", tmp_path / "train.csv", "-o", tmp_path / "m.yaml").stdout
     assert "fee has '$0.50' and term has 'unknown'" in (tmp_path / "m.yaml").read_text()

@@ -118,7 +118,7 @@ def test_the_examples_run_in_the_demos_folder(demo, monkeypatch):
         assert demo.sql(query), query
     for line in "".join(blocks("sh")).splitlines():
         if line.startswith("ssa ") and not line.startswith("ssa serve "):  # that one never ends
-            ssa(*shlex.split(line)[1:])
+            ssa(*shlex.split(line)[1:], status=3 if "--fail-on" in line else 0)  # the demo has a broken feed
     for example in blocks("yaml"):
         yaml = YAML(typ="safe")
         yaml.dump(yaml.load(demo.config) | yaml.load(example) | {"store": "example"}, Path("example.yaml"))
