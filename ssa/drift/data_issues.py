@@ -115,7 +115,9 @@ def _findings(test: DriftTest, sample: Values) -> Iterator[Finding]:
     elif beyond.count:
         levels = tuple(sorted(drift.novel, key=lambda level: -drift.novel[level]))
         fault = beyond.rose(test.limits.outside, test.level)
-        yield findings.NewLevels(drift.name, beyond.count, beyond.after, levels, feed_fault=fault)
+        known = {level.casefold() for level in drift.variable.grid.knots}
+        recased = sum(level.casefold() in known for level in levels)
+        yield findings.NewLevels(drift.name, beyond.count, beyond.after, levels, recased, feed_fault=fault)
     fullest = drift.in_cell(int(drift.cell_counts[:-1].argmax()))
     one_value = fullest.after == 1 and len(pd.unique(sample)) == 1
     if one_value and fullest.complement.fell(0, test.level):
@@ -155,11 +157,18 @@ def _vanished_blanks(tests: Sequence[DriftTest], abrupt: Callable[[str], bool]) 
     return dict.fromkeys(dict(shares), findings.VanishedBlanks(only, 0, 0.0, tuple(shares), feed_fault=fault))
 
 
+def emptiness(test: DriftTest) -> Finding | None:
+    """That every row is blank, if they are and chance would not do it."""
+    if (blanks := test.drift.blanks).after == 1 and blanks.rose(0, test.level):
+        return findings.Empty(test.name, blanks.count, 1.0, feed_fault=True, blatant=True)
+    return None
+
+
 def _blanks(test: DriftTest) -> Iterator[Finding]:
     blanks, limits = test.drift.blanks, test.limits
     rose = blanks.rose(limits.blanks if blanks.baseline_count else limits.outside, test.level)
-    if blanks.after == 1 and blanks.rose(0, test.level):
-        yield findings.Empty(test.name, blanks.count, 1.0, feed_fault=True, blatant=True)
+    if empty := emptiness(test):
+        yield empty
     elif rose or (blanks.count and not blanks.baseline_count):
         # A few more blanks beside values that have moved as well are part of a changed population.
         values_moved = test.drift.ks >= limits.ks_warning

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ssa.errors import ConfigError, DataError
-from ssa.sources import folders
+from ssa.sources import folders, paths
 from ssa.sources.source import Delivery, Partition
 
 _COLD_STORAGE = {"GLACIER", "DEEP_ARCHIVE"}
@@ -77,8 +77,8 @@ class DiskSource:
     def _name_of(self, path: Path) -> str:
         """The shorter way from the anchor, as written or with links followed."""
         anchor = self.anchor or self.folder
-        ways = (os.path.relpath(way, anchor) for way in (path, path.parent.resolve() / path.name))
-        return Path(min(ways, key=lambda way: way.count(".."))).as_posix()
+        ways = (paths.relative(way, anchor) for way in (path, path.parent.resolve() / path.name))
+        return min(ways, key=lambda way: way.count(".."))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from ssa.baseline import Baseline, comparison
 from ssa.config import Config
 from ssa.drift.onset import Onset, Place, Trace, following
 from ssa.formatting import counted
-from ssa.pipeline.monitoring import alerting, learning, reasons
+from ssa.pipeline.monitoring import alerting, learning, reasons, validating
 from ssa.pipeline.reports import BatchResult
 from ssa.pipeline.steps import baseline_path, thresholds_in_force
 from ssa.profiling import batches
@@ -109,7 +109,8 @@ def _judge_and_store(
     """A month at a time, so that a long backfill never holds all its profiles at once."""
     log.info("Testing %s", counted(len(backlog.due), "batch"))
     usual_mix, version, waiting, tested = reasons.usual_mix(config, baseline), backlog.version, [], []
-    rules = {rule.key: rule.allowed or 0 for rule in quality.own_rules(config.expectations)}
+    own_rules = quality.own_rules(config.expectations)
+    validated = validating.BatchValidator(store, config, baseline.snapshot.metadata, own_rules)
     past = learning.past_of(store, config, version)
     for _, group in groupby(backlog.batches, lambda batch: batch.window.month):
         month = list(group)
@@ -125,10 +126,11 @@ def _judge_and_store(
                     results.replace_traces(store, key, traces)
                 continue
             log.debug("Testing %s", batch.name)
-            profile = Profile.total([profiles[partition] for partition in batch.partitions])
+            profile = validated(batch, Profile.total([profiles[partition] for partition in batch.partitions]))
             # Retention can leave a slice with counts and no rows.
             profile = replace(profile, slices={at: p for at, p in profile.slices.items() if len(p.sample)})
             recent = backlog.recent[batch.cadence]
+            rules = quality.allowances(own_rules, profile.failed, profile.rows)
             verdict = baseline.judge.judge(
                 profile, config.alerts, config.threshold, rules, past(batch), recent
             )
@@ -152,7 +154,7 @@ def _judge_and_store(
 def _checks(profile: Profile) -> list[Row]:
     return [
         {"variable": column, "expectation": name, "failed_rows": failed, "share": failed / profile.rows}
-        for (column, name), failed in sorted(profile.failed.items())
+        for (column, name), failed in sorted(quality.only_failures(profile.failed).items())
     ]
 
 
