@@ -25,9 +25,8 @@ from ssa.alerting.lifecycle import Lifecycle
 from ssa.alerting.notifications import for_channel
 from ssa.alerting.refresh import with_refresh
 from ssa.pipeline.monitoring.alerting import batch_signals
+from ssa.pipeline.monitoring.feed import timelines
 from ssa.pipeline.steps import open_store
-from ssa.profiling import batches
-from ssa.store import baselines, ledger
 from ssa.wording.alerts import describe
 
 MONTHS = 8
@@ -148,7 +147,7 @@ FEEDS = TUNED_ON | REPORTED
 def pages(monitor):
     """The critical notifications of a run a day, from the stored verdicts, which a backfill gives too."""
     with open_store(monitor.config) as store:
-        timeline = batches.timeline(ledger.day_partitions(store)[1], baselines.min_rows(store)[1])
+        timeline = timelines(store, monitor.config)[1]
         days = list(batch_signals(store, monitor.config, 1, [b for b in timeline if b.cadence == "daily"]))
     alerts, told, paged = {}, {}, []
     for end, day in enumerate(days, 1):
@@ -172,7 +171,8 @@ def replay(feed, store):
 def scores(feed, monitor):
     """A day that is pooled with the following ones takes their verdict."""
     sql = """SELECT unnest(generate_series(judged_from, day, INTERVAL 1 DAY)) AS day, batch, status,
-        FROM batches WHERE cadence = 'daily' AND status <> 'insufficient'"""
+        FROM batches WHERE cadence = 'daily'
+        AND batch NOT IN (SELECT batch FROM drift WHERE status = 'insufficient')"""
     days = monitor.sql(sql).set_index("day")
     faulty = set(days["batch"][pd.to_datetime(feed.faults)])
     blamed = monitor.sql("SELECT cause_id, batches FROM alerts WHERE kind = 'feed'").explode("batches")

@@ -64,6 +64,10 @@ class Policy:
     max_periods: int = 400
     """Bounds the work on many years of days, and leaves one year whole."""
 
+    # The feed's own health.
+    volume_ratio: float = 2
+    """Rows must halve or double, beyond their usual spread. Ordinary busy and quiet days stay within that."""
+
     # Root cause.
     max_related_inputs: int = 40
     """Relationships cover the most important inputs only, as their cost grows with the square."""

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
 from functools import cached_property
 from itertools import groupby
 from typing import Literal, TypeAlias
@@ -28,11 +28,17 @@ class DayPartition:
     """A digest of its detectors' scores, if events in other files have changed those that the model takes."""
     expired: bool = False
     """Whether retention has removed its rows, and left only its counts."""
+    duplicated: float | None = field(default=None, compare=False)
+    """The share of its rows, as delivered, that copied another. None if version 0.1.0 read it."""
+    read_at: datetime = field(default=datetime.max.replace(tzinfo=UTC), compare=False)
+    """When its file was read."""
+    filed: date | None = field(default=None, compare=False)
+    """If `day` cannot be right, the day that stands in for it."""
 
     @property
     def batch(self) -> str:
         """The name of its day, or else of its file."""
-        return Window.containing(self.day, "daily").name if self.dated else self.file
+        return self.day.isoformat() if self.dated and not self.filed else self.file
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,16 @@ class Batch:
     @cached_property
     def day(self) -> date:
         """Its last day with rows."""
-        return max(partition.day for partition in self.partitions)
+        return max(partition.filed or partition.day for partition in self.partitions)
+
+    @property
+    def first_day(self) -> date:
+        return self.partitions[0].filed or self.partitions[0].day
+
+    @property
+    def misdated(self) -> bool:
+        """Whether it holds those rows of a file that belong to no day or month."""
+        return self.partitions[0].filed is not None
 
     @property
     def judged_rows(self) -> int:
@@ -70,11 +85,20 @@ class Batch:
 
 def timeline(partitions: Sequence[DayPartition], min_rows: int) -> list[Batch]:
     """Every batch in order of time, each month after its days. Files keep their order within a day."""
+    misdated = _misdated([p for p in partitions if p.filed])
+    partitions = [p for p in partitions if not p.filed]
     undated = [p for p in partitions if not p.dated]
     files = [Batch(p.file, "file", Window.containing(p.day, "daily"), p.rows, (p,)) for p in undated]
     days = _pooled([p for p in partitions if p.dated], "daily", min_rows)
     months = _pooled([p for p in partitions if p.rows], "monthly", 0)
-    return sorted([*files, *days, *months], key=lambda batch: batch.window.end)
+    return sorted([*files, *days, *misdated, *months], key=lambda batch: batch.window.end)
+
+
+def _misdated(partitions: Sequence[DayPartition]) -> Iterator[Batch]:
+    """One batch for each file."""
+    for file in dict.fromkeys(partition.file for partition in partitions):
+        own = tuple(partition for partition in partitions if partition.file == file)
+        yield Batch(file, "file", Window.containing(own[0].filed or own[0].day, "daily"), _rows(own), own)
 
 
 def _pooled(partitions: Sequence[DayPartition], grain: Grain, min_rows: int) -> Iterator[Batch]:

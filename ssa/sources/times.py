@@ -22,6 +22,7 @@ _UNAMBIGUOUS = r"^\d{4}[-/.]\d\d?(?:[-/.]\d|$)|^(?:19|20)\d{6}(?:T|$)|[A-Za-z]{3
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 _SERIAL = r"\d{1,5}(?:[.,]\d+)?"
 _SERIALS = 36_526, 73_051  # the years 2000 to 2099, far from the counts of days that SAS and Unix keep
+_CALENDAR = np.datetime64("1000-01-01"), np.datetime64("9999-12-31")
 _MEND = "set `reading.time_format`, such as '%d/%m/%Y'"
 
 
@@ -31,8 +32,8 @@ def days(array: pa.Array, zone: str, form: str | None, *, optional: bool = False
 
 
 def days_of(times: Array, *, optional: bool = False) -> Array:
-    """The calendar days of wall-clock times."""
-    dates = times.astype("datetime64[D]")
+    """The calendar days of wall-clock times. A zone can take a placeholder beyond Python's dates."""
+    dates = np.clip(times.astype("datetime64[D]"), *_CALENDAR)
     if (blank := np.isnat(dates)).any() and not optional:
         raise Unreadable(int(blank.argmax()), "", "is blank, so the row belongs to no day")
     return dates

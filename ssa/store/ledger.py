@@ -7,6 +7,7 @@ from datetime import date, datetime
 from typing import Literal
 
 from ssa.errors import SsaError
+from ssa.profiling import dating
 from ssa.profiling.batches import DayPartition
 from ssa.profiling.profile import Profile
 from ssa.sources.source import Delivery, name_by_contents
@@ -122,18 +123,23 @@ def restamp(store: Store, book: Book, touched: Sequence[Delivery]) -> None:
 def holdings(store: Store) -> list[Holding]:
     """In order of day and then of arrival."""
     rows = store.select(
-        """SELECT p.* EXCLUDE (monitor, bulk) FROM private.profiles p JOIN files USING (monitor, file)
+        """SELECT p.* EXCLUDE (monitor, bulk), processed_at AS read_at, NULL AS filed
+        FROM private.profiles p JOIN files USING (monitor, file)
         WHERE monitor = $monitor ORDER BY day, arrival"""
     )
     names = [field.name for field in fields(DayPartition)]
     return [Holding(partition=DayPartition(*map(row.pop, names)), **row) for row in rows]
 
 
-def day_partitions(store: Store) -> dict[int, list[DayPartition]]:
-    """For each baseline version, in order of day and then of arrival."""
-    by_version = defaultdict(list)
-    for holding in holdings(store):
-        by_version[holding.baseline].append(holding.partition)
+def day_partitions(store: Store, *, misdated: bool = False) -> dict[int, list[DayPartition]]:
+    """For each baseline version, in order of day and then of arrival.
+
+    Rows whose own times are impossible belong to no day, and are left out unless `misdated` asks for them.
+    """
+    held, by_version = holdings(store), defaultdict(list)
+    for holding, partition in zip(held, dating.placed([h.partition for h in held]), strict=True):
+        if misdated or not (partition.filed and partition.dated):
+            by_version[holding.baseline].append(partition)
     return by_version
 
 
@@ -148,8 +154,8 @@ def add(store: Store, new: Mapping[Holding, DayContents]) -> None:
     for holding, contents in new.items():
         place = {"baseline": holding.baseline, "file": holding.partition.file, "day": holding.partition.day}
         reasons += [row | place for row in contents.reasons]
-        rows.append(vars(holding) | vars(holding.partition) | {"bulk": store.put(to_table(contents.profile))})
-        del rows[-1]["partition"]
+        row = vars(holding) | vars(holding.partition) | {"bulk": store.put(to_table(contents.profile))}
+        rows.append({name: row[name] for name in row if name not in {"partition", "read_at", "filed"}})
     store.insert("private.reasons", reasons)
     store.insert("private.profiles", rows)
 

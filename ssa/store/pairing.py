@@ -18,6 +18,7 @@ INPUT, COST = "input:", "cost:"
 NEW = 0
 """The delivery's own number among the parts."""
 Scratch: TypeAlias = duckdb.DuckDBPyConnection
+_SAMPLED_ROWS = 500_000
 _LIMITS: dict[str, Any] = {"memory_limit": "400MB", "threads": 2, "preserve_insertion_order": False}
 
 
@@ -38,6 +39,8 @@ class Summary:
     """A digest that does not depend on their order. None if there are no records."""
     ids: int
     outcomes: int
+    duplicated: dict[date | None, float]
+    """For each day, the share of its rows that are copies of another."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,7 @@ class Pairing:
     def __init__(self, connection: Scratch, path: Path, derived: Collection[str]) -> None:
         """`derived` are the inputs that depend on other records, and so say nothing of this one."""
         self._db, self._new = connection, _scan([path])
-        fields = pq.read_schema(path)
+        fields, self._rows = pq.read_schema(path), pq.read_metadata(path).num_rows
         self._inputs = [f for f in fields if f.name.startswith(INPUT) and f.name[len(INPUT) :] not in derived]
         self._details = [f for f in fields if f.name in {"id", "outcome", "acted"} or f.name.startswith(COST)]
         self._names = [_quoted(field.name) for field in self._details]
@@ -84,9 +87,19 @@ class Pairing:
         """How many inputs `compare` found on both sides. They are known by their positions."""
 
     def summary(self) -> Summary:
-        """The same for the same records in any format."""
-        sql = f"SELECT sum({self._everything})::VARCHAR, count(id), count(outcome) FROM {self._new}"
-        return Summary(*self._one(sql))
+        """The same for the same records in any format.
+
+        In a large delivery, copies are counted among the rows of some hashes, which keeps them together.
+        """
+        sampled = f"FILTER (digest % {self._rows // _SAMPLED_ROWS + 1} = 0)"
+        days = self._db.execute(
+            f"""SELECT day, sum(digest), count(id), count(outcome),
+                1 - list_unique(list(digest) {sampled}) / count(*) {sampled}
+            FROM (SELECT day, id, outcome, {self._everything} AS digest FROM {self._new}) GROUP BY day"""
+        ).fetchall()
+        digest, ids, outcomes = (sum(day[i] for day in days) for i in (1, 2, 3))
+        duplicated = {day: share or 0.0 for day, *_, share in days}
+        return Summary(str(digest) if days else None, ids, outcomes, duplicated)
 
     def pair_duplicates(self) -> int:
         """Pair off the rows that have an earlier one's id and contents. Counts others that share an id."""

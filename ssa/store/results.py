@@ -10,6 +10,7 @@ from ssa.alerting.details import Message
 from ssa.alerting.signals import Cause, Signal
 from ssa.decision.status import Status
 from ssa.decision.verdict import Verdict
+from ssa.drift.feed_health import ROWS
 from ssa.drift.onset import Onset, Place, Recent, Symptoms, Trace
 from ssa.policy import POLICY
 from ssa.profiling.batches import Batch, Cadence
@@ -46,7 +47,7 @@ class JudgedBatch:
     @classmethod
     def of(cls, version: int, batch: Batch, verdict: Verdict) -> "JudgedBatch":
         """A batch's row, from its verdict."""
-        tested = batch.rows, verdict.rows, batch.partitions[0].day, verdict.thin_share
+        tested = batch.rows, verdict.rows, batch.first_day, verdict.thin_share
         return cls(version, batch.name, batch.cadence, batch.day, verdict.status, batch.evidence, *tested)
 
     @property
@@ -99,7 +100,9 @@ def add(store: Store, results: Sequence[Result]) -> None:
 
 def pick_reasons(store: Store, version: int, batches: Sequence[Batch], records: int) -> None:
     """Give each batch the reasons of its own highest forecasts, whichever files they came in."""
-    members = [(b.name, p.file, p.day) for b in batches for p in b.partitions if p.day in b.window]
+    members = [
+        (b.name, p.file, p.day) for b in batches for p in b.partitions if (p.filed or p.day) in b.window
+    ]
     names, files, days = map(list, zip(*members, strict=True))
     sql = """INSERT INTO reasons BY NAME
         SELECT * EXCLUDE (day, priority) FROM private.reasons
@@ -118,6 +121,13 @@ def signals(store: Store, version: int) -> dict[str, list[Signal]]:
         cause = Cause(row["kind"], row["variable"], row["slice"])
         by_batch[row["batch"]].append(Signal(cause, row["severity"], message))
     return by_batch
+
+
+def too_small(store: Store, version: int) -> set[str]:
+    """The batches that had too few rows to test, even if a fault gave them another status."""
+    sql = """SELECT batch FROM drift WHERE monitor = $monitor AND baseline = $version
+        AND status = 'insufficient' GROUP BY batch"""
+    return {row["batch"] for row in store.select(sql, version=version)}
 
 
 def recent(store: Store, version: int, earlier: Sequence[str]) -> Recent:
@@ -175,15 +185,17 @@ def critical_shifts(store: Store, version: int) -> dict[str, dict[Cause, float]]
 def broken(store: Store, version: int) -> set[str]:
     """The batches with a feed fault that is critical, or costly under a policy that does not look at harm.
 
+    Rows that are only too few or too many are still true, and so break nothing.
     A day that is too small to test goes with the verdict that pools it, or until then with the last one.
     """
     sql = """WITH faulty AS (
             SELECT batch FROM private.signals
             WHERE monitor = $monitor AND baseline = $version AND kind = 'feed' AND severity = 'critical'
+                AND variable IS DISTINCT FROM $rows
             UNION SELECT batch FROM drift
             WHERE monitor = $monitor AND baseline = $version AND cause = 'feed' AND loss_rise >= harm_loss
         ), judged AS (
-            SELECT batch, day, CASE WHEN status <> 'insufficient' THEN batch IN (FROM faulty) END AS broken
+            SELECT batch, day, if(batch IN $small::VARCHAR[], NULL, batch IN (FROM faulty)) AS broken
             FROM batches WHERE monitor = $monitor AND baseline = $version AND cadence = 'daily'
         )
         FROM faulty UNION (
@@ -192,7 +204,8 @@ def broken(store: Store, version: int) -> set[str]:
                 last_value(broken IGNORE NULLS) OVER (ORDER BY day)
             )
         )"""
-    return {row["batch"] for row in store.select(sql, version=version)}
+    small = list(too_small(store, version))
+    return {row["batch"] for row in store.select(sql, version=version, rows=ROWS, small=small)}
 
 
 def worse_than_their_faults(store: Store, version: int) -> set[str]:

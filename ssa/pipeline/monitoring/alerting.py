@@ -12,8 +12,8 @@ from ssa.alerting.refresh import with_refresh
 from ssa.alerting.signals import BatchSignals, Cause, Signal
 from ssa.config import Config
 from ssa.decision.advice import REFRESHING
+from ssa.drift.feed_health import DATES, ROWS, CheckedBatch
 from ssa.pipeline import locations
-from ssa.profiling.batches import Batch
 from ssa.profiling.windows import Window
 from ssa.store import advice, alerts, detections, evaluations, ledger, results
 from ssa.store.advice import StoredAdvice
@@ -25,7 +25,7 @@ from ssa.wording.advice import STEPS
 Closed = Collection[tuple[Cause, str]]
 
 
-def update_alerts(store: Store, config: Config, version: int, timeline: Sequence[Batch]) -> list[int]:
+def update_alerts(store: Store, config: Config, version: int, timeline: Sequence[CheckedBatch]) -> list[int]:
     """Returns the ids of the alerts that changed."""
     lifecycle = alerts.lifecycle(store)
     closed = lifecycle.closed_by_hand
@@ -45,23 +45,29 @@ def rejection(entries: Sequence[ledger.Entry]) -> Rejection:
 
 
 def batch_signals(
-    store: Store, config: Config, version: int, timeline: Sequence[Batch]
+    store: Store, config: Config, version: int, timeline: Sequence[CheckedBatch]
 ) -> Iterator[BatchSignals]:
     """What each batch of the timeline says, from its stored verdict and outcomes."""
-    signals, judged = results.signals(store, version), results.batches(store)
+    signals = results.signals(store, version)
     evaluated, advised = evaluations.load(store), advice.load(store, version)
     reached = max([store.today(config.timezone), *(batch.day + timedelta(1) for batch in timeline[-1:])])
     shifts, worse = results.critical_shifts(store, version), results.worse_than_their_faults(store, version)
+    small, misdated = results.too_small(store, version), {b.window for b in timeline if b.misdated}
     ongoing: dict[str, Sequence[Signal]] = defaultdict(list)
     for batch in timeline:
         key, grain = Key(version, batch.name), batch.window.grain
         # Where days are judged too, a few days of a month must not pass for the whole of it.
         unfinished = batch.cadence not in {"file", config.cadence} and batch.window.end > reached
-        tested = judged[key].status != "insufficient"
-        if unfinished or not (tested or (batch.name in advised and key in evaluated)):
+        tested = batch.name not in small and not batch.misdated
+        if unfinished or not (tested or signals[batch.name] or (batch.name in advised and key in evaluated)):
             continue
-        # A batch that is too small to test neither shows a cause nor ends one.
-        ongoing[grain] = signals[batch.name] if tested else [Signal(s.cause) for s in ongoing[grain]]
+        # A batch ends only the causes that it could have shown.
+        unknown = {ROWS} if batch.arriving else set()
+        unknown |= {DATES} if batch.window in misdated else set()
+        lasting = {
+            s.cause: Signal(s.cause) for s in ongoing[grain] if not tested or s.cause.variable in unknown
+        }
+        ongoing[grain] = [*(lasting | {signal.cause: signal for signal in signals[batch.name]}).values()]
         drift = BatchSignals(batch.name, batch.evidence, batch.window, ongoing[grain], tested=tested)
         drift = replace(drift, shifts=shifts.get(batch.name, {}), worse_than_its_fault=batch.name in worse)
         yield _with_outcomes(drift, evaluated[key], advised.get(batch.name)) if key in evaluated else drift

@@ -10,13 +10,12 @@ from ssa import quality
 from ssa.alerting import signals
 from ssa.baseline import Baseline, comparison
 from ssa.config import Config
+from ssa.drift.feed_health import CheckedBatch
 from ssa.drift.onset import Onset, Place, Trace, following
 from ssa.formatting import counted
-from ssa.pipeline.monitoring import alerting, learning, reasons
+from ssa.pipeline.monitoring import alerting, feed, learning, reasons
 from ssa.pipeline.reports import BatchResult
 from ssa.pipeline.steps import baseline_path, thresholds_in_force
-from ssa.profiling import batches
-from ssa.profiling.batches import Batch
 from ssa.profiling.profile import Profile
 from ssa.profiling.windows import Grain
 from ssa.store import advice, baselines, evaluations, history, ledger, results
@@ -41,8 +40,8 @@ def judge_pending(
     wanted = {"file", config.cadence} | ({cadence} - {"daily"})
     timeline = {
         Key(version, batch.name): batch
-        for version, partitions in ledger.day_partitions(store).items()
-        for batch in batches.timeline(partitions, config.alerts.min_rows or min_rows[version])
+        for version, checked in feed.timelines(store, config).items()
+        for batch in checked
         if ((version, batch.name) in stored or (batch.cadence in wanted and not batch.expired))
         and batch.name not in rejected
     }
@@ -81,7 +80,12 @@ class _Backlog:
     """
 
     def __init__(
-        self, store: Store, version: int, timeline: Sequence[Batch], since: date, fresh: Collection[Key]
+        self,
+        store: Store,
+        version: int,
+        timeline: Sequence[CheckedBatch],
+        since: date,
+        fresh: Collection[Key],
     ) -> None:
         self.version, self.batches = version, [batch for batch in timeline if batch.day >= since]
         self.due = {batch.name for batch in self.batches if (version, batch.name) not in fresh}
@@ -93,11 +97,11 @@ class _Backlog:
             for cadence in {batch.cadence for batch in self.batches}
         }
 
-    def is_outdated(self, batch: Batch) -> bool:
+    def is_outdated(self, batch: CheckedBatch) -> bool:
         recent, made = self.recent[batch.cadence], self.onsets.get(batch.name, ())
         return any(each != Onset.of(each.symptom, each.size, recent.get(at, ())) for at, each in made)
 
-    def advance(self, batch: Batch, traces: Mapping[Place, Trace]) -> dict[Place, Trace]:
+    def advance(self, batch: CheckedBatch, traces: Mapping[Place, Trace]) -> dict[Place, Trace]:
         """Add a batch to the recent ones. Returns its traces, with their jumps."""
         recent = self.recent[batch.cadence] = following(self.recent[batch.cadence], traces)
         return {place: recent[place][-1] for place in traces}
@@ -137,7 +141,7 @@ def _judge_and_store(
             details["checks"] = _checks(profile)
             details["reason_mix"] = reasons.mix_rows(profile.reasons, usual_mix)
             row = JudgedBatch.of(version, batch, verdict)
-            waiting.append(Result(row, summary, signals.of(verdict), details))
+            waiting.append(feed.with_faults(Result(row, summary, signals.of(verdict), details), batch))
             tested.append(batch)
             changed = [d.name for d in verdict.decisions if d.alerting]
             yield _reported(waiting[-1], changed or [d.name for d in verdict.decisions if d.test.drifted])

@@ -20,6 +20,8 @@ def past_of(store: Store, config: Config, version: int) -> Callable[[Batch], Pas
     measured = [name for name in times if name in shifts]
 
     def past(batch: Batch) -> Past:
+        if batch.misdated:
+            return Past()
         own = {times[judged_in(config, partition)] for partition in batch.partitions}
         start, latest = min(own), batch.partitions[0].day - horizon
         earlier = [name for name in measured if times[name] < start and last_days[name] <= latest]

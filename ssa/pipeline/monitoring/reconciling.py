@@ -19,7 +19,7 @@ from ssa.profiling.batches import DayPartition
 from ssa.sources.source import Delivery
 from ssa.store import receipts
 from ssa.store.ledger import DayContents, Holding
-from ssa.store.pairing import Pairing, Scratch
+from ssa.store.pairing import Pairing, Scratch, Summary
 from ssa.store.receipts import Receipt
 from ssa.wording.deliveries import message
 
@@ -61,7 +61,7 @@ class Reconciler:
         path = records.path(self.config, self.version, contents.records)
         pairing = Pairing(self.scratch, path, self.config.detectors)
         summary = pairing.summary()
-        days = self._days(delivery, contents, joinable=bool(summary.ids or summary.outcomes))
+        days = self._days(delivery, contents, summary)
         rows = sum(holding.partition.rows for holding in days.values())
         receipt = Receipt(delivery.name, self.now, delivery.digest, summary.content, repeated=rows)
         for empty in [h for h in self.held if h.partition.file == delivery.name and not h.partition.rows]:
@@ -97,14 +97,15 @@ class Reconciler:
             receipt, message(delivery.name, repeats, receipt.replaced, found.doubts), changes_nothing
         )
 
-    def _days(self, delivery: Delivery, contents: Contents, *, joinable: bool) -> Days:
+    def _days(self, delivery: Delivery, contents: Contents, summary: Summary) -> Days:
         filed = date_in(delivery.name) or self.now.astimezone(ZoneInfo(self.config.timezone)).date()
-        joinable = joinable and bool(self.baseline.snapshot.metadata.target)
+        joinable = bool((summary.ids or summary.outcomes) and self.baseline.snapshot.metadata.target)
         facts = contents.records, joinable, settings_digest(self.config, self.version), self.now
         days = {}
         for day, read in contents.days.items():
             counts = read.profile.rows, bool(day), read.profile.digest
             partition = DayPartition(delivery.name, delivery.digest, day or filed, *counts)
+            partition = replace(partition, duplicated=summary.duplicated.get(day, 0.0))
             days[day] = Holding(self.version, partition, *facts)
         return days
 
