@@ -195,7 +195,9 @@ def broken(store: Store, version: int) -> set[str]:
             UNION SELECT batch FROM drift
             WHERE monitor = $monitor AND baseline = $version AND cause = 'feed' AND loss_rise >= harm_loss
         ), judged AS (
-            SELECT batch, day, if(batch IN $small::VARCHAR[], NULL, batch IN (FROM faulty)) AS broken
+            SELECT batch, day,
+                CASE WHEN batch IN (FROM faulty) THEN true WHEN batch NOT IN $small::VARCHAR[] THEN false END
+                AS broken
             FROM batches WHERE monitor = $monitor AND baseline = $version AND cadence = 'daily'
         )
         FROM faulty UNION (
