@@ -81,10 +81,13 @@ def _holding(store: Store, files: Collection[str], grains: Collection[Grain]) ->
     digests = {copy.digest for file in files for copy in receipts.overwritten(known, file)}
     keys = [
         {"baseline": version, "batch": name}
-        for version, partitions in ledger.day_partitions(store).items()
+        for version, partitions in ledger.day_partitions(store, misdated=True).items()
         for p in partitions
         if p.file in files or p.digest in digests
-        for name in [p.batch, *(Window.containing(p.day, grain).name for grain in grains if p.dated)]
+        for name in [
+            p.batch,
+            *(Window.containing(p.day, grain).name for grain in grains if p.dated and not p.filed),
+        ]
     ]
     return store.select(_HOLDING, keys=keys) if keys else []
 

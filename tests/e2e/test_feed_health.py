@@ -119,7 +119,8 @@ def test_a_file_that_is_dated_next_year_does_not_silence_the_days_after_it(proje
 )
 def test_a_row_with_an_impossible_date_is_a_finding_and_is_kept_until_it_is_mended(project, stamp, zone):
     rows = day(0, 300)
-    project.start(time="at", id="ref", timezone=zone, outcomes={"horizon": 30})
+    unique = {"type": "expect_column_values_to_be_unique", "kwargs": {"column": "debt", "mostly": 0.5}}
+    project.start(time="at", id="ref", timezone=zone, outcomes={"horizon": 30}, expectations=[unique])
     project.deliver("2026-03-02.csv", rows.assign(at=[stamp, *rows["at"][1:]]))
     project.run("--cadence", "monthly")
     assert project.rows("SELECT batch, rows, status FROM batches ORDER BY 1") == [
@@ -128,6 +129,7 @@ def test_a_row_with_an_impossible_date_is_a_finding_and_is_kept_until_it_is_mend
         ("incoming/2026-03-02.csv", 1, "warning"),
     ]
     assert project.alerts() == [("feed", "(dates)", "open")]
+    project.ssa("run", project.folder / "incoming/2026-03-02.csv", "--fail-on", "warning", status=3)
     assert stamp[:7] not in repr(project.results())
     project.deliver("2026-03-03.csv", day(1, 300, drifted))
     project.run()

@@ -32,7 +32,7 @@ class BatchValidator:
         if not self._rules:
             return profile
         counts, grain = Counter[quality.Key](), batch.window.grain
-        for _, group in groupby(batch.partitions, lambda partition: Window.containing(partition.day, grain)):
+        for _, group in groupby(batch.partitions, lambda p: Window.containing(p.filed or p.day, grain)):
             held = [self._held[partition] for partition in group if partition.rows and not partition.expired]
             if held and (frame := records.inputs_of(self._config, held, self._columns)) is not None:
                 counts.update(quality.whole_counts(frame.reset_index(drop=True), self._rules))
