@@ -34,11 +34,10 @@ def check(config: Config, *, repair: bool) -> CheckReport:
     elif not repair and recovery.is_lost(config.store_folder, config.name):
         return CheckReport(config.name, (Damage(PRIVATE, "damaged", _HISTORY),))
     with open_store(config, publish=False) as store:
-        baselines.current(store)
-        versions = sorted(baselines.min_rows(store))
+        current, versions = baselines.current(store), sorted(baselines.min_rows(store))
     found += _published(config, repair)
-    found += (broken := list(_baselines(config, versions)))
-    found += _row_files(config, repair and not broken)
+    found += (broken := _baselines(config, versions)).values()
+    found += _row_files(config, repair and current not in broken)
     if repair and found:
         with open_store(config):
             pass  # which publishes
@@ -53,13 +52,15 @@ def _published(config: Config, repair: bool) -> Iterator[Damage]:
         yield Damage(PUBLISHED, "rebuilt" if repair else "damaged", "The published copy.")
 
 
-def _baselines(config: Config, versions: list[int]) -> Iterator[Damage]:
+def _baselines(config: Config, versions: list[int]) -> dict[int, Damage]:
+    broken = {}
     for version in versions:
         try:
             folder.load(path := baseline_path(config, version))
         except (SsaError, OSError, ValueError):
             advice = f"Baseline {version}. Restore it from a backup, or if it is current, run `ssa baseline`."
-            yield Damage(path.relative_to(config.store_folder).as_posix(), "lost", advice)
+            broken[version] = Damage(path.relative_to(config.store_folder).as_posix(), "lost", advice)
+    return broken
 
 
 def _row_files(config: Config, repair: bool) -> list[Damage]:

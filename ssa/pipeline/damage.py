@@ -12,6 +12,7 @@ from typing import Literal
 from ssa.config import Config
 from ssa.formatting import counted, listing
 from ssa.pipeline import records
+from ssa.pipeline.evaluating.advising import judged_in
 from ssa.pipeline.reports import Damage
 from ssa.store import bulk, evaluations, ledger
 from ssa.store.database import Store
@@ -36,15 +37,14 @@ class StoredFile:
 def inventory(store: Store, config: Config) -> list[StoredFile]:
     """Every file that the monitor's rows name."""
     held = {(h.partition.file, h.partition.day): h for h in ledger.holdings(store)}
-    evaluated = cache(lambda: {(key.baseline, row.day) for key, row in evaluations.load(store).items()})
+    evaluated = cache(lambda: evaluations.load(store))
     files, folder = [], config.store_folder / "bulk"
     for holding in held.values():
         partition, path = holding.partition, records.path(config, holding.baseline, holding.records)
         # Version 0.1.0 named records by their file's digest, and kept only those that outcomes could find.
-        expected = holding.records != partition.digest or path.exists()
-        if partition.rows and not partition.expired:
-            if expected or (holding.baseline, partition.day) in evaluated():
-                files.append(StoredFile(holding, "records", path))
+        kept = holding.records != partition.digest or path.exists() or _key(config, holding) in evaluated()
+        if kept and partition.rows and not partition.expired:
+            files.append(StoredFile(holding, "records", path))
     for row in store.select(bulk.HELD):
         if holder := held.get((row["file"], row["day"])):
             files.append(StoredFile(holder, row["part"], folder / row["bulk"]))
@@ -73,6 +73,10 @@ def reported(config: Config, losses: Iterable[StoredFile], state: str) -> list[D
         Damage(path.relative_to(config.store_folder).as_posix(), state, _contents(group))
         for path, group in by_path.items()
     ]
+
+
+def _key(config: Config, holding: Holding) -> tuple[int, str]:
+    return holding.baseline, judged_in(config, holding.partition)
 
 
 def _contents(group: list[StoredFile]) -> str:

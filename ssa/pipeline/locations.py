@@ -65,6 +65,15 @@ def exists(config: Config, name: str) -> bool:
     return name.startswith(MEMORY) or file_source(name, config.anchor).exists()
 
 
+def removed(config: Config, names: Sequence[str]) -> set[str]:
+    """Those that are known to be there no longer."""
+    gone = set()
+    for name in names:
+        with suppress(OSError):
+            gone |= set() if exists(config, name) else {name}
+    return gone
+
+
 def whole(config: Config, location: Any, folder: Path) -> Any:
     """A table, a file, or a folder of files as one table. A URL is downloaded into `folder`."""
     return file_source(location, config.folder).whole(folder) if isinstance(location, str) else location

@@ -35,12 +35,12 @@ class DiskSource:
 
     def partitions(self) -> list[Partition]:
         """The files that the path, folder or pattern names."""
-        paths = [self.whole()]
+        found = [self.whole()]
         if isinstance(self.location, str):
             pattern = Path(self.location, "**" if self.whole().is_dir() else "").expanduser()
             matches = glob.iglob(str(pattern), root_dir=self.folder, recursive=True)  # noqa: PTH207
-            paths = [self.folder / match for match in matches]
-        return list({file.name: file for file in map(self._partition, paths) if file}.values())
+            found = [self.folder / match for match in matches]
+        return list({file.name: file for file in map(self._partition, found) if file}.values())
 
     def read(self, partition: Partition, workspace: Path) -> Delivery:
         """A file where it lies, with its digest."""

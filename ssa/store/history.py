@@ -23,17 +23,20 @@ def record(store: Store, action: str, detail: str, why: str | None, alert: int |
     store.insert("history", [row], happened_at=store.now, who=who())
 
 
-def note_thresholds(store: Store, thresholds: Mapping[str, Any], why: str | None) -> bool:
-    """Record the thresholds in force, and say whether they have changed."""
+def threshold_changes(store: Store, thresholds: Mapping[str, Any]) -> list[str]:
+    """How these differ from the thresholds that were last in force."""
     [monitor] = store.select("SELECT thresholds FROM monitors WHERE monitor = $monitor")
     before = json.loads(monitor["thresholds"])
     changed = [key for key in {**before, **thresholds} if before.get(key) != thresholds.get(key)]
-    changes = [f"{key}: {_shown(before.get(key))} -> {_shown(thresholds.get(key))}" for key in changed]
-    if changes:
+    return [f"{key}: {_shown(before.get(key))} -> {_shown(thresholds.get(key))}" for key in changed]
+
+
+def note_thresholds(store: Store, thresholds: Mapping[str, Any], why: str | None) -> None:
+    """Record the thresholds in force, if they have changed."""
+    if changes := threshold_changes(store, thresholds):
         new = json.dumps(thresholds)
         store.change("UPDATE monitors SET thresholds = $new WHERE monitor = $monitor", new=new)
         record(store, "thresholds", "; ".join(changes), why or "The config was edited.")
-    return bool(changes)
 
 
 def _shown(value: Any) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from datetime import date, datetime
 from typing import Literal
 
-from ssa.errors import SsaError
+from ssa.errors import SsaError, StoreError
 from ssa.profiling import dating
 from ssa.profiling.batches import DayPartition
 from ssa.profiling.profile import Profile
@@ -216,7 +216,11 @@ def expire(store: Store, files: Sequence[str]) -> None:
     expiring = "SELECT bulk FROM private.profiles WHERE monitor = $monitor AND file IN $files"
     for row in store.select(expiring, files=files):
         sql = "UPDATE private.profiles SET expired = true, bulk = $new WHERE bulk = $old"
-        store.change(sql, old=row["bulk"], new=store.put(without_rows(store.get(row["bulk"]))))
+        try:
+            new = store.put(without_rows(store.get(row["bulk"])))
+        except StoreError:  # its counts are lost. Under a name that no file has, what is left is swept away
+            new = f"lost-{row['bulk']}"
+        store.change(sql, old=row["bulk"], new=new)
 
 
 def profiles(store: Store, wanted: Collection[DayPartition]) -> dict[DayPartition, Profile]:

@@ -21,7 +21,8 @@ INSERT INTO private.reasons BY NAME
 SELECT DISTINCT ON (r.monitor, r.baseline, r.file, r.row, r.rank)
     r.* EXCLUDE (batch), p.day, r.forecast AS priority
 FROM reasons r JOIN batches b USING (monitor, baseline, batch)
-JOIN private.profiles p ON (p.monitor, p.baseline, p.file) = (r.monitor, r.baseline, r.file) AND p.day <= b.day
+JOIN private.profiles p ON (p.monitor, p.baseline, p.file) = (r.monitor, r.baseline, r.file)
+    AND p.day <= b.day
 ORDER BY b.cadence = 'monthly', p.day DESC;
 UPDATE outcome_files SET settings = ''"""
 

@@ -1,6 +1,13 @@
 """What to say of a batch whose stored rows are partly lost."""
 
+from ssa.alerting.details import Message
 from ssa.formatting import counted
+
+
+def qualified(summary: Message, rows: int) -> Message:
+    """The summary of a verdict on the rest."""
+    note = without_lost(rows)
+    return summary._replace(statement=summary.statement + note, points=[*summary.points, note.strip()])
 
 
 def without_lost(rows: int) -> str:

@@ -19,10 +19,14 @@ def deliver(project, day, make=loans):
     project.tell(f"{day}.csv", rows[["ref", "bad"]])
 
 
+def results(project):
+    return project.results(["evaluated_at"], TABLES)
+
+
 def work(project):
     project.run()
     project.ssa("evaluate")
-    return project.results(tables=TABLES)
+    return results(project)
 
 
 def copy(project, folder):
@@ -91,7 +95,7 @@ def test_a_run_rebuilds_what_is_lost(evaluated, undamaged, tmp_path, pattern, ha
 
 def test_a_repair_finds_and_mends_damage_inside_a_file(evaluated, tmp_path):
     project = copy(evaluated, tmp_path)
-    before = project.results(tables=TABLES)
+    before = results(project)
     for path in stored(project, "records/*/*/*")[0], stored(project, "bulk/*")[-1]:
         whole = path.read_bytes()
         path.write_bytes(whole[:200] + b"x" * 2000 + whole[2200:])
@@ -129,14 +133,14 @@ def test_a_month_is_not_ok_on_part_of_its_rows_until_they_come_back(read, evalua
     assert states(project, "--repair", status=1) == ["lost", "lost"]
 
     shutil.copy(read.folder / source, project.folder / source)
-    assert work(project) == evaluated.results(tables=TABLES)
+    assert work(project) == results(evaluated)
 
 
 def test_what_was_measured_before_a_loss_stays(evaluated, tmp_path):
     project = copy(evaluated, tmp_path)
     for path in project.folder / f"incoming/{DAYS[1]}.csv", stored(project, "records/*/*/*")[1]:
         path.unlink()
-    assert work(project) == evaluated.results(tables=TABLES)
+    assert work(project) == results(evaluated)
 
 
 def test_retention_goes_on_after_a_loss(read, tmp_path):
@@ -169,7 +173,7 @@ def test_a_rebuilt_database_keeps_alerts_and_the_results_of_files_that_are_gone(
     deliver(project, DAYS[3], drifted)
     work(project)
     project.ssa("alerts", "--ack", 1)
-    before = project.results(tables=TABLES)
+    before = results(project)
     for path in [*project.folder.glob("*/2026-*.csv"), project.folder / "ssa-data/store.duckdb"]:
         path.unlink()
     project.ssa("check", "--repair")
@@ -186,3 +190,27 @@ def test_without_a_backup_what_survived_is_set_aside(evaluated, tmp_path):
     assert len(project.run()["batches"]) == 3
     assert stored(project, "salvaged/*/monitoring.duckdb")[0].read_bytes() == published
     assert len(stored(project, "salvaged/*/records/*/*/*")) == len(stored(project, "salvaged/*/bulk/*")) == 3
+
+
+def test_a_lost_baseline_is_named(read, tmp_path):
+    project = copy(read, tmp_path)
+    (project.folder / "ssa-data/baselines/loans/1/grids.parquet").write_bytes(b"")
+    assert "baselines/loans/1 is lost" in project.ssa("check", "--repair", status=1).stdout
+
+
+@pytest.mark.parametrize("source", ["there", "gone"])
+def test_detectors_go_on_when_their_events_are_lost(project, source):
+    burst = {"kind": "burst", "per": "job", "window": "2d", "count": [100, 900]}
+    for name, seed in ("train", 1001), ("holdout", 1002):
+        loans(2000, seed, "2026-01-01").to_csv(project.folder / f"{name}.csv", index=False)
+    project.configure(time="at", detectors={"busy": burst}).ssa("baseline")
+    deliver(project, DAYS[1])
+    project.run()
+    hits = project.rows("SELECT count(*) FROM detector_hits")
+    shutil.rmtree(project.folder / "ssa-data/bulk")
+    if source == "gone":
+        (project.folder / f"incoming/{DAYS[1]}.csv").unlink()
+    deliver(project, DAYS[0])
+    project.run()
+    assert project.rows(f"SELECT count(*) FROM detector_hits WHERE batch = '{DAYS[1]}'") >= hits > [(0,)]
+    assert states(project, status=int(source == "gone")) == ["damaged"] * (source == "gone")

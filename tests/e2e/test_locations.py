@@ -1,5 +1,8 @@
 """Batches and outcomes from partitioned folders and from an object store."""
 
+import errno
+from pathlib import Path
+
 import fsspec
 import numpy as np
 import pytest
@@ -98,3 +101,65 @@ def test_a_store_that_cannot_be_used_is_a_clear_error_that_shows_no_secret(proje
         "s3://bank/none.csv"
         in project.configure(training="s3://bank/none.csv").ssa("baseline", status=1).stderr
     )
+
+
+def states(report):
+    return {entry["file"].rpartition("/")[2]: entry["state"] for entry in report["files"]}
+
+
+def test_a_file_that_cannot_be_opened_waits_while_the_others_are_read(project, monkeypatch):
+    project.start(labels="outcomes/*", **SETTINGS)
+    for name, rows in {"a.csv": BOOK[:600], "b.csv": BOOK[600:]}.items():
+        project.deliver(name, rows.drop(columns="bad"))
+        project.tell(name, rows[["ref", "bad"]])
+    opened = Path.open
+
+    def refusing(path, *arguments, **options):  # no mode would keep root out
+        if path.name == "a.csv":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return opened(path, *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", refusing)
+        for command in "run", "evaluate":
+            assert states(project.json(command, status=1)) == {"a.csv": "rejected", "b.csv": "processed"}
+        assert "Still cannot read incoming/a.csv" in project.ssa("run").stderr
+        assert ("schema", None, "open") in project.alerts()
+    assert states(project.run()) == states(project.json("evaluate")) == {"a.csv": "processed"}
+    assert ("schema", None, "open") not in project.alerts()
+
+
+def test_folder_markers_and_cold_storage_hold_up_no_other_object(project, bucket):
+    def put(key, rows=None, **options):
+        body = b"" if rows is None else rows.to_parquet()
+        bucket.call_s3("put_object", Bucket="bank", Key=key, Body=body, **options)
+
+    for marker in "scored/", "scored/empty/", "scored/march/", "scored/march_$folder$", "train/":
+        put(marker)
+    put("train/part.parquet", loans(3000, seed=1001))
+    put("scored/march/a.parquet", BOOK[:600])
+    put("scored/march/b.parquet", BOOK[600:], StorageClass="GLACIER")
+    report = project.start(training="s3://bank/train", batches="s3://bank/scored", **SETTINGS).run(status=1)
+    assert states(report) == {"a.parquet": "processed", "b.parquet": "rejected"}
+    assert "cold storage" in report["files"][1]["message"]
+
+    put("scored/march/a.parquet", BOOK[:600], StorageClass="GLACIER")
+    bucket.call_s3("restore_object", Bucket="bank", Key="scored/march/b.parquet", RestoreRequest={"Days": 1})
+    assert states(project.run()) == {"b.parquet": "processed"}
+
+
+@pytest.mark.parametrize(("root", "pattern"), [("", "incoming"), ("s3://bank/", "incoming/**/*.parquet")])
+def test_a_delta_tables_files_are_refused_and_the_others_are_read(project, bucket, root, pattern):
+    for name, contents in {
+        "table/_delta_log/00000000000000000000.json": b"{}",
+        "table/job=self/part-0.parquet": BOOK[:600].to_parquet(),
+        "plain.parquet": BOOK[600:].to_parquet(),
+    }.items():
+        with fsspec.open(
+            f"{root or project.folder}/incoming/{name}".replace("bank//", "bank/"), "wb"
+        ) as file:
+            file.write(contents)
+    report = project.start(batches=root + pattern, **SETTINGS).run(status=1)
+    assert states(report) == {"plain.parquet": "processed", "part-0.parquet": "rejected"}
+    assert "Delta table" in report["files"][1]["message"]
+    assert project.run()["files"] == []

@@ -18,14 +18,13 @@ from ssa.config import Config
 from ssa.config.validation import as_location
 from ssa.errors import ConfigError, ModelError
 from ssa.models import recalibrated
-from ssa.models.loading import resolve
 from ssa.performance import cohort
 from ssa.performance.metrics import are_probabilities
 from ssa.pipeline import locations, records
 from ssa.pipeline.evaluating import joining, labelled, measuring
 from ssa.pipeline.monitoring import detecting
 from ssa.pipeline.reports import ChallengeReport
-from ssa.pipeline.steps import baseline_path, draw_dashboard, open_store
+from ssa.pipeline.steps import baseline_path, draw_dashboard, limited_model, open_store
 from ssa.profiling.rows import concatenate
 from ssa.profiling.windows import Window
 from ssa.sources import tables
@@ -105,7 +104,7 @@ def _rescored(
         name = source if isinstance(source, str) else "The training table"
         raise ConfigError(f"{name} has no id to leave its rows out by. Give --since: the day after it ends.")
     log.info("Measuring the challenger")
-    candidate = resolve(model)
+    candidate = limited_model(config, model)
     recipe = config.recipe | {"forecast": None, "slices": (), "bins": {}, "sensitivity": {"rows": 10}}
     as_written = read.with_text(read.amounts).frame.drop(columns=[config.forecast], errors="ignore")
     reading = config.reading.model_copy(update={"decimal": read.decimal}) if read.amounts else config.reading

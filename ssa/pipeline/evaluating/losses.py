@@ -1,4 +1,4 @@
-"""What lost records and outcomes mean for evaluations: none is passed on a part, or replaced by a poorer one."""
+"""After a loss of records or outcomes, no batch passes on a part, and no evaluation gives way to a poorer."""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
@@ -18,7 +18,7 @@ Evaluations = Mapping[Key, EvaluatedBatch]
 
 
 def lost_partitions(store: Store, config: Config, stored: Evaluations, tallies: Tallies) -> set[DayPartition]:
-    """Those that have lost their records or counts, or with the private database, outcomes that were measured."""
+    """Those that have lost their records or counts, or outcomes that they were measured on."""
     held = (loss.holding for loss in damage.find(store, config) if loss.part != "events")
     lost = {holding.partition for holding in held if holding.joinable and not holding.partition.expired}
     if moment := recovery.outcomes_lost_at(store):

@@ -13,7 +13,6 @@ from ssa.alerting.signals import BatchSignals, Cause, Signal
 from ssa.config import Config
 from ssa.decision.advice import REFRESHING
 from ssa.drift.feed_health import DATES, ROWS, CheckedBatch
-from ssa.pipeline import locations
 from ssa.profiling.windows import Window
 from ssa.store import advice, alerts, detections, evaluations, ledger, results
 from ssa.store.advice import StoredAdvice
@@ -25,15 +24,17 @@ from ssa.wording.advice import STEPS
 Closed = Collection[tuple[Cause, str]]
 
 
-def update_alerts(store: Store, config: Config, version: int, timeline: Sequence[CheckedBatch]) -> list[int]:
-    """Returns the ids of the alerts that changed."""
+def update_alerts(
+    store: Store, config: Config, version: int, timeline: Sequence[CheckedBatch], removed: Collection[str]
+) -> list[int]:
+    """Returns the ids of the alerts that changed. `removed` are rejected files that are no longer there."""
     lifecycle = alerts.lifecycle(store)
     closed = lifecycle.closed_by_hand
     signals = list(batch_signals(store, config, version, timeline))
     incidents = [
         *track(with_refresh(signals, fixed=config.alerts.policy == "fixed"), closed),
         *_detector_incidents(store, version, closed),
-        *_schema_incidents(store, config, closed),
+        *_schema_incidents(store, closed, removed),
     ]
     return alerts.save(store, lifecycle.reconcile(incidents))
 
@@ -96,15 +97,20 @@ def _detector_incidents(store: Store, version: int, closed: Closed) -> Iterator[
         yield from track(timeline.values(), closed)
 
 
-def _schema_incidents(store: Store, config: Config, closed: Closed) -> Iterator[Incident]:
+def _schema_incidents(store: Store, closed: Closed, removed: Collection[str]) -> Iterator[Incident]:
     """One incident for all the files that fail on the same column, while they are there."""
     by_cause = defaultdict(list)
-    for entry in [*_unmended(store, "files"), *_unmended(store, "outcome_files")]:
+    for entry in unmended(store):
         cause = Cause("schema", entry.variable)
-        if (cause, entry.digest) not in closed and locations.exists(config, entry.file):
+        if (cause, entry.digest) not in closed and entry.file not in removed:
             by_cause[cause].append(entry)
     for cause, entries in by_cause.items():
         yield Incident(cause, "critical", rejection(entries), {entry.file: entry.digest for entry in entries})
+
+
+def unmended(store: Store) -> list[ledger.Entry]:
+    """The rejected files of batches and of outcomes."""
+    return [*_unmended(store, "files"), *_unmended(store, "outcome_files")]
 
 
 def _unmended(store: Store, book: ledger.Book) -> Iterator[ledger.Entry]:

@@ -1,8 +1,10 @@
 """Judge every batch whose data has changed, from stored profiles alone."""
 
 import logging
+import pickle
+import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import groupby
 
@@ -14,6 +16,7 @@ from ssa.drift.feed_health import CheckedBatch
 from ssa.drift.onset import Onset, Place, Trace, following
 from ssa.formatting import counted
 from ssa.pipeline.monitoring import alerting, feed, learning, reasons, validating
+from ssa.pipeline.monitoring.counts import StoredCounts
 from ssa.pipeline.reports import BatchResult
 from ssa.pipeline.steps import baseline_path, thresholds_in_force
 from ssa.profiling.profile import Profile
@@ -27,15 +30,23 @@ ROWS_PER_INSERT = 20_000
 log = logging.getLogger(__name__)
 
 
-def judge_pending(
-    store: Store, config: Config, loaded: Mapping[int, Baseline], cadence: Grain | None, why: str | None
-) -> tuple[tuple[BatchResult, ...], list[int]]:
-    """Judge at the config's cadence, and the months too if `cadence` asks. Then update the alerts.
+@dataclass(frozen=True)
+class Plan:
+    """All that judging needs from the store, so that the model is called with the store's lock released."""
 
-    Returns the batches that were judged, and the ids of the alerts that changed.
-    """
+    timeline: Mapping[Key, CheckedBatch]
+    stale: Collection[Key]
+    """The stored verdicts that no longer hold."""
+    gone: Collection[Key]
+    """Of those, the ones whose batches are no more."""
+    backlogs: Sequence["_Backlog"]
+    rejections: Sequence[Result]
+
+
+def plan(store: Store, config: Config, cadence: Grain | None) -> Plan:
+    """What is due at the config's cadence, and among the months too if `cadence` asks. It writes nothing."""
     current, stored, min_rows = baselines.current(store), results.batches(store), baselines.min_rows(store)
-    entries = ledger.entries(store)
+    entries, counts = ledger.entries(store), StoredCounts(store, config)
     rejected = {name: _rejection(entry) for name, entry in entries.items() if entry.state == "rejected"}
     wanted = {"file", config.cadence} | ({cadence} - {"daily"})
     timeline = {
@@ -48,28 +59,62 @@ def judge_pending(
     evidence = {key: batch.evidence for key, batch in timeline.items()}
     evidence |= {result.batch.key: result.batch.evidence for result in rejected.values()}
     fresh = {key for key, batch in stored.items() if batch.evidence == evidence.get(key)}
-    latest = [batch for key, batch in timeline.items() if key.baseline == current]
-    if history.note_thresholds(store, thresholds_in_force(config), why):
+    fresh |= {
+        k for k in (timeline.keys() & stored) - fresh if stored[k].evidence == counts.evidence(timeline[k])
+    }
+    if history.threshold_changes(store, thresholds_in_force(config)):
         # New thresholds apply from the latest verdict on. Earlier ones stay as they were given.
+        latest = (batch for key, batch in timeline.items() if key.baseline == current)
         large = (b for b in latest if b.judged_rows >= (config.alerts.min_rows or min_rows[current]))
         fresh -= {Key(current, name) for name in {batch.cadence: batch.name for batch in large}.values()}
     fresh |= {key for key, batch in timeline.items() if batch.expired}
+    for key in [key for key in timeline.keys() - fresh if counts.are_all_lost(timeline[key])]:
+        if key in stored and stored[key].rows == timeline[key].rows:
+            fresh.add(key)
+        else:
+            del timeline[key]
 
-    results.remove(store, stored.keys() - fresh)
-    evaluations.replace(store, stored.keys() - evidence.keys())
-    advice.remove(store, stored.keys() - evidence.keys())
     changed = [(key.baseline, stored[key].day) for key in stored.keys() - fresh]
     changed += [(key.baseline, timeline[key].day) for key in timeline.keys() - fresh]
-    judged: list[BatchResult] = []
+    backlogs = []
     for version, keys in groupby(timeline, lambda key: key.baseline):
         if since := min((day for of, day in changed if of == version), default=None):
-            backlog = _Backlog(store, version, [timeline[key] for key in keys], since, fresh)
-            if backlog.due or backlog.onsets:
-                baseline = loaded.get(version) or Baseline.load(baseline_path(config, version))
-                judged += _judge_and_store(store, config, baseline, backlog)
-    results.add(store, rejections := [r for r in rejected.values() if r.batch.key not in fresh])
-    baselines.note_unavailable_inputs(store, current)
-    return (*judged, *map(_reported, rejections)), alerting.update_alerts(store, config, current, latest)
+            backlogs.append(
+                _Backlog(store, config, version, [timeline[k] for k in keys], since, fresh, counts)
+            )
+    return Plan(
+        timeline,
+        stale=stored.keys() - fresh,
+        gone=stored.keys() - evidence.keys(),
+        backlogs=[backlog for backlog in backlogs if backlog.due or backlog.onsets],
+        rejections=[result for result in rejected.values() if result.batch.key not in fresh],
+    )
+
+
+def judge(config: Config, due: Plan, loaded: Mapping[int, Baseline]) -> list[BatchResult]:
+    """Call the model, and keep the results in the plan. The caller holds only `records.locked`."""
+    judged: list[BatchResult] = []
+    for backlog in due.backlogs:
+        baseline = loaded.get(backlog.version) or Baseline.load(baseline_path(config, backlog.version))
+        judged += _judge(config, baseline, backlog)
+    return [*judged, *map(_reported, due.rejections)]
+
+
+def commit(store: Store, config: Config, due: Plan, why: str | None, removed: Collection[str]) -> list[int]:
+    """Store what was judged, and update the alerts. Returns the ids of those that changed.
+
+    `removed` are the rejected files that are no longer there.
+    """
+    history.note_thresholds(store, thresholds_in_force(config), why)
+    results.remove(store, due.stale)
+    evaluations.replace(store, due.gone)
+    advice.remove(store, due.gone)
+    for backlog in due.backlogs:
+        backlog.store(store, config)
+    results.add(store, due.rejections)
+    baselines.note_unavailable_inputs(store, current := baselines.current(store))
+    latest = [batch for key, batch in due.timeline.items() if key.baseline == current]
+    return alerting.update_alerts(store, config, current, latest, removed)
 
 
 class _Backlog:
@@ -82,10 +127,12 @@ class _Backlog:
     def __init__(
         self,
         store: Store,
+        config: Config,
         version: int,
         timeline: Sequence[CheckedBatch],
         since: date,
         fresh: Collection[Key],
+        counts: StoredCounts,
     ) -> None:
         self.version, self.batches = version, [batch for batch in timeline if batch.day >= since]
         self.due = {batch.name for batch in self.batches if (version, batch.name) not in fresh}
@@ -96,41 +143,64 @@ class _Backlog:
             )
             for cadence in {batch.cadence for batch in self.batches}
         }
+        self.counts, self.past = counts, learning.past_of(store, config, version)
+        self.held = ledger.holdings(store) if config.expectations else []
+        others = (b.name for b in self.batches if b.name not in self.due and (self.due or self.onsets))
+        self.traces = {name: results.traces(store, Key(version, name)) for name in others}
+        self._tested: set[str] = set()
+        self._results: list[bytes] = []
+        self._new_traces: dict[Key, Mapping[Place, Trace]] = {}
 
     def is_outdated(self, batch: CheckedBatch) -> bool:
         recent, made = self.recent[batch.cadence], self.onsets.get(batch.name, ())
-        return any(each != Onset.of(each.symptom, each.size, recent.get(at, ())) for at, each in made)
+        differs = any(each != Onset.of(each.symptom, each.size, recent.get(at, ())) for at, each in made)
+        return differs and not self.counts.lost_rows(batch)
 
     def advance(self, batch: CheckedBatch, traces: Mapping[Place, Trace]) -> dict[Place, Trace]:
         """Add a batch to the recent ones. Returns its traces, with their jumps."""
         recent = self.recent[batch.cadence] = following(self.recent[batch.cadence], traces)
         return {place: recent[place][-1] for place in traces}
 
+    def pass_over(self, batch: CheckedBatch) -> None:
+        """Advance by a batch whose verdict stays."""
+        if (traces := self.advance(batch, self.traces[batch.name])) != self.traces[batch.name]:
+            self._new_traces[Key(self.version, batch.name)] = traces
 
-def _judge_and_store(
-    store: Store, config: Config, baseline: Baseline, backlog: _Backlog
-) -> Iterator[BatchResult]:
+    def keep(self, judged: Sequence[Result]) -> None:
+        """Hold results until they are stored. They are packed, since a long backfill has millions of rows."""
+        self._tested |= {result.batch.batch for result in judged}
+        self._results.append(zlib.compress(pickle.dumps(judged), 1))
+
+    def store(self, store: Store, config: Config) -> None:
+        results.remove(store, [Key(self.version, name) for name in self._tested - self.due])
+        for key, traces in self._new_traces.items():
+            results.replace_traces(store, key, traces)
+        for packed in self._results:
+            results.add(store, pickle.loads(zlib.decompress(packed)))
+        if tested := [batch for batch in self.batches if batch.name in self._tested]:
+            results.pick_reasons(store, self.version, tested, config.reasons.records)
+
+
+def _judge(config: Config, baseline: Baseline, backlog: _Backlog) -> Iterator[BatchResult]:
     """A month at a time, so that a long backfill never holds all its profiles at once."""
     log.info("Testing %s", counted(len(backlog.due), "batch"))
-    usual_mix, version, waiting, tested = reasons.usual_mix(config, baseline), backlog.version, [], []
+    usual_mix, version, waiting = reasons.usual_mix(config, baseline), backlog.version, []
     own_rules = quality.own_rules(config.expectations)
-    validated = validating.BatchValidator(store, config, baseline.snapshot.metadata, own_rules)
-    past = learning.past_of(store, config, version)
+    validated = validating.BatchValidator(backlog.held, config, baseline.snapshot.metadata, own_rules)
+    past, counts = backlog.past, backlog.counts
     for _, group in groupby(backlog.batches, lambda batch: batch.window.month):
         month = list(group)
-        profiles = ledger.profiles(store, {p for b in month if b.name in backlog.due for p in b.partitions})
+        profiles = counts.load({p for b in month if b.name in backlog.due for p in b.partitions})
         for batch in month:
-            key = Key(version, batch.name)
-            if backlog.is_outdated(batch):
-                results.remove(store, [key])
-                profiles |= ledger.profiles(store, batch.partitions)
-            elif batch.name not in backlog.due:
-                stored = results.traces(store, key)
-                if (traces := backlog.advance(batch, stored)) != stored:
-                    results.replace_traces(store, key, traces)
-                continue
+            if batch.name not in backlog.due:
+                if not backlog.is_outdated(batch):
+                    backlog.pass_over(batch)
+                    continue
+                profiles |= counts.load(batch.partitions)
             log.debug("Testing %s", batch.name)
-            profile = validated(batch, Profile.total([profiles[partition] for partition in batch.partitions]))
+            profile = validated(
+                batch, Profile.total([profiles[p] for p in batch.partitions if p in profiles])
+            )
             # Retention can leave a slice with counts and no rows.
             profile = replace(profile, slices={at: p for at, p in profile.slices.items() if len(p.sample)})
             recent = backlog.recent[batch.cadence]
@@ -143,16 +213,14 @@ def _judge_and_store(
             details["checks"] = _checks(profile)
             details["reason_mix"] = reasons.mix_rows(profile.reasons, usual_mix)
             row = JudgedBatch.of(version, batch, verdict)
-            waiting.append(feed.with_faults(Result(row, summary, signals.of(verdict), details), batch))
-            tested.append(batch)
+            result = feed.with_faults(Result(row, summary, signals.of(verdict), details), batch)
+            waiting.append(counts.with_losses(result, batch))
             changed = [d.name for d in verdict.decisions if d.alerting]
             yield _reported(waiting[-1], changed or [d.name for d in verdict.decisions if d.test.drifted])
         if len(waiting) * len(baseline.snapshot.distribution.inputs) > ROWS_PER_INSERT:
-            results.add(store, waiting)
+            backlog.keep(waiting)
             waiting = []
-    results.add(store, waiting)
-    if tested:
-        results.pick_reasons(store, version, tested, config.reasons.records)
+    backlog.keep(waiting)
 
 
 def _checks(profile: Profile) -> list[Row]:

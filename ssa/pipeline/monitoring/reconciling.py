@@ -112,7 +112,7 @@ class Reconciler:
         return days
 
     def _outdated(self, receipt: Receipt) -> list[Holding]:
-        """What the same rows gave under the current baseline, if it is lost or was read with other settings."""
+        """What the same rows gave under the current baseline, if lost or read with other settings."""
         digests = {copy.digest for copy in receipts.copies(self.receipts, receipt)}
         settings = settings_digest(self.config, self.version)
         current = (holding for holding in self.held if holding.baseline == self.version)

@@ -12,20 +12,19 @@ from ssa.pipeline import records
 from ssa.profiling.batches import Batch
 from ssa.profiling.profile import Profile
 from ssa.profiling.windows import Window
-from ssa.store import ledger
-from ssa.store.database import Store
+from ssa.store.ledger import Holding
 
 
 class BatchValidator:
     """Reads the columns that such rules need from the stored records."""
 
     def __init__(
-        self, store: Store, config: Config, metadata: Metadata, rules: Sequence[quality.Check]
+        self, held: Sequence[Holding], config: Config, metadata: Metadata, rules: Sequence[quality.Check]
     ) -> None:
         self._config, self._rules = config, [rule for rule in rules if rule.needs_whole_batch]
         named, conditional = {r.key[0] for r in self._rules}, any(r.conditional for r in self._rules)
         self._columns = [column for column in metadata.batch_columns if conditional or column.name in named]
-        self._held = {holding.partition: holding for holding in ledger.holdings(store)} if self._rules else {}
+        self._held = {holding.partition: holding for holding in held}
 
     def __call__(self, batch: Batch, profile: Profile) -> Profile:
         """The batch's profile with those rules' counts. Days that are pooled are each checked alone."""

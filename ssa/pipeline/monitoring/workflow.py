@@ -10,9 +10,9 @@ from ssa.baseline import Baseline
 from ssa.config import Config
 from ssa.errors import ConfigError
 from ssa.formatting import counted
-from ssa.pipeline import damage, deliveries, health, notifying, records, retention
+from ssa.pipeline import damage, deliveries, health, locations, notifying, records, retention
 from ssa.pipeline.damage import StoredFile
-from ssa.pipeline.monitoring import detecting, ingest, judging, rebuilding, recording, rescoring
+from ssa.pipeline.monitoring import alerting, detecting, ingest, judging, rebuilding, recording, rescoring
 from ssa.pipeline.reports import BatchResult, FileResult, RunReport, typed
 from ssa.pipeline.runner import Runner, directly
 from ssa.pipeline.steps import baseline_path, draw_dashboard, load_model, open_store
@@ -143,10 +143,15 @@ def judge_batches(
     config: Config, loaded: dict[int, Baseline], cadence: Grain | None, why: str | None
 ) -> tuple[tuple[BatchResult, ...], tuple[Alert, ...]]:
     """Judge the batches that have changed, and notify. Returns them, and the alerts to report."""
-    with open_store(config) as store:
-        judged, updated = judging.judge_pending(store, config, loaded, cadence, why)
-        health.note_when_due(store, config)
-        notifying.fill_outbox(store, config)
-        listed = store.select(alerts.LISTING, everything=True)
+    with records.locked(config):
+        with open_store(config, publish=False) as store:
+            due, rejected = judging.plan(store, config, cadence), alerting.unmended(store)
+        judged = tuple(judging.judge(config, due, loaded))
+        removed = locations.removed(config, [entry.file for entry in rejected])
+        with open_store(config) as store:
+            updated = judging.commit(store, config, due, why, removed)
+            health.note_when_due(store, config)
+            notifying.fill_outbox(store, config)
+            listed = store.select(alerts.LISTING, everything=True)
     notifying.send_notifications(config)
     return judged, typed(Alert, (row for row in listed if row["state"] != "resolved" or row["id"] in updated))
