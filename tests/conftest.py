@@ -5,6 +5,7 @@ import socket
 import tempfile
 import threading
 import time
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -61,6 +62,20 @@ def public_data():
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    """Moves the store's clock on."""
+    ahead = []
+
+    class Later(datetime):
+        @classmethod
+        def now(cls, zone=UTC):
+            return datetime.now(zone) + sum(ahead, timedelta())
+
+    monkeypatch.setattr("ssa.store.database.datetime", Later)
+    return lambda **time: ahead.append(timedelta(**time))
 
 
 @pytest.fixture

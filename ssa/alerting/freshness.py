@@ -2,12 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from itertools import pairwise
 
 from ssa.policy import POLICY
 from ssa.profiling.batches import DayPartition
 from ssa.profiling.windows import LONGEST_DAYS, Grain
+
+
+def last_arrival(partitions: Sequence[DayPartition]) -> datetime | None:
+    """When the newest rows were read. Late rows and corrections of earlier days do not make a feed fresh.
+
+    A file with no times may be filed under an earlier day than it tells of, so each of those counts.
+    """
+    newest = max((partition.day for partition in partitions if partition.dated), default=None)
+    return max((p.read_at for p in partitions if p.day == newest or not p.dated), default=None)
 
 
 def patience(partitions: Sequence[DayPartition], grain: Grain) -> timedelta:

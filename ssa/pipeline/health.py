@@ -26,7 +26,7 @@ def needs_a_run(config: Config) -> bool:
     """Whether the last run failed, or data is overdue and may have come since."""
     with open_store(config) as store:
         unwell = any(alert.kind in OPERATIONAL for alert in alerts.lifecycle(store).unresolved)
-        return unwell or _silence(store, config) is not None
+        return unwell or _is_overdue(store)
 
 
 def has_outcomes(config: Config) -> bool:
@@ -37,21 +37,27 @@ def has_outcomes(config: Config) -> bool:
         return any(held.joinable and not held.partition.expired for held in ledger.holdings(store))
 
 
-def note_when_due(store: Store, config: Config) -> None:
-    """Store the time after which new rows are overdue."""
+def note_freshness(store: Store, config: Config) -> list[int]:
+    """Store when new rows are overdue, and open or resolve that alert. Returns its id, if it changed."""
     hours = config.schedule.overdue
-    partitions = [partition for partition in ledger.all_day_partitions(store) if partition.rows]
-    patience = timedelta(hours=hours) if hours else freshness.patience(partitions, config.cadence)
-    baselines.set_due(store, None if hours is False else ledger.last_arrival(store) + patience)
+    partitions = [p for p in ledger.all_day_partitions(store) if p.rows and not p.filed]
+    last = freshness.last_arrival(partitions) or ledger.began(store)
+    due = last + (timedelta(hours=hours) if hours else freshness.patience(partitions, config.cadence))
+    baselines.set_due(store, None if hours is False else due)
+    lifecycle = alerts.lifecycle(store)
+    if not _is_overdue(store):
+        return alerts.save(store, lifecycle.let_go("missing", Ending("data_arrived")))
+    last = last.astimezone(ZoneInfo(config.schedule_zone))
+    evidence = {last.date().isoformat(): last.isoformat()}
+    sources = [source for source in config.batches if isinstance(source, str)]
+    silence = Incident(Cause("missing"), "warning", Silence(last, sources), evidence)
+    return alerts.save(store, lifecycle.hold_open(silence))
 
 
 def note_success(config: Config) -> None:
-    """After a scheduled run: resolve its failure alert, and open or resolve the alert of missing data."""
+    """After a scheduled run, resolve its failure alert."""
     with open_store(config) as store:
-        lifecycle, silence = alerts.lifecycle(store), _silence(store, config)
-        arrived = Ending("data_arrived")
-        missing = lifecycle.hold_open(silence) if silence else lifecycle.let_go("missing", arrived)
-        alerts.save(store, [*lifecycle.let_go("failure", Ending("run_succeeded")), *missing])
+        alerts.save(store, alerts.lifecycle(store).let_go("failure", Ending("run_succeeded")))
         notifying.fill_outbox(store, config)
         still_open = alerts.lifecycle(store).unresolved
     log.info("%s: the run is done, with %s", config.name, counted(len(still_open), "open alert"))
@@ -82,10 +88,6 @@ def note_failure(config: Config, error: str, fingerprint: str) -> None:
         draw_dashboard(config)
 
 
-def _silence(store: Store, config: Config) -> Incident | None:
+def _is_overdue(store: Store) -> bool:
     due = baselines.due(store)
-    if not due or store.now <= due:
-        return None
-    last = ledger.last_arrival(store).astimezone(ZoneInfo(config.schedule_zone))
-    evidence = {last.date().isoformat(): last.isoformat()}
-    return Incident(Cause("missing"), "warning", Silence(last, config.batches), evidence)
+    return due is not None and store.now > due

@@ -189,16 +189,11 @@ def move(store: Store, old: str, new: str) -> None:
         store.change(sql, old=old, new=new)
 
 
-def last_arrival(store: Store) -> datetime:
-    """When new rows were last read, or else when monitoring began."""
-    latest: datetime = store.select(
-        """SELECT coalesce(
-            (SELECT max(processed_at) FROM files
-                WHERE monitor = $monitor AND state = 'processed' AND rows > 0),
-            (SELECT min(created_at) FROM baselines WHERE monitor = $monitor)
-        ) AS latest"""
-    )[0]["latest"]
-    return latest
+def began(store: Store) -> datetime:
+    """When the monitor's first baseline was taken."""
+    sql = "SELECT min(created_at) AS first FROM baselines WHERE monitor = $monitor"
+    first: datetime = store.select(sql)[0]["first"]
+    return first
 
 
 def read_before(store: Store, cutoff: datetime) -> list[str]:

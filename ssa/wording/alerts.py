@@ -111,7 +111,7 @@ def _words(detail: Detail, quote: bool) -> tuple[str, str]:
         case details.Silence(since, sources):
             what = f"No new rows have arrived since {since:%Y-%m-%d %H:%M %Z}"
             what += ", so the model is not being watched."
-            return what, f"Check whatever writes to {', '.join(sources)}."
+            return what, f"Check whatever writes to {', '.join(sources) or 'this monitor'}."
         case details.Failure(error):
             why = f": {error[:500].rstrip('.?')}" if quote else ", and `ssa alerts` says why"
             return f"A scheduled run failed{why}.", "Mend the cause, and a run will follow within the hour."

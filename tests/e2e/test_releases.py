@@ -3,6 +3,7 @@
 import re
 import shutil
 import tarfile
+import time
 from pathlib import Path
 
 import duckdb
@@ -20,9 +21,11 @@ BOOKKEEPING = {"published_at", "stamp", "attempts"}
 
 
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, wait):
+    """An hour after the release last ran, so that no data is overdue."""
     with tarfile.open(ARCHIVE) as archive:
         archive.extractall(tmp_path, filter="data")
+    wait(hours=1, seconds=(tmp_path / "ssa-data/monitoring.duckdb").stat().st_mtime - time.time())
     shutil.copy(tmp_path / "ssa-data/monitoring.duckdb", tmp_path / "released.duckdb")
     return tmp_path
 

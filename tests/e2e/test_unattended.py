@@ -2,16 +2,13 @@
 
 import threading
 import time
-from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from ssa.config import Config
 from ssa.pipeline import health
 from ssa.pipeline.monitoring.workflow import monitor
-from ssa.store import database
 from ssa.store.bulk import unpacked
 from ssa.store.database import Store
 from tests.e2e import test_detectors_monitored as detectors
@@ -19,20 +16,6 @@ from tests.loans import drifted, loans
 from tests.logins import logins
 
 LASTING = ["batches", "drift", "bins", "reports", "alerts", "estimates", "evaluations", "performance"]
-
-
-@pytest.fixture
-def wait(monkeypatch):
-    """Moves the store's clock on."""
-    ahead = []
-
-    class Later(datetime):
-        @classmethod
-        def now(cls, zone=UTC):
-            return datetime.now(zone) + sum(ahead, timedelta())
-
-    monkeypatch.setattr(database, "datetime", Later)
-    return lambda **time: ahead.append(timedelta(**time))
 
 
 def scheduled(project):
@@ -55,6 +38,17 @@ def test_data_that_fails_to_arrive_is_one_alert_until_new_rows_come(project, hoo
     assert ["No new rows have arrived" in body for *_, body in hook.got] == [True]
     project.deliver("2.csv", loans(300, 2, "2026-03-03"))
     assert scheduled(project) == [("missing", "resolved")]
+
+
+def test_under_cron_only_newer_rows_with_plausible_dates_end_a_silence(project, wait):
+    project.start(time="at").deliver("2.csv", loans(300, 2, "2026-03-02"))
+    project.run()
+    wait(hours=31)
+    project.deliver("late.csv", loans(300, 1, "2026-03-01"))
+    project.deliver("typo.csv", loans(1, 3, "2062-03-03"))
+    assert ("missing", "open") in [(alert["kind"], alert["state"]) for alert in project.run()["alerts"]]
+    project.deliver("3.csv", loans(300, 3, "2026-03-03"))
+    assert ("missing", "resolved") in [(alert["kind"], alert["state"]) for alert in project.run()["alerts"]]
 
 
 def test_a_silence_that_was_resolved_by_hand_or_is_allowed_stays_quiet(project, wait):
@@ -136,6 +130,7 @@ def live(project, number, rows):
 
 def test_retention_removes_rows_and_keeps_what_was_concluded(project, wait):
     project.start(time="at", id="ref", labels="outcomes/*", slices="job", retention=30)
+    project.configure(schedule={"overdue": False})
     live(project, 1, day_of(1))
     wait(days=20)
     live(project, 2, day_of(2))

@@ -90,7 +90,7 @@ def judge_batches(
     """Judge the batches that have changed, and notify. Returns them, and the alerts to report."""
     with open_store(config) as store:
         judged, updated = judging.judge_pending(store, config, loaded, cadence, why)
-        health.note_when_due(store, config)
+        updated += health.note_freshness(store, config)
         notifying.fill_outbox(store, config)
         listed = store.select(alerts.LISTING, everything=True)
     notifying.send_notifications(config)
