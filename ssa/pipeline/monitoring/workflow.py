@@ -150,7 +150,7 @@ def judge_batches(
         removed = locations.removed(config, [entry.file for entry in rejected])
         with open_store(config) as store:
             updated = judging.commit(store, config, due, why, removed)
-            health.note_when_due(store, config)
+            updated += health.note_freshness(store, config)
             notifying.fill_outbox(store, config)
             listed = store.select(alerts.LISTING, everything=True)
     notifying.send_notifications(config)
