@@ -200,7 +200,7 @@ def test_a_lost_baseline_is_named(read, tmp_path):
 
 @pytest.mark.parametrize("source", ["there", "gone"])
 def test_detectors_go_on_when_their_events_are_lost(project, source):
-    burst = {"kind": "burst", "per": "job", "window": "2d", "count": [100, 900]}
+    burst = {"kind": "burst", "per": "job", "rules": [{"at_least": 20, "within": "2 days", "score": 0.5}]}
     for name, seed in ("train", 1001), ("holdout", 1002):
         loans(2000, seed, "2026-01-01").to_csv(project.folder / f"{name}.csv", index=False)
     project.configure(time="at", detectors={"busy": burst}).ssa("baseline")

@@ -176,3 +176,13 @@ def test_the_baseline_opens_and_gives_the_stored_results(folder, monkeypatch):
         stored = project.rows(f"SELECT status, psi FROM drift WHERE {where} ORDER BY variable")
         assert list(zip(drift["status"], drift["psi"].map(pytest.approx), strict=True)) == stored
     assert len(baseline.explain("incoming/1.csv"))
+
+
+def test_the_released_store_is_sound_and_can_be_rebuilt(without_sources):
+    for project in run_both(without_sources):
+        assert project.json("check")["damage"] == []
+    (without_sources / "ssa-data/store.duckdb").unlink()
+    project.ssa("check", "--repair")
+    for project in Project(without_sources, "loans.yaml"), Project(without_sources, "logins.yaml"):
+        assert project.run()["batches"] == []
+    assert lost_rows(without_sources).keys() == {"outcome_files"}  # whose settings make them due again

@@ -169,7 +169,8 @@ class _Backlog:
     def keep(self, judged: Sequence[Result]) -> None:
         """Hold results until they are stored. They are packed, since a long backfill has millions of rows."""
         self._tested |= {result.batch.batch for result in judged}
-        self._results.append(zlib.compress(pickle.dumps(judged), 1))
+        worded = [replace(result, signals=[*map(_worded, result.signals)]) for result in judged]
+        self._results.append(zlib.compress(pickle.dumps(worded), 1))
 
     def store(self, store: Store, config: Config) -> None:
         results.remove(store, [Key(self.version, name) for name in self._tested - self.due])
@@ -221,6 +222,11 @@ def _judge(config: Config, baseline: Baseline, backlog: _Backlog) -> Iterator[Ba
             backlog.keep(waiting)
             waiting = []
     backlog.keep(waiting)
+
+
+def _worded(signal: signals.Signal) -> signals.Signal:
+    """With its words in place of its detail, which holds a rule, and so cannot be packed."""
+    return signals.Signal(signal.cause, signal.severity, signal.detail and alerts.describe(signal.detail))
 
 
 def _checks(profile: Profile) -> list[Row]:
