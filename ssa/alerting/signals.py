@@ -9,7 +9,7 @@ from ssa.decision.advice import Action
 from ssa.decision.rules import Decision
 from ssa.decision.status import Status, worst
 from ssa.decision.verdict import Verdict
-from ssa.drift.feed_health import ROWS
+from ssa.drift.feed_health import DATES, ROWS
 from ssa.drift.findings import FailedRule
 from ssa.profiling.distribution import FORECAST
 from ssa.profiling.windows import Window
@@ -50,8 +50,8 @@ class BatchSignals:
 
     @property
     def broken(self) -> bool:
-        """Whether a fault spoils its values. Rows that are only too few or too many are still true."""
-        faults = (s for s in self.signals if s.cause.kind == "feed" and s.cause.variable != ROWS)
+        """Whether a fault spoils its values. Rows that are too few, too many or misdated are still true."""
+        faults = (s for s in self.signals if s.cause.kind == "feed" and s.cause.variable not in {ROWS, DATES})
         return any(signal.severity == "critical" for signal in faults)
 
 

@@ -65,7 +65,7 @@ class Gap(Fault):
 
 @dataclass(frozen=True)
 class Duplicates(Fault):
-    """A far larger `share` of rows than is `usual` copy another row of their delivery."""
+    """A far larger `share` of rows copy another row of their delivery than the most that is `usual`."""
 
     kind, subject = "duplicates", DUPLICATES
     share: float
@@ -140,16 +140,17 @@ def check(batches: Sequence[Batch], cadence: Cadence, now: datetime) -> list[Che
     `now` is in the monitor's time zone.
     """
     faults: dict[str, list[Fault]] = defaultdict(list)
-    arriving = set()
+    arriving: set[str] = set()
     for periods in _periods(batches, cadence), _periods(batches, "file"):
-        stale = dict(_stale(periods))
-        for i, period in enumerate(periods[WEEK:], WEEK):
-            recent = periods[max(i - RECENT, 0) : i]
-            if _is_arriving(period, recent, now, newest=period is periods[-1]):
-                arriving.add(period.name)
-            if period.measured:
-                faults[period.name] += _faults(period, recent, arriving=period.name in arriving)
-                faults[period.name] += [stale[period]] if period in stale else []
+        arriving |= {
+            period.name
+            for period, recent in _with_recent(periods)
+            if _is_arriving(period, recent, now, newest=period is periods[-1])
+        }
+        for period, fault in [*_of_rows(periods), *_duplicates(periods), *_stale(periods)]:
+            waits = isinstance(fault, FewRows) and period.name in arriving
+            if period.measured and fault.rows >= POLICY.min_rows and not waits:
+                faults[period.name].append(fault)
     # A day under two baselines has its faults once, under the later.
     latest = {batch.name: batch for batch in batches}
     checked = []
@@ -172,6 +173,11 @@ def _periods(batches: Sequence[Batch], cadence: Cadence) -> list[_Period]:
     return sorted(periods, key=lambda period: period.window.start)
 
 
+def _with_recent(periods: Sequence[_Period]) -> Iterator[tuple[_Period, Sequence[_Period]]]:
+    """Those that have enough before them to say what is usual."""
+    return ((period, periods[max(i - RECENT, 0) : i]) for i, period in enumerate(periods[WEEK:], WEEK))
+
+
 def _is_arriving(period: _Period, recent: Sequence[_Period], now: datetime, *, newest: bool) -> bool:
     """It has had fewer deliveries than usual, or has not ended and its last rows usually come later."""
     if newest and period.deliveries < median(earlier.deliveries for earlier in recent):
@@ -182,13 +188,9 @@ def _is_arriving(period: _Period, recent: Sequence[_Period], now: datetime, *, n
     return now - period.end < lags[len(lags) // 2] - timedelta(hours=POLICY.grace_hours)
 
 
-def _faults(period: _Period, recent: Sequence[_Period], *, arriving: bool) -> Iterator[Fault]:
-    volume = _volume(period, recent)
-    for fault in None if arriving and isinstance(volume, FewRows) else volume, _gap(period, recent):
-        if fault and fault.rows >= POLICY.min_rows:
-            yield fault
-    if period.duplicated > POLICY.material_share:
-        yield from _duplicates(period, recent)
+def _of_rows(periods: Sequence[_Period]) -> Iterator[tuple[_Period, Fault]]:
+    for period, recent in _with_recent(periods):
+        yield from ((period, fault) for fault in (_volume(period, recent), _gap(period, recent)) if fault)
 
 
 def _volume(period: _Period, recent: Sequence[_Period]) -> Fault | None:
@@ -238,13 +240,19 @@ def _longest_rest(days: Sequence[date]) -> int:
     return math.ceil(usual * (1 + POLICY.large_share)) if usual > 1 else 1
 
 
-def _duplicates(period: _Period, recent: Sequence[_Period]) -> Iterator[Duplicates]:
-    """Some feeds always have equal rows, such as the rooms of one booking."""
-    shares = [earlier.duplicated for earlier in recent if earlier.measured]
-    if len(shares) >= WEEK:
-        excess, rows = period.duplicated - median(shares), round(period.duplicated * period.rows)
-        if excess > POLICY.material_share + POLICY.sure * _spread(shares) and rows >= POLICY.min_rows:
-            yield Duplicates("warning", rows, period.duplicated, median(shares))
+def _duplicates(periods: Sequence[_Period]) -> Iterator[tuple[_Period, Duplicates]]:
+    """Some feeds always have equal rows, in bursts: the rooms of one booking. So the highest share is usual.
+
+    A fault is left out of those shares, and does not become usual by lasting.
+    """
+    shares: list[float] = []
+    for period in (period for period in periods if period.measured):
+        usual, rows = max(shares[-RECENT:], default=0), round(period.duplicated * period.rows)
+        unusual = period.duplicated > POLICY.noise_multiple * usual + POLICY.small_share
+        if len(shares) >= WEEK and unusual and rows >= POLICY.min_rows:
+            yield period, Duplicates("warning", rows, period.duplicated, usual)
+        else:
+            shares.append(period.duplicated)
 
 
 def _stale(periods: Sequence[_Period]) -> Iterator[tuple[_Period, Stale]]:

@@ -26,7 +26,7 @@ def describe(fault: Fault, batch: str) -> str:
             return f"A gap before {batch}: no rows for {first if first == last else f'the {days}'}"
         case feed_health.Duplicates(share=share, usual=usual):
             copies = f"{percent(share)} of the rows delivered for {batch} are copies of others"
-            return f"Duplicates: {copies}, where {percent(usual)} is usual"
+            return f"Duplicates: {copies}, where recent batches had at most {percent(usual)}"
         case feed_health.Stale(original=original):
             return f"Stale rows: {rows} of {batch} have just the values of {original}"
         case feed_health.ImpossibleDates(future=future):

@@ -1,5 +1,7 @@
 """An alert is one incident."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 import ssa
@@ -106,9 +108,10 @@ def test_a_month_does_not_repeat_what_its_days_said(daily):
 
 
 def test_an_unfinished_month_opens_no_refresh(daily):
-    daily.deliver("a.csv", drifted(500, day="2999-03-01"))
+    today = datetime.now(UTC).date()
+    daily.deliver("a.csv", drifted(500, day=str(today)))
     daily.run("--cadence", "monthly")
-    assert (daily.statuses()["2999-03"], of(daily, "refresh", None)) == ("critical", [])
+    assert (daily.statuses()[f"{today:%Y-%m}"], of(daily, "refresh", None)) == ("critical", [])
 
 
 def test_an_acknowledgement_lasts_until_the_alert_worsens(daily):

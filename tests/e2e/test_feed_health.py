@@ -1,7 +1,7 @@
 """The feed's own health: its volume, gaps, duplicates, stale rows and dates."""
 
 import shutil
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import pandas as pd
 import pytest
@@ -61,7 +61,7 @@ def test_a_fault_of_the_feed_sets_the_status_and_alerts_until_a_sound_day(feed, 
     assert feed.alerts("state") == [("resolved",)]
 
 
-def test_late_rows_withdraw_a_gap_and_a_short_day_as_if_they_had_come_in_time(feed, tmp_path):
+def test_late_rows_withdraw_a_gap_and_a_short_day_as_if_they_had_come_in_time(feed):
     feed.deliver("10.csv", day(10)[:110])
     feed.run()
     assert feed.rows(FEED) == [("2026-03-12", "few_rows"), ("2026-03-12", "gap")]
@@ -69,6 +69,13 @@ def test_late_rows_withdraw_a_gap_and_a_short_day_as_if_they_had_come_in_time(fe
     feed.run()
     assert (feed.rows(FEED), set(feed.statuses().values())) == ([], {"ok"})
     assert feed.alerts("resolution") == [("The data no longer shows it.",)]
+
+
+def test_a_day_that_is_still_arriving_ends_no_alert_of_too_few_rows(feed, wait):
+    wait(days=(MONDAY + timedelta(10) - datetime.now(UTC).date()).days)
+    feed.deliver("9.csv", pd.concat([day(9, 110), day(10, 150)]))
+    feed.run()
+    assert (feed.rows(FEED), feed.alerts()) == ([("2026-03-11", "few_rows")], [("feed", "(rows)", "open")])
 
 
 def test_a_backfill_ends_as_daily_runs_do(feed, project):

@@ -95,8 +95,10 @@ def test_values_may_stand_still_for_as_long_as_they_usually_do():
 
 
 def test_duplicates_are_weighed_against_the_feeds_own():
-    days = [part(day, 2000, duplicated=share) for day, share in enumerate([0.2, 0.25, 0.3] * 4 + [0.4, 0.67])]
-    assert faults(days) == [(13, "duplicates")]
+    days = [
+        part(day, 2000, duplicated=share) for day, share in enumerate([0, 0.05, 0.2] * 4 + [0.3] + [0.7] * 40)
+    ]
+    assert faults(days) == [(day, "duplicates") for day in range(13, 53)]
 
 
 def test_what_an_older_version_read_sets_what_is_usual_and_has_no_faults():
