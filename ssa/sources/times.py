@@ -33,7 +33,7 @@ def days(array: pa.Array, zone: str, form: str | None, *, optional: bool = False
 
 def days_of(times: Array, *, optional: bool = False) -> Array:
     """The calendar days of wall-clock times. A zone can take a placeholder beyond Python's dates."""
-    dates = np.clip(times.astype("datetime64[D]"), *_CALENDAR)
+    dates: Array = np.clip(times.astype("datetime64[D]"), *_CALENDAR)
     if (blank := np.isnat(dates)).any() and not optional:
         raise Unreadable(int(blank.argmax()), "", "is blank, so the row belongs to no day")
     return dates

@@ -54,7 +54,9 @@ def note_unavailable_inputs(store: Store, version: int) -> None:
     rows = store.select(
         """WITH judged AS (
             FROM batches WHERE monitor = $monitor AND baseline = $version
-            AND status IN ('ok', 'warning', 'critical')
+            AND (monitor, baseline, batch) IN (
+                SELECT monitor, baseline, batch FROM drift WHERE status <> 'insufficient'
+            )
         )
         SELECT variable, min(kind) AS kind FROM data_findings JOIN judged USING (monitor, baseline, batch)
         JOIN importance USING (monitor, baseline, variable) WHERE watched AND kind IN ('empty', 'constant')
