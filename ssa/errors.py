@@ -1,6 +1,7 @@
 """Errors that a user can mend. Each message names the cause and the mend."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -8,8 +9,11 @@ class SsaError(Exception):
     """The base of every error that a user can mend.
 
     A message that quotes a record, or another library's error, needs `public`: the same without the quote.
-    Shared pages show only that.
+    The message is for whoever made the call. Only `public` is stored, logged or sent.
     """
+
+    withheld: str | None = None
+    """The whole message, if this error is a `redacted` copy."""
 
     def __init__(self, message: str, column: str | None = None, *, public: str | None = None) -> None:
         super().__init__(message)
@@ -30,6 +34,30 @@ class ModelError(SsaError):
 
 class StoreError(SsaError):
     """A saved baseline or the database cannot be used."""
+
+
+def public(error: BaseException) -> str:
+    """What may be stored, logged or sent of any error. Other libraries' messages may quote a record."""
+    if isinstance(error, SsaError):
+        return error.public
+    return type(error).__name__ + (f": {error}" if isinstance(error, OSError) else "")
+
+
+@contextmanager
+def redacted() -> Iterator[None]:
+    """Raise errors with their public message and no cause, for a caller that keeps them, as Prefect does."""
+    try:
+        yield
+    except OSError:
+        raise
+    except Exception as error:
+        if isinstance(error, SsaError):
+            copy = type(error)(error.public, error.column)
+            copy.withheld = error.withheld or str(error)
+        else:
+            copy = SsaError(public(error))
+            copy.withheld = f"{public(error)}: {error}"
+        raise copy.with_traceback(error.__traceback__) from None
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -12,11 +12,13 @@ from ssa.profiling.distribution import Slice
 class Message(NamedTuple):
     """Words that are ready to show. No logic looks inside them."""
 
-    statement: str
-    """What happened. It may quote a single record."""
     points: Sequence[str]
-    """The same, point by point and without such quotes. Shared pages show only this."""
+    """What happened."""
     next_step: str = ""
+
+    @property
+    def statement(self) -> str:
+        return " ".join(self.points)
 
     @property
     def text(self) -> str:
@@ -59,8 +61,6 @@ class DetectorHits(NamedTuple):
     detector: str
     batch: str
     hits: int
-    entities: int
-    entity: str | None
     score: float
     rule: str
 
@@ -70,7 +70,6 @@ class Rejection(NamedTuple):
 
     file: str
     error: str
-    public_error: str
     waiting: int = 1
 
 

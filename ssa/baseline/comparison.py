@@ -12,10 +12,12 @@ from ssa.decision.rules import Decision
 from ssa.decision.status import Status
 from ssa.decision.verdict import Verdict
 from ssa.performance.estimates import Estimate
+from ssa.profiling.disclosure import MIN_GROUP
 from ssa.wording import findings, verdicts
 
 Row = dict[str, Any]
 _LIMITS = ["psi_warning", "psi_critical", "ks_warning", "ks_critical", "harm_auc", "harm_loss"]
+STATISTICS = ["shift", "ks", "ks_p", "ks_p_adjusted", "chi2", "chi2_p", "chi2_p_adjusted", "psi", "unusual"]
 _FINDING = ["kind", "variable", "rows", "share", "message", "feed_fault"]
 
 
@@ -72,15 +74,21 @@ class Comparison:
 
 
 def tables(verdict: Verdict) -> dict[str, list[Row]]:
-    """A verdict's rows in each of the store's tables."""
+    """A verdict's rows in each of the store's tables. The figures of a few rows would give their values away."""
+    shown = verdict.rows >= MIN_GROUP
     return {
-        "drift": drift_rows(verdict),
-        "slice_drift": slice_rows(verdict),
-        "estimates": estimate_rows(verdict),
-        "bins": bin_rows(verdict),
+        "drift": [row if shown else _counted(row) for row in drift_rows(verdict)],
+        "slice_drift": [row if row["rows"] >= MIN_GROUP else _counted(row) for row in slice_rows(verdict)],
+        "estimates": estimate_rows(verdict) if shown else [],
+        "bins": bin_rows(verdict) if shown else [],
         "data_findings": finding_rows(verdict),
         "onsets": onset_rows(verdict),
     }
+
+
+def _counted(row: Row) -> Row:
+    """What alerts keeps its figures, since the alert follows them."""
+    return row | dict.fromkeys(STATISTICS) if row["status"] == "insufficient" else row
 
 
 def onset_rows(verdict: Verdict) -> list[Row]:
@@ -172,6 +180,5 @@ def finding_rows(verdict: Verdict) -> list[Row]:
     """The rows of the `data_findings` table."""
     return [
         dict(zip(_FINDING, (f.kind, f.variable, f.rows, f.share, findings.describe(f), fault), strict=True))
-        | {"public_message": findings.describe(f, quote=False)}
         for f, fault in verdict.findings.items()
     ]

@@ -11,6 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import ConfigDict, TypeAdapter, with_config
 
+from ssa import permissions
+from ssa.baseline.relabelling import Relabelling
 from ssa.baseline.snapshot import Metadata, Snapshot
 from ssa.detectors.detector_set import DetectorSet
 from ssa.detectors.plan import Plan
@@ -21,8 +23,9 @@ from ssa.profiling.grid import Grid, Histogram
 from ssa.profiling.labelled import LabelledRows
 from ssa.profiling.rows import Rows
 
-FORMAT = 2
-"""Format 2 added the user's own bins, whose edges are knots that need not be training's values."""
+FORMAT = 3
+"""Format 2 added the user's own bins, whose edges are knots that need not be training's values.
+From format 3, a bin's name, span and limits quote no value that few rows hold."""
 _TABLES = ["importance", "segments", "interactions", "clusters", "findings"]
 
 
@@ -51,13 +54,14 @@ def _manifest() -> TypeAdapter[_Manifest]:
 
 
 def save(snapshot: Snapshot, path: Path) -> None:
-    """Write a new folder. It appears whole or not at all, and never replaces another."""
+    """Write a new folder, for its owner alone. It appears whole or not at all, and never replaces another."""
     if path.exists() and (path.is_file() or any(path.iterdir())):
         raise StoreError(f"{path} already exists, and a baseline is never overwritten. Choose another path.")
     draft = path.absolute().with_name(f".draft-{uuid.uuid4().hex}")
-    draft.mkdir(parents=True)
+    draft.mkdir(permissions.FOLDER, parents=True)
     try:
         _write(snapshot, draft)
+        permissions.restrict(draft)
         draft.replace(path)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
@@ -65,6 +69,12 @@ def save(snapshot: Snapshot, path: Path) -> None:
 
 def load(path: Path) -> Snapshot:
     """Read a folder, verifying its checksums."""
+    snapshot, version = as_saved(path)
+    return Relabelling(snapshot).snapshot() if version < 3 else snapshot
+
+
+def as_saved(path: Path) -> tuple[Snapshot, int]:
+    """A baseline under the labels that it was saved with, and its format."""
     if not (path / "baseline.json").exists():
         raise StoreError(f"There is no saved baseline at {path}.")
     try:
@@ -127,7 +137,7 @@ def _read_manifest(path: Path) -> _Manifest:
     return _manifest().validate_python(given)
 
 
-def _read(path: Path) -> Snapshot:
+def _read(path: Path) -> tuple[Snapshot, int]:
     def table(name: str) -> pa.Table:
         return pq.ParquetFile(path / f"{name}.parquet", page_checksum_verification=True).read()
 
@@ -139,7 +149,8 @@ def _read(path: Path) -> Snapshot:
     detector_set = DetectorSet(manifest.plan, side_tables) if manifest.plan else None
     suite = json.loads((path / "suite.json").read_bytes())
     frames = {name: table(name).to_pandas() for name in _TABLES}
-    return Snapshot(manifest.facts, distribution, labelled, suite=suite, detector_set=detector_set, **frames)
+    parts = manifest.facts, distribution, labelled
+    return Snapshot(*parts, suite=suite, detector_set=detector_set, **frames), manifest.format
 
 
 def _distribution(manifest: _Manifest, grids: pa.Table) -> Distribution:

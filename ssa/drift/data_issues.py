@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,10 @@ from ssa.drift.onset import Onset, Symptoms, Trace
 from ssa.drift.testing import DriftTest
 from ssa.drift.univariate import Drift
 from ssa.policy import POLICY
+from ssa.profiling.disclosure import quotable
 from ssa.profiling.distribution import FORECAST
 from ssa.profiling.profile import Profile
+from ssa.profiling.rows import trimmed
 
 
 @dataclass(frozen=True)
@@ -113,13 +116,19 @@ def _findings(test: DriftTest, sample: Values) -> Iterator[Finding]:
         if beyond.count and not any(spike.blatant for spike in spikes):  # one value has no range or unit
             yield from _out_of_range(test, np.asarray(sample))
     elif beyond.count:
-        levels = tuple(sorted(drift.novel, key=lambda level: -drift.novel[level]))
+        unseen = trimmed(sample)[drift.variable.grid.locate(sample) % 2 == 0]
+        levels = tuple(_common(unseen, drift.novel)), len(drift.novel)
         fault = beyond.rose(test.limits.outside, test.level)
-        yield findings.NewLevels(drift.name, beyond.count, beyond.after, levels, feed_fault=fault)
+        yield findings.NewLevels(drift.name, beyond.count, beyond.after, *levels, feed_fault=fault)
     fullest = drift.in_cell(int(drift.cell_counts[:-1].argmax()))
     one_value = fullest.after == 1 and len(pd.unique(sample)) == 1
     if one_value and fullest.complement.fell(0, test.level):
         yield findings.Constant(drift.name, drift.rows, 1.0)
+
+
+def _common(sample: Values, counted: Mapping[Any, int]) -> list[Any]:
+    """The values that may be quoted. The sample finds those that the profile has not `counted` exactly."""
+    return quotable({**pd.Series(sample).value_counts().sort_index().to_dict(), **counted})
 
 
 def _comes_from_feed(fitted: Fitted, test: DriftTest, finding: Finding) -> bool:
@@ -185,7 +194,8 @@ def _spikes(test: DriftTest, sample: Floats) -> Iterator[Finding]:
             stuck = rate.count >= (1 - POLICY.small_share) * (drift.rows - drift.blanks.count)
             if stuck or _stands_out(sample, test.level):
                 extent = rate.count, rate.after, rate.before
-                yield findings.Spike(test.name, *extent, value, feed_fault=True, blatant=stuck)
+                named = value if value in _common(sample, {}) else None
+                yield findings.Spike(test.name, *extent, named, feed_fault=True, blatant=stuck)
 
 
 def _stands_out(sample: Floats, level: float) -> bool:
@@ -197,14 +207,18 @@ def _stands_out(sample: Floats, level: float) -> bool:
 def _out_of_range(test: DriftTest, sample: Floats) -> Iterator[Finding]:
     drift, knots, beyond = test.drift, test.drift.variable.grid.values, test.drift.beyond
     if not len(knots):
-        yield findings.OutOfRange(test.name, beyond.count, beyond.after, (), np.nan)
+        yield findings.OutOfRange(test.name, beyond.count, beyond.after, None)
         return
     low, high = float(knots[0]), float(knots[-1])
-    distance, farthest = max((max(low - value, value - high), value) for value in drift.novel)
-    if distance > high - low or beyond.rose(0, test.level):
+
+    def distance(value: float) -> float:
+        return max(low - value, value - high)
+
+    if max(map(distance, drift.novel)) > high - low or beyond.rose(0, test.level):
         rescaled = beyond.rose(test.limits.outside, test.level) and _is_rescaled(drift)
         blatant = rescaled and _is_mostly_rescaled(drift, sample)
-        extent = beyond.count, beyond.after, (low, high), farthest
+        common = _common(sample[(sample < low) | (sample > high)], drift.novel)
+        extent = beyond.count, beyond.after, drift.variable.grid.extent, max(common, key=distance, default=None)
         wild = not rescaled and _is_wild(test, sample)
         yield findings.OutOfRange(test.name, *extent, wild, feed_fault=rescaled or wild, blatant=blatant)
 

@@ -1,9 +1,13 @@
-"""What can be wrong with a batch's data. A finding holds values; `ssa.wording` puts it into words."""
+"""What can be wrong with a batch's data. A finding holds values; `ssa.wording` puts it into words.
+
+It holds no value of the data that few rows have, since its words are shared.
+"""
 
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
 from ssa.profiling.binning import Segment
+from ssa.profiling.disclosure import Extent
 
 
 @dataclass(frozen=True)
@@ -75,26 +79,28 @@ class Spike(Finding):
 
     kind = "spike"
     before: float
-    value: float
+    value: float | None
 
 
 @dataclass(frozen=True)
 class OutOfRange(Finding):
-    """Values lie outside training's `bounds`, which are empty if it had no values at all."""
+    """Values lie outside training's `bounds`, which are None if it had no values at all."""
 
     kind = "range"
-    bounds: tuple[float, ...]
-    farthest: float
+    bounds: Extent | None
+    farthest: float | None = None
+    """The farthest out of those that many rows hold, such as a default."""
     wild: bool = False
     """Some are further out than any trend or tail would take them."""
 
 
 @dataclass(frozen=True)
 class NewLevels(Finding):
-    """Levels that training never saw, the commonest first."""
+    """Levels that training never saw. Of `distinct` ones or more, `levels` has the common, in order."""
 
     kind = "new_levels"
     levels: tuple[str, ...]
+    distinct: int
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from ssa.explain import rescoring, sensitivity
 from ssa.explain.sensitivity import Probes
 from ssa.formatting import percent
 from ssa.profiling.bins import Variable
+from ssa.profiling.disclosure import MIN_GROUP, TOO_FEW, rounded
 
 MOST_PAIRED = 8
 PAIR_CALLS = 60  # for each sampled record, over all pairs: about what its effects cost
@@ -77,7 +78,10 @@ def clusters(sample: Sample) -> pd.DataFrame:
         output = int(np.bincount(sample.outputs[member]).argmax())
         forecast = sample.forecasts[member, output].mean()
         name = sample.classes[output] if sample.classes else None
-        description = _describe(sample, sample.located[member], sample.effects[member, :, output])
+        if member.sum() < MIN_GROUP:
+            forecast, description = rounded(forecast), TOO_FEW.capitalize()
+        else:
+            description = _describe(sample, sample.located[member], sample.effects[member, :, output])
         rows.append({"share": member.mean(), "forecast": forecast, "class": name, "description": description})
     table = pd.DataFrame(rows).astype({"class": "str"})
     table = table.sort_values("forecast", ascending=False, ignore_index=True)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from ssa.explain import sensitivity
 from ssa.explain.interactions import NOISE
 from ssa.explain.sensitivity import Probes
 from ssa.profiling.binning import Binning
-from ssa.profiling.bins import Variable
+from ssa.profiling.bins import RARE, Variable
 
 FIRST_ROUND, FIRST_SHARE = 6, 0.75  # inputs for each reason asked for, and the share of each
 
@@ -33,9 +34,10 @@ class Reasons:
             if grouped.count(name) > 1:
                 raise ConfigError(f"reasons: {name!r} is in more than one group.")
         for name, wording in settings.wording.items():
-            names = [bin.name for bin in inputs[places[name]].bins]
-            for segment in wording.segments.keys() - names:
-                raise ConfigError(f"reasons: {name} has no segment {segment!r}. It has {', '.join(names)}.")
+            keys = _keys(inputs[places[name]])
+            for segment in wording.segments.keys() - chain(*keys):
+                names = ", ".join(first for first, *_ in keys)
+                raise ConfigError(f"reasons: {name} has no segment {segment!r}. It has {names}.")
         self._groups = [np.array([places[name] for name in g.inputs]) for g in settings.groups.values()]
 
     def locate(self, frame: pd.DataFrame) -> Ints:
@@ -134,8 +136,8 @@ class Reasons:
         for variable in self.inputs:
             wording = self.settings.wording.get(variable.name, VariableWording())
             title, group = group_of.get(variable.name, (variable.name, Wording()))
-            for i, bin in enumerate(variable.bins):
-                choices = [group, wording.segments.get(bin.name, Wording()), wording]
+            for i, (bin, keys) in enumerate(zip(variable.bins, _keys(variable), strict=True)):
+                choices = [group, *filter(None, map(wording.segments.get, keys)), wording]
                 code = next((choice.code for choice in choices if choice.code), None)
                 text = next((choice.text for choice in choices if choice.text), None)
                 for span in bin.span, bin.interval:
@@ -143,3 +145,12 @@ class Reasons:
                     reason = filled if text else variable.statement(i, span)
                     rows.append({"variable": title, "segment": bin.name, "reason": reason, "code": code})
         return pa.Table.from_pylist(rows, pa.schema(dict.fromkeys(rows[0], pa.large_string())))
+
+
+def _keys(variable: Variable) -> list[list[str]]:
+    """What a config may call each segment: its name, or the rare levels that this name does not give."""
+    keys = [[bin.name] for bin in variable.bins]
+    for i in (i for i, bin in enumerate(variable.bins) if bin.rare):
+        first, *rest = variable.grid.knots[variable.bin_of_cell[1:-1:2] == i]
+        keys[i] += [f"{RARE} ({first} to {rest[-1]})", RARE] if rest else [first]
+    return keys

@@ -66,7 +66,7 @@ def weak_segments(
         variable = Variable.fit(name, values[finding])
         bins = variable.locate(values)
         scores = _z_scores(bins[finding], residuals[finding], len(variable.bins))
-        if not variable.grid.numeric:  # a pool of rare levels is named after single records' values
+        if not variable.grid.numeric:  # no one could act on a pool of levels that has no name
             scores[:-1] *= [bin.name == bin.typical for bin in variable.bins[:-1]]
         worst = int(np.abs(scores).argmax())
         candidates.append((scores[worst], variable, worst, bins == worst))

@@ -1,16 +1,20 @@
-"""Segments and forecast bins: groups of the fine grid's cells."""
+"""Segments and forecast bins: groups of the fine grid's cells.
+
+A bin's name, span and limits are shown on pages, so they quote no value that few rows hold.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 import pandas as pd
 
 from ssa.arrays import Array, Floats, Ints, Values
 from ssa.formatting import number
+from ssa.profiling.disclosure import rounded
 from ssa.profiling.grid import Grid, Histogram
 
 SEGMENTS = 5
@@ -29,15 +33,24 @@ _NAMES = {
 
 @dataclass(frozen=True)
 class Bin:
-    """A numeric bin holds the values over `lower`, up to and including `upper`. None is an open end."""
+    """A numeric bin holds the values over `lower`, up to and including `upper`. None is an open end.
+
+    A limit that may not be quoted is rounded here, and exact in `Variable.edges`.
+    """
 
     name: str
     typical: float | str | None = None
+    """A value of training's, to probe the model with. It is never shown."""
     span: str = ""
     lower: float | None = None
     upper: float | None = None
     interval: str = ""
     """Its whole extent in words. `span` is narrower where training had just one value, or whole numbers."""
+
+    @property
+    def rare(self) -> bool:
+        """Whether it holds levels that it does not name."""
+        return isinstance(self.typical, str) and self.name != _level_name(self.typical)
 
     @property
     def label(self) -> str:
@@ -58,16 +71,32 @@ class Variable:
     _recuts: dict[int, "Variable"] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def fit(cls, name: str, values: Values, *, bins: int = SEGMENTS) -> "Variable":
-        """Equal-frequency binning of numbers. Labels get a bin each, and rare ones are pooled."""
-        return _cut(name, Grid.fit(values), bins)
+    def fit(cls, name: str, values: Values, *, bins: int = SEGMENTS, classes: bool = False) -> "Variable":
+        """Equal-frequency binning of numbers. Labels get a bin each, and rare ones are pooled.
+
+        A model's `classes` are no record's values, so they are named however few rows have them.
+        """
+        return _cut(name, Grid.fit(values), bins, classes)
 
     @classmethod
-    def at_edges(cls, name: str, values: Floats, edges: Sequence[float]) -> "Variable":
-        """Numbers in the user's own bins. A value at an edge is in the lower bin, as in `pandas.cut`."""
+    def at_edges(cls, name: str, values: Floats, edges: Sequence[float], *, given: bool = True) -> "Variable":
+        """Numbers in the user's own bins. A value at an edge is in the lower bin, as in `pandas.cut`.
+
+        Edges that were not `given` by the user come from the values.
+        """
         grid = Grid.fit(values, edges)
         names = _NAMES.get(len(edges) + 1) or _numbered(len(edges) + 1)
-        return _variable(name, grid, *_between(grid, np.array(edges, float), names), custom=True)
+        return _variable(name, grid, *_between(grid, np.array(edges, float), names, given=given), custom=True)
+
+    def relabelled(self, *, classes: bool = False) -> "Variable":
+        """The same default bins, under the names, spans and limits that they would be given now."""
+        if not self.grid.numeric:
+            bins = _of_labels(self.grid, self.bin_of_cell[:-1], classes)
+        elif len(self.grid.knots):
+            bins, _ = _between(self.grid, self.edges, [bin.name for bin in self.bins[:-1]], narrow=True)
+        else:
+            return self
+        return replace(self, bins=(*bins, Bin(MISSING)))
 
     def recut(self, bins: int) -> "Variable":
         """The same numbers in another count of bins."""
@@ -104,14 +133,15 @@ class Variable:
         return np.flatnonzero(np.diff(self.bin_of_cell, prepend=-1))
 
     @cached_property
-    def _uppers(self) -> Floats:
-        return np.array([bin.upper for bin in self.bins if bin.upper is not None], float)
+    def edges(self) -> Floats:
+        """The exact upper limit of each numeric bin but the last."""
+        return np.asarray(self.grid.knots[self._run_starts[1:-1] // 2 - 1])
 
     def locate(self, values: Values) -> Ints:
         """The bin of each value."""
         if isinstance(values, pd.Categorical):
             return self.bin_of_cell.take(self.grid.locate(values))
-        passed = (values > self._uppers[:, None]).view(np.uint8)
+        passed = (values > self.edges[:, None]).view(np.uint8)
         located: Ints = passed.sum(0, np.uint8).astype(np.int64)
         located[np.isnan(values)] = len(self.bins) - 1
         return located
@@ -129,9 +159,7 @@ class Variable:
         """Such as 'DELINQ is Very High (3 or more)'."""
         bin = self.bins[index]
         plain = {MISSING: "missing", UNSEEN: "a value that training never saw"}.get(bin.name, bin.name)
-        if isinstance(bin.typical, str) and bin.name != _level_name(bin.typical):  # a pool of rare levels
-            pool = self.grid.knots[self.bin_of_cell[1:-1:2] == index]
-            plain = "a rare value" if bin.name == RARE else f"a rare value ({pool[0]} to {pool[-1]})"
+        plain = bin.name.replace(RARE, "a rare value") if bin.rare else plain
         span = bin.span if span is None else span
         return f"{self.name} is {plain}" + (f" ({span})" if span else "")
 
@@ -166,8 +194,11 @@ def quantile_edges(values: Floats, bins: int) -> list[float]:
     return list(edges[edges < top].tolist() or np.unique(finite)[-2:-1].tolist())
 
 
-def _cut(name: str, grid: Grid, parts: int) -> Variable:
-    return _variable(name, grid, *(_cut_numbers(grid, parts) if grid.numeric else _group_labels(grid)))
+def _cut(name: str, grid: Grid, parts: int, classes: bool = False) -> Variable:
+    if grid.numeric:
+        return _variable(name, grid, *_cut_numbers(grid, parts))
+    bin_of_cell = _group_labels(grid)
+    return _variable(name, grid, _of_labels(grid, bin_of_cell, classes), bin_of_cell)
 
 
 def _variable(name: str, grid: Grid, bins: list[Bin], bin_of_cell: Ints, custom: bool = False) -> Variable:
@@ -182,26 +213,33 @@ def _cut_numbers(grid: Grid, parts: int) -> tuple[list[Bin], Ints]:
     return _between(grid, grid.values[np.cumsum(sizes)[:-1] - 1], names, narrow=True)
 
 
-def _between(grid: Grid, edges: Floats, names: Sequence[str], narrow: bool = False) -> tuple[list[Bin], Ints]:
+def _between(
+    grid: Grid, edges: Floats, names: Sequence[str], *, narrow: bool = False, given: bool = False
+) -> tuple[list[Bin], Ints]:
     """The bins between some of the knots. With `narrow`, a bin of one value has just that as its span."""
     knots, weights = grid.knots, grid.counts[0:-2:2] + grid.counts[1:-1:2]
     stops = np.searchsorted(knots, edges, "right")
     whole = bool((knots == np.floor(knots)).all())
     ends = {*edges.tolist(), float(knots[-1])}
     digits = next(d for d in range(4, 18) if len({number(end, d) for end in ends}) == len(ends) or d == 17)
-    bins, limits = [], pairwise([None, *edges.tolist(), None])
-    for name, (start, stop), (lower, upper) in zip(names, pairwise([0, *stops, None]), limits, strict=True):
-        running, median = weights[start:stop].cumsum(), None
-        span = _span(lower, upper, whole, digits)
+    exact = [True, *(grid.quotable[stops - 1] | given).tolist(), True]
+    limits = [None, *np.where(exact[1:-1], edges, list(map(rounded, edges))).tolist(), None]
+    bins = []
+    for i, (start, stop) in enumerate(pairwise([0, *stops, None])):
+        running, median, (lower, upper) = weights[start:stop].cumsum(), None, limits[i : i + 2]
+        if exact[i] and exact[i + 1]:
+            span, interval = _span(lower, upper, whole, digits), _span(lower, upper, False, digits)
+        else:
+            span = interval = _rough_span(lower, upper)
         if narrow or running.any():
             median = float(knots[start + np.searchsorted(running, running[-1] / 2)])
-            span = number(median, digits) if narrow and len(running) == 1 else span
-        bins.append(Bin(name, median, span, lower, upper, _span(lower, upper, False, digits)))
+            span = number(median, digits) if narrow and len(running) == 1 and grid.quotable[start] else span
+        bins.append(Bin(names[i], median, span, lower, upper, interval))
     return bins, np.searchsorted(2 * stops, np.arange(grid.size - 1), "right")
 
 
-def _numbered(count: int) -> list[str]:
-    return [f"Bin {i + 1}" for i in range(count)]
+def _numbered(bins: int) -> list[str]:
+    return [f"Bin {i + 1}" for i in range(bins)]
 
 
 def _span(lower: float | None, upper: float | None, whole: bool, digits: int) -> str:
@@ -213,11 +251,19 @@ def _span(lower: float | None, upper: float | None, whole: bool, digits: int) ->
     return start if whole and lower + 1 == upper else f"{start} to {number(upper, digits)}"
 
 
+def _rough_span(lower: float | None, upper: float | None) -> str:
+    low, high = (None if limit is None else number(rounded(limit)) for limit in (lower, upper))
+    if low is None or high is None:
+        return f"over about {low}" if low else f"about {high} or less"
+    return f"about {low}" if low == high else f"about {low} to {high}"
+
+
 def _level_name(level: str) -> str:
     return repr(level) if level.strip() in {MISSING, UNSEEN, RARE, ""} else level
 
 
-def _group_labels(grid: Grid) -> tuple[list[Bin], Ints]:
+def _group_labels(grid: Grid) -> Ints:
+    """The bin of each cell: the common levels, then pools of the rest, and then any for unseen ones."""
     levels, counts = grid.knots, grid.counts[1:-1:2]
     rows = grid.counts.sum()
     # Among many levels, some look common by sampling alone, and would then seem to shrink in every batch.
@@ -226,22 +272,27 @@ def _group_labels(grid: Grid) -> tuple[list[Bin], Ints]:
         common[:] = True
     bin_of_cell = np.zeros(grid.size - 1, np.int64)
     bin_of_cell[1::2][common] = np.arange(common.sum())
-    bins = [Bin(_level_name(level), level) for level in levels[common]]
 
     # A large pool is cut in the order of its labels, so that a move from one rare level to another shows.
     rare = np.flatnonzero(~common)
     sizes = equal_parts(counts[rare], max(1, math.ceil(SEGMENTS * counts[rare].sum() / rows)))
     pools = [rare[start:stop] for start, stop in pairwise(np.cumsum([0, *sizes]))]
-    for pool in pools:
-        bin_of_cell[1::2][pool] = len(bins)
-        name = RARE if len(pools) == 1 else f"{RARE} ({levels[pool[0]]} to {levels[pool[-1]]})"
-        bins.append(Bin(name, levels[pool[counts[pool].argmax()]]))
+    bin_of_cell[1::2][rare] = common.sum() + np.repeat(np.arange(len(sizes)), sizes)
 
     if pools and grid.singletons:
         # Training plainly did not see every level, so a new one is just another rare one.
         after = np.searchsorted([pool[-1] for pool in pools[:-1]], np.arange(len(levels) + 1))
         bin_of_cell[::2] = common.sum() + after
     else:
-        bin_of_cell[::2] = len(bins)
-        bins.append(Bin(UNSEEN))
-    return bins, bin_of_cell
+        bin_of_cell[::2] = common.sum() + len(pools)
+    return bin_of_cell
+
+
+def _of_labels(grid: Grid, bin_of_cell: Ints, classes: bool) -> list[Bin]:
+    """A bin is named after its level, if it has just one and that may be quoted. The others are numbered."""
+    members = [np.flatnonzero(bin_of_cell[1::2] == i) for i in range(bin_of_cell.max() + 1)]
+    rare = [len(at) > 1 or not (classes or grid.quotable[at].all()) for at in members]
+    rare_names = (f"{RARE} (group {n})" if sum(rare) > 1 else RARE for n in count(1))
+    typical = [grid.knots[at[grid.counts[2 * at + 1].argmax()]] for at in members if len(at)]
+    bins = [Bin(next(rare_names) if rare[i] else _level_name(level), level) for i, level in enumerate(typical)]
+    return bins + [Bin(UNSEEN)] * (len(members) - len(bins))

@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from ssa.arrays import Array, Floats, Ints, Values, compact
+from ssa.profiling.disclosure import MIN_GROUP, MIN_TAIL, Extent
 from ssa.profiling.rows import trimmed
 
 MAX_KNOTS = 4096
@@ -98,6 +99,21 @@ class Grid:
     def values(self) -> Array:
         """Those knots. The first and the last are training's range."""
         return self.knots[self.observed]
+
+    @property
+    def extent(self) -> Extent:
+        """Training's range, as it may be shown."""
+        low, high = self.values[[0, -1]].tolist()
+        return Extent.of(low, high, *(self.whole or self).counts[2 * self.observed[[0, -1]] + 1])
+
+    @cached_property
+    def quotable(self) -> Array:
+        """Which knots may be shown: those that many rows hold, and numbers that are far from both ends."""
+        if self.whole:
+            return self.whole.quotable
+        at, up_to = self.counts[1:-1:2], self.counts.cumsum()[1:-1:2]
+        tail = np.minimum(up_to, self.counts[:-1].sum() - up_to)
+        return np.asarray((at >= MIN_GROUP) | (self.numeric & (tail >= MIN_TAIL)))
 
     @cached_property
     def cumulative(self) -> Floats:

@@ -1,4 +1,4 @@
-"""Read what the pages show, in bulk. Pages may be mailed or hosted, so they show no single record's value."""
+"""Read what the pages show, in bulk. Pages may be mailed or hosted, so they read no row-level column."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -51,7 +51,7 @@ _LISTS = {
         LEFT JOIN (SELECT monitor, file AS batch, arrival FROM files) USING (monitor, batch)
         ORDER BY b.day, b.cadence <> 'monthly', baseline, arrival""",
     "alerts": "SELECT * EXCLUDE (message, evidence, notified, announced_at) FROM alerts ORDER BY id",
-    # An alert's detail repeats its message, which may name an entity.
+    # An alert's detail repeats its message, which the page shows already.
     "history": """SELECT * REPLACE (coalesce('Alert ' || alert || ' ' || action, detail) AS detail)
         FROM history ORDER BY happened_at, action""",
     "findings": "FROM findings ORDER BY grade, message",

@@ -7,14 +7,16 @@ from uuid import uuid4
 
 import pyarrow as pa
 
+from ssa import permissions
+
 _TABLES = ["profiles", "events", "held_files"]
 NAMED = " UNION ALL ".join(f"SELECT bulk FROM private.{table}" for table in _TABLES)
 
 
 def put(folder: Path, table: pa.Table) -> str:
     """Write a table and return its name. It is on the disk before the row that names it is committed."""
-    folder.mkdir(exist_ok=True)
     name = f"{uuid4().hex}.arrow"
+    (folder / name).touch(permissions.FILE)
     with (folder / name).open("wb") as file:
         file.write(packed(table, "zstd"))
         file.flush()

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,15 @@ import duckdb
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
+from ssa import permissions
 from ssa.errors import StoreError
 from ssa.profiling.batches import DayPartition
 from ssa.store import bulk, schema
 
 Row = dict[str, Any]
 PRIVATE, PUBLISHED = "store.duckdb", "monitoring.duckdb"
+ROW_LEVEL = ["baselines", "bulk", "records", "scratch"]
+"""The folders that hold records' own values."""
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 log = logging.getLogger(__name__)
 
@@ -27,7 +30,7 @@ class Store:
     """One monitor's rows. In a query, `$monitor` is its name."""
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, folder: Path, monitor: str) -> None:
-        self._connection, self._folder, self.monitor = connection, folder, monitor
+        self._connection, self.folder, self.monitor = connection, folder, monitor
         self.now = datetime.now(UTC)
 
     @classmethod
@@ -38,10 +41,13 @@ class Store:
         Without `publish`, the copy for dashboards waits for the next opening.
         """
         folder.mkdir(parents=True, exist_ok=True)
-        with _locked(folder), _as_io_errors(), closing(_connect(folder)) as connection:
-            schema.migrate(connection)
+        with _locked(folder), _as_io_errors(), _connected(folder) as connection:
             connection.begin()
             store = cls(connection, folder, monitor)
+            if store.select("FROM private.state WHERE unredacted"):
+                from ssa.store.redaction import redact  # it needs pandas, and only once
+
+                redact(store)
             yield store
             connection.commit()
             if publish:
@@ -83,17 +89,27 @@ class Store:
         self.change(f"INSERT INTO {table} BY NAME SELECT *, {constants} FROM arriving", **shared)
         self._connection.unregister("arriving")
 
+    def refill(self, table: str, rows: pa.Table) -> None:
+        """Replace all of a table's rows, of every monitor."""
+        self._connection.register("arriving", rows)
+        self.change(f"DELETE FROM {table}; INSERT INTO {table} FROM arriving")
+        self._connection.unregister("arriving")
+
+    def note_erasure(self) -> None:
+        """Say that deleted rows must not stay in the file's free space. `vacuum` then removes them."""
+        self.change("UPDATE private.state SET unvacuumed = true")
+
     def prepare(self, sql: str, **values: Any) -> None:
         """Make a temporary table, which leaves nothing to publish."""
         self._connection.execute(sql, self._bound(sql, values))
 
     def put(self, table: pa.Table) -> str:
         """Keep a bulky table for as long as a row's `bulk` column holds the name that this returns."""
-        return bulk.put(self._folder / "bulk", table)
+        return bulk.put(self.folder / "bulk", table)
 
     def get(self, name: str) -> pa.Table:
         """A table that `put` kept."""
-        return bulk.get(self._folder / "bulk", name)
+        return bulk.get(self.folder / "bulk", name)
 
     def get_each(self, table: str, partitions: Collection[DayPartition]) -> dict[DayPartition, pa.Table]:
         """The bulky table that each of these day partitions has in `table`, oldest first."""
@@ -107,19 +123,17 @@ class Store:
 
     def _publish(self) -> None:
         """Move a fresh copy into place. Whoever holds the old one open keeps it, and blocks nothing."""
-        published, draft = self._folder / PUBLISHED, self._folder / ".publishing.duckdb"
+        published = self.folder / PUBLISHED
         if published.exists() and not self.select("FROM private.state WHERE unpublished"):
             return
-        bulk.sweep(self._folder / "bulk", set(self.table(bulk.NAMED)[0].to_pylist()))
-        for leftover in draft, draft.with_name(f"{draft.name}.wal"):
-            leftover.unlink(missing_ok=True)
+        bulk.sweep(self.folder / "bulk", set(self.table(bulk.NAMED)[0].to_pylist()))
         public = "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main' AND NOT temporary"
         tables = [row["table_name"] for row in self.select(public)]
         copies = [f"INSERT INTO copy.{name} FROM store.{name};" for name in tables]
-        location = os.fspath(draft).replace("'", "''")
+        draft = _new_draft(self.folder)
         # The older format is for BI drivers, which lag behind.
         self._connection.execute(
-            f"""ATTACH '{location}' AS copy (STORAGE_VERSION 'v1.0.0');
+            f"""ATTACH {_literal(draft)} AS copy (STORAGE_VERSION 'v1.0.0');
             COPY FROM DATABASE store TO copy (SCHEMA);
             BEGIN;
             DROP SCHEMA copy.private CASCADE;
@@ -131,7 +145,8 @@ class Store:
             USE store;
             DETACH copy"""
         )
-        published.with_name(f"{PUBLISHED}.wal").unlink(missing_ok=True)
+        _log_of(published).unlink(missing_ok=True)
+        permissions.inherit(draft, published)
         try:
             draft.replace(published)
         except PermissionError:  # on Windows, while a dashboard holds it
@@ -140,10 +155,68 @@ class Store:
         self._connection.execute("UPDATE private.state SET unpublished = false")
 
 
-def _connect(folder: Path) -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect(folder / PRIVATE, config=OFFLINE)
-    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-    return connection
+def vacuum(folder: Path) -> None:
+    """After an erasure, write the private database afresh. DuckDB leaves deleted rows in its file."""
+    with _locked(folder), _as_io_errors():
+        with _connected(folder) as connection:
+            if not connection.execute("FROM private.state WHERE unvacuumed").fetchall():
+                return
+            draft = _new_draft(folder)
+            connection.execute(
+                f"""CHECKPOINT;
+                ATTACH {_literal(draft)} AS copy;
+                COPY FROM DATABASE store TO copy;
+                UPDATE copy.private.state SET unvacuumed = false;
+                CHECKPOINT copy"""
+            )
+        permissions.restrict(draft)
+        draft.replace(folder / PRIVATE)
+
+
+@contextmanager
+def _connected(folder: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """The private database, at this version's schema."""
+    wal = _log_of(folder / PRIVATE)
+    with closing(duckdb.connect(folder / PRIVATE, config=OFFLINE)) as connection:
+        _keep_private(folder)
+        connection.execute(
+            f"""SET TimeZone = 'UTC'; SET enable_progress_bar = false;
+            SET temp_directory = {_literal(folder / "scratch" / "spilled")}"""
+        )
+        schema.migrate(connection)
+        wal.touch(permissions.FILE)  # DuckDB would make it for all to read
+        permissions.restrict(wal)
+        yield connection
+    with suppress(FileNotFoundError):
+        if not wal.stat().st_size:
+            wal.unlink()
+
+
+def _keep_private(folder: Path) -> None:
+    """Close whatever holds records to other users, as a new, restored or older store is not."""
+    for path in (folder / name for name in ROW_LEVEL):
+        path.mkdir(permissions.FOLDER, exist_ok=True)
+        if not permissions.is_private(path):
+            permissions.restrict(path)
+    if not permissions.is_private(folder / PRIVATE):
+        # Only then, since the owner may share the published copy on purpose.
+        permissions.restrict(folder / PUBLISHED)
+        permissions.restrict(folder / PRIVATE)
+
+
+def _new_draft(folder: Path) -> Path:
+    draft = folder / "scratch" / "draft.duckdb"
+    for leftover in draft, _log_of(draft), folder / ".publishing.duckdb":  # the last is version 0.1.0's
+        leftover.unlink(missing_ok=True)
+    return draft
+
+
+def _log_of(database: Path) -> Path:
+    return database.with_name(f"{database.name}.wal")
+
+
+def _literal(path: Path) -> str:
+    return "'{}'".format(os.fspath(path).replace("'", "''"))
 
 
 @contextmanager

@@ -67,8 +67,8 @@ def grade(store: Store, levels: Mapping[str, Row], files: Sequence[str], batch: 
 def alerting(store: Store, version: int) -> list[tuple[DetectorHits, Status]]:
     """For each detector and batch with hits that alert: how many, the highest, and its severity."""
     rows = store.select(
-        """SELECT detector, batch, count(*) AS hits, count(DISTINCT entity) AS entities,
-            first({score: score, severity: severity, rule: rule, entity: entity}
+        """SELECT detector, batch, count(*) AS hits,
+            first({score: score, severity: severity, rule: rule}
                 ORDER BY score DESC, happened_at, entity, rule) AS highest
         FROM detector_hits WHERE monitor = $monitor AND baseline = $version AND severity IS NOT NULL
         GROUP BY ALL ORDER BY ALL""",

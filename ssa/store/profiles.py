@@ -6,6 +6,7 @@ from datetime import date
 
 import pyarrow as pa
 
+from ssa.profiling.disclosure import MIN_GROUP, rounded
 from ssa.profiling.grid import Histogram
 from ssa.profiling.profile import Profile
 from ssa.profiling.rows import Rows
@@ -54,6 +55,15 @@ def from_table(table: pa.Table, days: frozenset[date]) -> Profile:
 
 
 def without_rows(table: pa.Table) -> pa.Table:
-    """A stored profile with its counts, and none of its sampled rows."""
+    """A stored profile with its counts, and neither its sampled rows nor the new values that few held."""
+    novel = [[_coarsened(each) for each in json.loads(row)] for row in table["novel"].to_pylist()]
     none = packed(unpacked(table["sample"][0].as_py()).schema.empty_table())
-    return table.drop_columns("sample").append_column("sample", pa.repeat(none, len(table)))
+    table = table.drop_columns(["novel", "sample"]).append_column("novel", pa.array(map(json.dumps, novel)))
+    return table.append_column("sample", pa.repeat(none, len(table)))
+
+
+def _coarsened(novel: list[tuple[float | str, int]]) -> list[tuple[float | str, int]]:
+    """Rare levels go. Rare numbers are rounded, since a late file's verdict needs to know how far they lay."""
+    kept = {value: rows for value, rows in novel if rows >= MIN_GROUP}
+    rough = {rounded(value): 0 for value, rows in novel if rows < MIN_GROUP and not isinstance(value, str)}
+    return list({**rough, **kept}.items())

@@ -186,5 +186,5 @@ def _place(row: Row) -> Place:
 
 
 def _signal_row(signal: Signal) -> Row:
-    message = describe(signal.detail) if signal.detail else Message("", [])
+    message = describe(signal.detail) if signal.detail else Message([])
     return {**signal.cause._asdict(), "severity": signal.severity, **message._asdict()}

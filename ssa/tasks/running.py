@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from ssa.errors import redacted
 from ssa.pipeline.runner import Runner
 
 T = TypeVar("T")
@@ -28,7 +29,8 @@ class TaskRunner(Runner):
             persist_result=False,
         )
         def call() -> T:
-            return step(*arguments)
+            with redacted():
+                return step(*arguments)
 
         return call
 

@@ -30,11 +30,11 @@ _TRIGGERS = {
 
 
 def describe(detail: Detail) -> Message:
-    """What happened, with and without the values of single records, and what to do."""
+    """What happened, and what to do."""
     if isinstance(detail, Message):
         return detail
-    statement, step = _words(detail, True)
-    return Message(statement, [_words(detail, False)[0]], step)
+    statement, step = _words(detail)
+    return Message([statement], step)
 
 
 def notification(monitor: str, news: Notification) -> tuple[str, str]:
@@ -75,36 +75,33 @@ def _name(alert: Alert) -> str:
     return f"Alert {alert.id}" + f" (with {alert.cause_id})" * (alert.cause_id != alert.id)
 
 
-def _words(detail: Detail, quote: bool) -> tuple[str, str]:
+def _words(detail: Detail) -> tuple[str, str]:
     match detail:
         case Message():
-            return detail.statement if quote else " ".join(detail.points), detail.next_step
+            return detail.statement, detail.next_step
         case Finding():
-            return f"{findings.describe(detail, quote)}.", verdicts.next_step(detail).value
+            return f"{findings.describe(detail)}.", verdicts.next_step(detail).value
         case details.VariableAlert(decision, key, confined_to):
             fault = decision.cause.fault
-            what = findings.describe(fault, quote) if fault else verdicts.problem(decision, quote)
+            what = findings.describe(fault) if fault else verdicts.problem(decision)
             what = f"Only {verdicts.where(key)}, {what}." if key else f"{what}."
             if confined_to:
                 what += f" It is only {listing(list(map(verdicts.where, confined_to)))}."
             return f"{what} {verdicts.cost(decision.impact.harm)}.", verdicts.next_step(decision).value
         case details.RefreshTrigger(reason, batch, because):
-            what, step = _words(because, quote)
+            what, step = _words(because)
             step = step if reason == "advice" else STEPS["retrain"]
             return f"{_TRIGGERS[reason].format(batch)} {what}", step
         case details.Cleared(drift):
             outcomes = "But on the outcomes so far, a refresh would gain nothing."
-            return f"{_words(drift, quote)[0]} {outcomes}", verdicts.Step.WATCH.value
+            return f"{_words(drift)[0]} {outcomes}", verdicts.Step.WATCH.value
         case details.Eased(batch, was):
-            what = f"It has eased since {batch}, which showed: {_words(was, quote)[0]}"
+            what = f"It has eased since {batch}, which showed: {_words(was)[0]}"
             return what, verdicts.Step.WATCH.value
-        case details.DetectorHits(detector, batch, hits, entities, entity, score, rule):
-            whose = f", for {entity}" if entity and quote else ""
-            whose += f" and {counted(entities - 1, 'other')}" if whose and entities > 1 else ""
-            what = f"{detector} reached its alert level on {counted(hits, 'event')} in {batch}{whose}."
+        case details.DetectorHits(detector, batch, hits, score, rule):
+            what = f"{detector} reached its alert level on {counted(hits, 'event')} in {batch}."
             return f"{what} The highest scored {number(score)}: {rule}.", "Review them in `detector_hits`."
-        case details.Rejection(file, error, public_error, waiting):
-            why = error if quote else public_error
+        case details.Rejection(file, why, waiting):
             step = "Mend the file or the config, and the next run will take it."
             step += f" {counted(waiting, 'file')} are waiting in all." * (waiting > 1)
             return f"{file} was rejected: {why}{'' if why.endswith('?') else '.'}", step
@@ -113,8 +110,8 @@ def _words(detail: Detail, quote: bool) -> tuple[str, str]:
             what += ", so the model is not being watched."
             return what, f"Check whatever writes to {', '.join(sources)}."
         case details.Failure(error):
-            why = f": {error[:500].rstrip('.?')}" if quote else ", and `ssa alerts` says why"
-            return f"A scheduled run failed{why}.", "Mend the cause, and a run will follow within the hour."
+            what = f"A scheduled run failed: {error[:500].rstrip('.?')}."
+            return what, "Mend the cause, and a run will follow within the hour. `ssa run` shows it in full."
         case details.Ending(reason, batch):
             return _ENDINGS[reason].format(batch), ""
     assert_never(detail)

@@ -3,10 +3,13 @@
 from ssa.drift import findings
 from ssa.formatting import counted, listing, moved, number, percent
 from ssa.profiling.binning import Segment
+from ssa.profiling.disclosure import Extent
+
+UNNAMED = ", each on too few rows to name"
 
 
-def describe(finding: findings.Finding, quote: bool = True) -> str:
-    """Without `quote`, no single record's value is given."""
+def describe(finding: findings.Finding) -> str:
+    """A sentence without its full stop."""
     name, share = finding.variable, percent(finding.share)
     match finding:
         case findings.Empty():
@@ -19,18 +22,19 @@ def describe(finding: findings.Finding, quote: bool = True) -> str:
             shares = listing([f"{name} had {percent(blanks)}" for name, blanks in before], most=3)
             why = "incomplete rows are probably dropped or filled before they arrive"
             return f"Blanks have vanished from {counted(len(before), 'input')} ({shares}): {why}"
-        case findings.Spike():
-            return f"{name}: the single value {number(finding.value)} {moved(finding.before, finding.share)}"
-        case findings.OutOfRange(bounds=(low, high)):
-            farthest = f", as far out as {number(finding.farthest)}" * quote
-            extent = f"{number(low)} to {number(high)}{farthest}"
+        case findings.Spike(value=value):
+            what = "a single value" if value is None else f"the single value {number(value)}"
+            return f"{name}: {what} {moved(finding.before, finding.share)}"
+        case findings.OutOfRange(bounds=Extent() as bounds, farthest=farthest):
+            extent = str(bounds) if farthest is None else f"{bounds}, as far out as {number(farthest)}"
             hint = ", as if its unit had changed" * (finding.feed_fault and not finding.wild)
             return f"{name}: {share} of rows lie outside training's range of {extent}{hint}"
         case findings.OutOfRange():
             return f"{name}: {share} of rows have a value, where training had none"
         case findings.NewLevels(levels=levels):
-            named = "such as " * (len(levels) > 5) + listing(list(map(repr, levels[:5])))
-            return f"{name}: {share} of rows have levels that training never saw: {named}"
+            named = "such as " * (finding.distinct > len(levels[:5])) + listing(list(map(repr, levels[:5])))
+            named = f": {named}" if levels else UNNAMED
+            return f"{name}: {share} of rows have levels that training never saw{named}"
         case findings.BadJoin():
             misfits = f"about {share} of its values no longer fit the rest of their row"
             return f"{name}: {misfits}, as after a bad join"

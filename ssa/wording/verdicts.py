@@ -15,6 +15,7 @@ from ssa.drift.univariate import Drift
 from ssa.formatting import counted, listing, moved, number, percent
 from ssa.impact.replay import Harm
 from ssa.profiling.batches import Batch
+from ssa.profiling.disclosure import MIN_GROUP, TOO_FEW
 from ssa.profiling.distribution import FORECAST, Slice
 from ssa.wording.findings import describe
 
@@ -42,18 +43,15 @@ _DOUBTS = {
 
 def summary(verdict: Verdict, threshold: float | None = None, batch: Batch | None = None) -> Message:
     """`threshold` is the model's decision threshold. A monitor's `batch` adds how its rows were gathered."""
-    full, public = (
-        [f"{point}." for point in dict.fromkeys(_points(verdict, threshold, batch, quote))]
-        for quote in (True, False)
-    )
-    return Message(" ".join(full), public, _summary_step(verdict))
+    points = dict.fromkeys(_points(verdict, threshold, batch))
+    return Message([f"{point}." for point in points], _summary_step(verdict))
 
 
 def change(test: DriftTest) -> str:
     """The largest move in a variable, such as 'DEBTINC: Missing rose from 21% to 58%'."""
     drift, variable = test.adjusted, test.adjusted.variable
-    if not drift.rows:
-        return f"{drift.name}: no rows"
+    if drift.rows < MIN_GROUP:
+        return f"{drift.name}: {TOO_FEW if drift.rows else 'no rows'}"
     shares = drift.bin_counts / drift.rows
     gains = shares - variable.shares
     # A rise is easier to picture than the falls that balance it, unless one fall dwarfs it.
@@ -65,13 +63,13 @@ def change(test: DriftTest) -> str:
     return f"{drift.name}: {what}" + ("" if test.seasonal_ratio is None else ", against comparable days")
 
 
-def problem(decision: Decision, quote: bool) -> str:
+def problem(decision: Decision) -> str:
     """Why a variable alerts."""
     test, fault = decision.test, decision.cause.fault
     if fault and (fault.variable == test.name or not test.is_forecast):
-        return describe(fault, quote)
+        return describe(fault)
     gravest = next((finding for finding in decision.issues.findings if finding.variable == test.name), None)
-    return describe(gravest, quote) if gravest and (test.outside or not test.drifted) else change(test)
+    return describe(gravest) if gravest and (test.outside or not test.drifted) else change(test)
 
 
 def cost(harm: Harm | None, place: str = "") -> str:
@@ -121,7 +119,7 @@ def where(key: Slice) -> str:
     return f"where {key[0]} is {key[1]}"
 
 
-def _points(verdict: Verdict, threshold: float | None, batch: Batch | None, quote: bool) -> Iterator[str]:
+def _points(verdict: Verdict, threshold: float | None, batch: Batch | None) -> Iterator[str]:
     daily = batch is not None and batch.cadence == "daily"
     if verdict.status == "insufficient":
         yield f"Too few rows to judge: {verdict.rows:,}, where {verdict.min_rows:,} are needed"
@@ -129,7 +127,7 @@ def _points(verdict: Verdict, threshold: float | None, batch: Batch | None, quot
     else:
         if batch and daily and (first := batch.partitions[0].day) < batch.day:
             yield f"Pooled with the small days since {first}"
-        changes = list(_changes(verdict, threshold, quote))
+        changes = list(_changes(verdict, threshold))
         unchanged = f"No material change in the watched inputs or the forecast, over {verdict.rows:,} rows"
         yield from changes or [unchanged]
         if quiet := [d for d in verdict.decisions if d.test.drifted and not d.alerting]:
@@ -137,24 +135,24 @@ def _points(verdict: Verdict, threshold: float | None, batch: Batch | None, quot
             yield f"{listing([d.name for d in quiet])} shifted" + (" too" if _alerting(verdict) else price)
         foremost = VanishedBlanks | Unscored | NewLevels
         notes = sorted(verdict.findings, key=lambda finding: not isinstance(finding, foremost))
-        yield from [note for finding in notes if (note := describe(finding, quote)) not in changes][:2]
+        yield from [note for finding in notes if (note := describe(finding)) not in changes][:2]
     if batch and any(partition.expired for partition in batch.partitions):
         yield "Some of its rows are past retention, so harm, patterns and estimates rest on the others"
 
 
-def _changes(verdict: Verdict, threshold: float | None, quote: bool) -> Iterator[str]:
+def _changes(verdict: Verdict, threshold: float | None) -> Iterator[str]:
     if alerting := _alerting(verdict):
-        problems = list(dict.fromkeys(problem(d, quote) for d in alerting if not d.test.is_forecast))
+        problems = list(dict.fromkeys(problem(d) for d in alerting if not d.test.is_forecast))
         yield from problems[:3]
         if problems[3:]:
             yield f"{counted(len(problems) - 3, 'more input')} changed"
-        yield from [problem(d, quote) for d in alerting if d.test.is_forecast][:1]
+        yield from [problem(d) for d in alerting if d.test.is_forecast][:1]
         yield from _flagged(verdict, threshold)
         unknown = any(d.status == "critical" and not d.impact.harm for d in alerting)
         yield cost(None if unknown else verdict.harm)
     for key, decision in _confined(verdict)[:3]:
-        yield f"Only {where(key)}, {problem(decision, quote)}. {cost(decision.impact.harm, ' there')}"
-    yield from (describe(finding, quote) for finding in verdict.warnings[:2])
+        yield f"Only {where(key)}, {problem(decision)}. {cost(decision.impact.harm, ' there')}"
+    yield from (describe(finding) for finding in verdict.warnings[:2])
 
 
 def _alerting(verdict: Verdict) -> list[Decision]:
@@ -182,7 +180,7 @@ def _summary_step(verdict: Verdict) -> str:
 def _widest_gap(drift: Drift) -> str | None:
     knot = (drift.ks_cell - 1) // 2
     rate = drift.above(knot)
-    if knot < 0 or abs(rate.after - rate.before) < drift.ks / 2:
+    if knot < 0 or not drift.variable.grid.quotable[knot] or abs(rate.after - rate.before) < drift.ks / 2:
         return None
     return f"values over {number(drift.variable.grid.knots[knot])} {moved(rate.before, rate.after)}"
 

@@ -21,6 +21,7 @@ from ssa.pipeline.reports import BatchEvaluation, Matching, typed
 from ssa.pipeline.steps import baseline_path, open_store
 from ssa.profiling import batches
 from ssa.profiling.batches import Batch, DayPartition
+from ssa.profiling.disclosure import MIN_GROUP
 from ssa.profiling.distribution import FORECAST
 from ssa.store import evaluations, ledger, outcomes, results
 from ssa.store.advice import StoredAdvice
@@ -173,8 +174,8 @@ def _results(
         summary += wording.without(left_out)
         details = {
             "performance": _metric_rows(whole),
-            "calibration": evaluator.by_forecast_bin(cohort),
-            "calibration_tests": evaluator.calibration_tests(cohort),
+            "calibration": _counted(evaluator.by_forecast_bin(cohort)),
+            "calibration_tests": _counted(evaluator.calibration_tests(cohort)),
             "private.shifts": _shift_rows(evaluator, cohort) if sound else [],
             "slice_performance": [
                 row | {"slice": column, "level": level}
@@ -185,6 +186,12 @@ def _results(
         yield Result(evaluated(rule.status, rule.name, summary, evidence, action), details)
 
 
+def _counted(bins: list[Row]) -> list[Row]:
+    """A bin of few records has their count, and no mean that would give their outcomes away."""
+    kept = {"position", "bin", "rows"}
+    return [{k: v if k in kept or row["rows"] >= MIN_GROUP else None for k, v in row.items()} for row in bins]
+
+
 def _shift_rows(evaluator: Evaluator, cohort: Cohort) -> list[Row]:
     left_alone = cohort.weights > 0
     shift = evaluator.estimator.shift(cohort.forecasts[left_alone], cohort.outcomes[left_alone])
@@ -193,6 +200,8 @@ def _shift_rows(evaluator: Evaluator, cohort: Cohort) -> list[Row]:
 
 def _metric_rows(evaluation: Evaluation) -> list[Row]:
     cohort, usual = evaluation.cohort, evaluation.usual
+    if np.count_nonzero(cohort.weights) < MIN_GROUP:
+        return []
     measures = cohort.measures | {name: Measure(value) for name, value in evaluation.extras.items()}
     return [
         {

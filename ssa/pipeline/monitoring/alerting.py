@@ -41,7 +41,7 @@ def update_alerts(store: Store, config: Config, version: int, timeline: Sequence
 def rejection(entries: Sequence[ledger.Entry]) -> Rejection:
     """Of the ledger's entries that were rejected for one column."""
     last = entries[-1]
-    return Rejection(last.file, last.message or "", last.public_message or "", len(entries))
+    return Rejection(last.file, last.message or "", len(entries))
 
 
 def batch_signals(
@@ -72,7 +72,7 @@ def _with_outcomes(
 ) -> BatchSignals:
     """`given` is the advice that ends with this batch. The other days of its week only cite it."""
     why = given.summary if given and given.action in REFRESHING else evaluation.summary
-    fall = Message(why, [why], STEPS.get(evaluation.advice, "")) if evaluation.status == "critical" else None
+    fall = Message([why], STEPS.get(evaluation.advice, "")) if evaluation.status == "critical" else None
     return replace(batch, fall=fall, sound=evaluation.status in {"ok", "warning"}, advice=evaluation.advice)
 
 

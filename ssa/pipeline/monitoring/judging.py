@@ -17,6 +17,7 @@ from ssa.pipeline.reports import BatchResult
 from ssa.pipeline.steps import baseline_path, thresholds_in_force
 from ssa.profiling import batches
 from ssa.profiling.batches import Batch
+from ssa.profiling.disclosure import MIN_GROUP
 from ssa.profiling.profile import Profile
 from ssa.profiling.windows import Grain
 from ssa.store import advice, baselines, evaluations, history, ledger, results
@@ -135,7 +136,8 @@ def _judge_and_store(
             summary, details = verdicts.summary(verdict, config.threshold, batch), comparison.tables(verdict)
             details["private.traces"] = results.trace_rows(backlog.advance(batch, verdict.traces))
             details["checks"] = _checks(profile)
-            details["reason_mix"] = reasons.mix_rows(profile.reasons, usual_mix)
+            if profile.rows >= MIN_GROUP:
+                details["reason_mix"] = reasons.mix_rows(profile.reasons, usual_mix)
             row = JudgedBatch.of(version, batch, verdict)
             waiting.append(Result(row, summary, signals.of(verdict), details))
             tested.append(batch)
