@@ -29,7 +29,7 @@ LETTERS = {
 
 
 def said(text, severity="critical"):
-    return Message(text, [text], "Act." if severity == "critical" else "Watch.")
+    return Message([text], "Act." if severity == "critical" else "Watch.")
 
 
 def batch(window, letter, outcomes=" "):

@@ -61,7 +61,7 @@ def test_the_first_rule_that_applies_decides(rule, status, facts):
 
 
 def test_one_wild_value_warns_at_any_rank():
-    issues = DataIssues((OutOfRange("debt", 1, 0.04, (1, 80), 9831, wild=True),))
+    issues = DataIssues((OutOfRange("debt", 1, 0.04, None, wild=True),))
     [decision] = decide([replace(evidence(watched=False), issues=issues)])
     assert (decision.rule.name, decision.status) == ("wild_values", "warning")
 

@@ -35,8 +35,8 @@ def test_only_a_pool_of_rare_levels_is_called_rare():
 
     assert statements(["Rare values x"] * 500 + ["a", "b"]) == ["job is Rare values x", "job is a rare value"]
     assert statements(["z"] * 140 + [f"r{n}" for n in range(10, 70)])[1:] == [
-        "job is a rare value (r10 to r39)",
-        "job is a rare value (r40 to r69)",
+        "job is a rare value (group 1)",
+        "job is a rare value (group 2)",
     ]
 
 
@@ -59,6 +59,25 @@ def test_any_edges_count_as_pandas_cuts(seed, tenths, sketched):
 def test_own_bins_of_whole_numbers_are_named_by_their_values():
     bins = Variable.at_edges("x", np.arange(9.0), [0, 1, 4]).bins
     assert [bin.span for bin in bins[:-1]] == ["0 or less", "1", "2 to 4", "5 or more"]
+
+
+def test_a_level_of_few_rows_keeps_its_bin_and_loses_its_name():
+    levels = pd.Categorical(["a"] * 500 + ["b"] * 10 + ["c"] * 9)
+    variable = Variable.fit("job", levels)
+    assert [bin.name for bin in variable.bins] == ["a", "b", "Rare values", "Unseen", "Missing"]
+    assert variable.counts.tolist() == [500, 10, 9, 0, 0]
+    assert Variable.fit("(forecast)", levels, classes=True).bins[2].name == "c"
+
+
+def test_an_edge_that_few_rows_stand_behind_is_shown_rounded_and_cuts_exactly():
+    values = np.array([0.0] * 500 + [1234, 1249, 5678, 98765])
+    variable = Variable.fit("x", values)
+    spans = ["0", "about 0 to 1200", "about 1200", "about 1200 to 5700", "over about 5700"]
+    assert [bin.span for bin in variable.bins[:-1]] == spans
+    assert [bin.upper for bin in variable.bins[:-1]] == [0, 1200, 1200, 5700, None]
+    assert variable.locate(values[-5:]).tolist() == [0, 1, 2, 3, 4]
+    assert Variable.at_edges("x", values, [1234]).bins[0].span == "1234 or less"
+    assert Variable.at_edges("x", values, [1234], given=False).bins[0].span == "about 1200 or less"
 
 
 def test_tied_quantiles_leave_no_empty_bin():

@@ -1,4 +1,4 @@
-"""Migration 002, on the messages that version 0.1.0 stored and what its pages showed of them."""
+"""The messages that version 0.1.0 stored: their parts, and what is left of them to share."""
 
 import re
 
@@ -7,6 +7,7 @@ import pytest
 
 from ssa.errors import StoreError
 from ssa.store import schema
+from ssa.store.redaction import unquoted
 
 MEND = "Mend the feed; this is no reason to refresh the model."
 CHECK = "Check the feed. If the values are right and this lasts, refresh the model."
@@ -14,9 +15,10 @@ MEND_FILE = "Mend the file or the config, and the next run will take it."
 MEND_CAUSE = "Mend the cause, and a run will follow within the hour."
 RANGE = "debt: 40% of rows lie outside training's range of 1 to 80"
 DRIFT = "debt: High (40 to 50) rose from 20% to 45%. This costs about 0.02 AUC."
+NEW = "job: 40% of rows have levels that training never saw"
 HITS = "logins reached its alert level on 3 events in 2026-03-01"
 
-# What a rejected file's error said, and what pages showed of it.
+# What a rejected file's error said, and what may be shared of it.
 ERRORS = [
     (
         "column 'debt', row 1,204: 'it\\'s' is not a number",
@@ -55,7 +57,7 @@ ERRORS = [
     ("Model m:f returned {'Ann': 1}, which is not a forecast", "Model m:f returned what is not a forecast"),
     ("it has no column 'debt'", "it has no column 'debt'"),
 ]
-# What happened, the next step, and what pages showed if that was less.
+# What happened, the next step, and what may be shared if that is less.
 MESSAGES = [
     (DRIFT, MEND, None),
     (DRIFT, CHECK, None),
@@ -85,8 +87,11 @@ MESSAGES = [
     (
         "A scheduled run failed: KeyError: 'Ann'.",
         MEND_CAUSE,
-        "A scheduled run failed, and `ssa alerts` says why.",
+        "A scheduled run failed.",
     ),
+    (f"{NEW}: 'pilot'.", CHECK, None),
+    (f"{NEW}: 'pilot' and 'ann@example.com'.", CHECK, f"{NEW}: such as 'pilot'."),
+    (f"{NEW}: such as 'a', \"b's\", 'c', 'd' and 'e'.", CHECK, f"{NEW}, each on too few rows to name."),
     ("a.csv was rejected: Did you mean 'debt'?", f"{MEND_FILE} 2 files are waiting in all.", None),
     *(
         (f"a.csv was rejected: {error}.", MEND_FILE, f"a.csv was rejected: {shown}.")
@@ -118,16 +123,11 @@ def schema_1():
 def migrated():
     """Runs a query on the migrated store."""
     texts = [text(statement, step) for statement, step, _ in MESSAGES]
-    errors = [error for error, _ in ERRORS]
     with schema_1() as connection:
         for insert, values in [
             ("reports (summary) SELECT unnest(?)", [*texts, text(" ".join(POINTS), CHECK)]),
             ("alerts (message) SELECT unnest(?)", texts),
             ("private.signals (message) SELECT unnest(?)", texts),
-            ("data_findings (message) SELECT unnest(?)", [f"{RANGE}, as far out as 7654"]),
-            ("files (state, message) SELECT 'rejected', unnest(?)", errors),
-            ("files (state, message) SELECT 'duplicate', unnest(?)", ["It repeats a.csv"]),
-            ("outcome_files (state, message) SELECT 'rejected', unnest(?)", errors),
             ("evaluations (status, summary) SELECT 'insufficient', unnest(?)", ["Worse, but", "Too few"]),
         ]:
             connection.execute(f"INSERT INTO {insert}", [values])
@@ -137,26 +137,27 @@ def migrated():
 
 @pytest.mark.parametrize("row", range(len(MESSAGES)))
 def test_a_message_keeps_its_text_and_gains_its_parts(migrated, row):
-    statement, step, shown = MESSAGES[row]
-    for table, column, kept in [
-        ("reports", "summary", text(statement, step)),
-        ("alerts", "message", text(statement, step)),
-        ("private.signals", "statement", statement),
-    ]:
-        sql = f"SELECT {column}, array_to_string(points, ' '), next_step FROM {table} ORDER BY rowid"
-        assert migrated(sql)[row] == (kept, shown or statement, step)
+    statement, step, _ = MESSAGES[row]
+    for table in "reports", "alerts", "private.signals":
+        assert migrated(f"SELECT points, next_step FROM {table} ORDER BY rowid")[row] == ([statement], step)
+    assert migrated("SELECT message FROM alerts ORDER BY rowid")[row] == (text(statement, step),)
 
 
-@pytest.mark.parametrize("table", ["files", "outcome_files"])
-def test_a_rejected_file_gains_its_public_message(migrated, table):
-    sql = f"SELECT message, public_message FROM {table} WHERE public_message NOT NULL ORDER BY rowid"
-    assert migrated(sql) == ERRORS
+@pytest.mark.parametrize(("statement", "step", "shown"), MESSAGES)
+def test_a_message_loses_what_it_quoted(statement, step, shown):
+    assert unquoted(statement, {"'pilot'"}) == (shown or statement)
+    assert unquoted(text(statement, step), {"'pilot'"}) == text(shown or statement, step)
 
 
-def test_a_finding_gains_its_public_message(migrated):
-    assert migrated("SELECT message, public_message FROM data_findings") == [
-        (f"{RANGE}, as far out as 7654", RANGE)
-    ]
+def test_each_message_of_a_notification_loses_only_what_it_quoted():
+    stored = "\n\n".join(text(statement, step) for statement, step, _ in MESSAGES)
+    left = "\n\n".join(text(shown or statement, step) for statement, step, shown in MESSAGES)
+    assert unquoted(stored, {"'pilot'"}) == left
+
+
+@pytest.mark.parametrize(("error", "shown"), ERRORS)
+def test_an_error_loses_what_it_quoted(error, shown):
+    assert unquoted(error) == shown
 
 
 def test_outcomes_that_looked_worse_gain_their_rule(migrated):
@@ -172,7 +173,7 @@ def test_new_columns_get_their_comments(migrated):
 
 
 def test_the_store_is_marked_for_publishing_and_keeps_no_macros(migrated):
-    assert migrated("FROM private.state") == [(len(schema.migrations()), True)]
+    assert migrated("SELECT version, unpublished FROM private.state") == [(len(schema.migrations()), True)]
     assert migrated("SELECT function_name FROM duckdb_functions() WHERE NOT internal") == []
 
 

@@ -7,18 +7,18 @@ from ssa.alerting import details
 from ssa.alerting.notifications import Notification
 from ssa.decision.rules import decide
 from ssa.drift.findings import Finding, OutOfRange
+from ssa.profiling.disclosure import Extent
 from ssa.wording.alerts import MOST_LISTED, describe, notification
 from tests.unit.alerting.timelines import alert
 from tests.unit.batches import MATERIAL, evidence
 
-RECORD = "7654"
-RANGE = OutOfRange("debt", 400, 0.4, (1, 80), int(RECORD))
+RANGE = OutOfRange("debt", 400, 0.4, Extent(1, 80))
 RANGE_WORDS = "debt: 40% of rows lie outside training's range of 1 to 80"
 COST = "This costs about 0.05 AUC and adds about 20% to the log loss."
 [BROKEN] = decide([evidence(fault=RANGE, impact=MATERIAL)])
 NORTH = ("region", "north")
 
-QUOTING = [
+IN_PARTS = [
     (RANGE, f"{RANGE_WORDS}.", "Check the feed."),
     (details.VariableAlert(BROKEN), f"{RANGE_WORDS}. {COST}", "Mend the feed;"),
     (details.VariableAlert(BROKEN, NORTH), f"Only where region is north, {RANGE_WORDS}. {COST}", "Mend"),
@@ -43,31 +43,31 @@ QUOTING = [
         "Keep an eye on it;",
     ),
     (
-        details.DetectorHits("logins", "2026-03-01", 3, 2, RECORD, 9.5, "new device"),
+        details.DetectorHits("logins", "2026-03-01", 3, 9.5, "new device"),
         "logins reached its alert level on 3 events in 2026-03-01. The highest scored 9.5: new device.",
         "Review them",
     ),
     (
-        details.Rejection("a.csv", f"{RECORD} is no date", "a value is no date"),
+        details.Rejection("a.csv", "a value is no date"),
         "a.csv was rejected: a value is no date.",
         "Mend the file",
     ),
-    (details.Failure(f"KeyError: {RECORD}"), "A scheduled run failed, and `ssa alerts` says why.", "Mend"),
+    (details.Failure("KeyError"), "A scheduled run failed: KeyError.", "Mend"),
 ]
 PLAIN = [
     (
-        details.Cleared(details.Message("Seen.", ["Seen."], "Act.")),
+        details.Cleared(details.Message(["Seen."], "Act.")),
         "Seen. But on the outcomes so far, a refresh would gain nothing. "
         "Keep an eye on it; the model needs no refresh for this.",
     ),
-    (details.Message("Seen.", ["Seen."], "Act."), "Seen. Act."),
+    (details.Message(["Seen."], "Act."), "Seen. Act."),
     (details.Ending("gone", "2026-03-02"), "Gone by 2026-03-02."),
     (
-        details.RefreshTrigger("fall", "2026-03", details.Message("AUC fell.", ["AUC fell."])),
+        details.RefreshTrigger("fall", "2026-03", details.Message(["AUC fell."])),
         "2026-03: AUC fell. Retrain the model on recent data, then take a new baseline.",
     ),
     (
-        details.Rejection("a.csv", *["Did you mean 'debt'?"] * 2, waiting=2),
+        details.Rejection("a.csv", "Did you mean 'debt'?", waiting=2),
         "a.csv was rejected: Did you mean 'debt'? Mend the file or the config, and the next run will take it."
         " 2 files are waiting in all.",
     ),
@@ -79,11 +79,10 @@ PLAIN = [
 ]
 
 
-@pytest.mark.parametrize(("detail", "public", "step"), QUOTING)
-def test_the_statement_quotes_a_record_and_the_points_never_do(detail, public, step):
+@pytest.mark.parametrize(("detail", "statement", "step"), IN_PARTS)
+def test_a_detail_has_a_statement_and_a_next_step(detail, statement, step):
     message = describe(detail)
-    assert RECORD in message.statement
-    assert message.points == [public]
+    assert message.points == [statement]
     assert message.next_step.startswith(step)
 
 
@@ -93,7 +92,7 @@ def test_a_detail_in_words(detail, text):
 
 
 def test_every_kind_of_detail_has_a_case():
-    covered = {Finding if isinstance(detail, Finding) else type(detail) for detail, *_ in QUOTING + PLAIN}
+    covered = {Finding if isinstance(detail, Finding) else type(detail) for detail, *_ in IN_PARTS + PLAIN}
     assert covered == set(get_args(details.Detail))
 
 

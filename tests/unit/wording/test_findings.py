@@ -1,6 +1,7 @@
 import pytest
 
 from ssa.drift import findings
+from ssa.profiling.disclosure import Extent
 from ssa.wording.findings import describe
 from tests.unit.batches import fitted
 
@@ -19,9 +20,22 @@ WORDS = [
     ),
     (findings.FailedRule(*DEBT, "at most 60"), "debt: 40% of rows fail at most 60"),
     (findings.Unscored("(forecast)", 1, 0.001), "1 row could not be scored, or came with no forecast"),
-    (findings.OutOfRange(*DEBT, (), float("nan")), "debt: 40% of rows have a value, where training had none"),
+    (findings.OutOfRange(*DEBT, None), "debt: 40% of rows have a value, where training had none"),
     (
-        findings.OutOfRange(*DEBT, (1, 80), 7654),
+        findings.OutOfRange(*DEBT, Extent(0, 80, exact=False), feed_fault=True),
+        "debt: 40% of rows lie outside training's range of about 0 to 80, as if its unit had changed",
+    ),
+    (findings.Spike(*DEBT, 0.0, None), "debt: a single value rose from 0% to 40%"),
+    (
+        findings.NewLevels("job", 400, 0.4, (), 100),
+        "job: 40% of rows have levels that training never saw, each on too few rows to name",
+    ),
+    (
+        findings.NewLevels("job", 400, 0.4, ("a",), 100),
+        "job: 40% of rows have levels that training never saw: such as 'a'",
+    ),
+    (
+        findings.OutOfRange(*DEBT, Extent(1, 80), 7654),
         "debt: 40% of rows lie outside training's range of 1 to 80, as far out as 7654",
     ),
     (
@@ -34,11 +48,11 @@ WORDS = [
         "incomplete rows are probably dropped or filled before they arrive",
     ),
     (
-        findings.NewLevels("job", 400, 0.4, ("a", "b")),
+        findings.NewLevels("job", 400, 0.4, ("a", "b"), 2),
         "job: 40% of rows have levels that training never saw: 'a' and 'b'",
     ),
     (
-        findings.NewLevels("job", 400, 0.4, tuple("abcdef")),
+        findings.NewLevels("job", 400, 0.4, tuple("abcdef"), 6),
         "job: 40% of rows have levels that training never saw: such as 'a', 'b', 'c', 'd' and 'e'",
     ),
     (
@@ -60,9 +74,3 @@ def test_a_finding_in_words(finding, words):
 
 def test_every_kind_of_finding_has_a_case():
     assert {type(finding) for finding, _ in WORDS} == set(findings.Finding.__subclasses__())
-
-
-def test_the_public_words_leave_out_the_farthest_value():
-    assert describe(findings.OutOfRange(*DEBT, (1, 80), 7654, feed_fault=True), quote=False) == (
-        "debt: 40% of rows lie outside training's range of 1 to 80, as if its unit had changed"
-    )

@@ -45,7 +45,7 @@ def test_a_harm_in_words(harm, words):
     ("facts", "step"),
     [
         ({"fault": BLANKS}, Step.MEND),
-        ({"fault": NewLevels("region", 500, 0.5, ("east",))}, Step.RELABEL),
+        ({"fault": NewLevels("region", 500, 0.5, ("east",), 1)}, Step.RELABEL),
         ({"kind": "population", "impact": MATERIAL}, Step.REFRESH),
         ({"kind": "values", "impact": MATERIAL}, Step.CHECK),
         ({"kind": "population"}, Step.CHECK),
@@ -100,16 +100,6 @@ def test_a_fault_beside_critical_drift_needs_both_steps_and_the_graver_comes_fir
         r"About 4\d% of forecasts reach the decision threshold of 0.5, against 4\d% in the baseline.",
         summary.points[2],
     )
-
-
-@pytest.mark.parametrize("state", ["steady", "outside"])
-@pytest.mark.parametrize("in_slice", [False, True])
-def test_the_points_never_quote_a_record(state, in_slice):
-    far = OutOfRange("debt", 400, 0.4, (1, 80), 7654)
-    judged = verdict(replace(evidence(state, fault=far if in_slice else None), issues=DataIssues((far,))))
-    summary = verdicts.summary(verdict(slices={"north": judged}) if in_slice else judged)
-    assert "7654" in summary.statement
-    assert " ".join(summary.points) == summary.statement.replace(", as far out as 7654", "")
 
 
 def test_a_summary_says_how_a_day_was_pooled():
