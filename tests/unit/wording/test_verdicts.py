@@ -88,7 +88,7 @@ def test_a_change_names_the_bin_that_moved_most():
     ],
 )
 def test_a_summary_has_points_and_one_next_step(judged, points, step):
-    assert verdicts.summary(judged) == (" ".join(points), points, step)
+    assert verdicts.summary(judged) == (points, step)
 
 
 def test_a_fault_beside_critical_drift_needs_both_steps_and_the_graver_comes_first():
