@@ -56,9 +56,11 @@ def test_findings_hold_the_values_that_they_are_about():
     [blanks] = issues(changed(debt=DEBT.mask(HALF)))["debt"].findings
     assert blanks == findings.Blanks("debt", 500, 0.5, 0.0, feed_fault=True)
     [far] = issues(changed(debt=DEBT.mask(ONE, 1e6)))["debt"].findings
-    training = fitted().labelled.training.columns["debt"]
-    assert (*far.bounds, far.farthest) == pytest.approx((training.min(), training.max(), 1e6))
-    regions = pd.Categorical(["east"] * 100 + ["up"] * 300 + ["north"] * 600)
+    assert (str(far.bounds), far.farthest) == ("about 10 to 90", None)
+    [far] = issues(changed(debt=DEBT.mask(DEBT.index < 20, 999).mask(ONE, 1e6)))["debt"].findings
+    assert far.farthest == 999
+    rare = [f"{letter}{n}" for letter in "az" for n in range(60)]  # more than a profile counts exactly
+    regions = pd.Categorical(["east"] * 100 + ["up"] * 300 + ["north"] * 480 + rare)
     assert issues(changed(region=regions))["region"].fault.levels == ("up", "east")
 
 
