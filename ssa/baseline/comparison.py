@@ -74,7 +74,7 @@ class Comparison:
 
 
 def tables(verdict: Verdict) -> dict[str, list[Row]]:
-    """A verdict's rows in each of the store's tables. The figures of a few rows would give their values away."""
+    """A verdict's rows in each of the store's tables. Figures of a few rows would give them away."""
     shown = verdict.rows >= MIN_GROUP
     return {
         "drift": [row if shown else _counted(row) for row in drift_rows(verdict)],

@@ -51,9 +51,15 @@ class Relabelling:
 
     def row(self, row: dict[Any, Any]) -> dict[Any, Any]:
         """A row of any table, with today's names, spans and limits for the bins that it is about."""
-        new = {}
-        if bin := self._changed.get((row.get("variable"), row.get("segment", row.get("bin")))):  # type: ignore[arg-type]
-            new = dict(segment=bin.name, bin=bin.name, range=bin.span, lower=bin.lower, upper=bin.upper)
+        new: dict[str, Any] = {}
+        if bin := self._changed.get((row.get("variable", ""), row.get("segment", row.get("bin", "")))):
+            new = {
+                "segment": bin.name,
+                "bin": bin.name,
+                "range": bin.span,
+                "lower": bin.lower,
+                "upper": bin.upper,
+            }
         if "other_segment" in row:
             new["other_segment"] = self.name(row["other"], row["other_segment"])
         if "cluster" in row and round(row["share"] * self._probed) < MIN_GROUP:

@@ -126,9 +126,7 @@ def recalibration(result: dict[str, Any]) -> None:
 
 def evaluation(report: reports.EvaluationReport) -> None:
     """What became of the outcomes, then the batches and alerts."""
-    for file in report.files:
-        if file.message:
-            say(f"{file.file} was rejected: {file.message}.", _RED)
+    _rejections(report.files)
     _delivered("Outcomes", report.files)
     if (counts := report.matching) is None:
         say("No scored records are kept. `ssa run` keeps those with an id or an outcome, for `retention`.")
@@ -158,8 +156,18 @@ def run(report: reports.RunReport) -> None:
     for file in report.files:
         if file.message and file.state != "rejected":
             say(f"{file.file} {file.message}.", "yellow" if file.ambiguous else "")
+    _rejections(report.files)
     _delivered("Records", report.files)
     _batches_and_alerts(report)
+
+
+def _rejections(files: Sequence[reports.FileResult]) -> None:
+    """Only here is the offending cell shown."""
+    rejected = [file for file in files if file.state == "rejected"]
+    for file in rejected[:MOST_LINES]:
+        say(f"{file.file} was rejected: {file.message}.".replace("?.", "?"), _RED)
+    if more := len(rejected[MOST_LINES:]):
+        say(f"And {more} more; the `files` and `outcome_files` tables list them.", _RED)
 
 
 def _delivered(what: str, files: Sequence[reports.FileResult]) -> None:

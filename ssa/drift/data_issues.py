@@ -218,7 +218,12 @@ def _out_of_range(test: DriftTest, sample: Floats) -> Iterator[Finding]:
         rescaled = beyond.rose(test.limits.outside, test.level) and _is_rescaled(drift)
         blatant = rescaled and _is_mostly_rescaled(drift, sample)
         common = _common(sample[(sample < low) | (sample > high)], drift.novel)
-        extent = beyond.count, beyond.after, drift.variable.grid.extent, max(common, key=distance, default=None)
+        extent = (
+            beyond.count,
+            beyond.after,
+            drift.variable.grid.extent,
+            max(common, key=distance, default=None),
+        )
         wild = not rescaled and _is_wild(test, sample)
         yield findings.OutOfRange(test.name, *extent, wild, feed_fault=rescaled or wild, blatant=blatant)
 

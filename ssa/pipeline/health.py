@@ -62,7 +62,7 @@ def note_success(config: Config) -> None:
 
 
 def note_failure(config: Config, error: str, fingerprint: str) -> None:
-    """Raise the alert of a failed run. Failures with the same `fingerprint` are one alert."""
+    """Alert with an error's public text. Failed runs with the same `fingerprint` are one alert."""
     message = describe(Failure(error))
     log.error("%s: %s", config.name, message.text)
     try:

@@ -20,6 +20,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
+from ssa import permissions
 from ssa.arrays import Floats
 from ssa.baseline.api import ScoredChunk
 from ssa.baseline.snapshot import Metadata, Snapshot
@@ -208,6 +209,7 @@ def writer(draft: Path) -> Iterator[Callable[[pa.Table], None]]:
     def add(table: pa.Table) -> None:
         if not opened:
             labels = [field.name for field in table.schema if field.type == _LABELS]
+            draft.touch(permissions.FILE)
             options = {"use_dictionary": labels, "write_statistics": ["day"]}
             opened.append(stack.enter_context(pq.ParquetWriter(draft, table.schema, **options)))
         opened[0].write_table(table)

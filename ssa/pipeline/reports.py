@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from ssa.alerting.alert import Alert
+from ssa.errors import SsaError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +31,7 @@ class FileResult:
     """processed, duplicate or rejected."""
     rows: int | None
     message: str | None
-    """Why it was rejected, or what it repeats, replaces or leaves in doubt."""
+    """Why it was rejected, or what it repeats, replaces or leaves in doubt. It may quote a cell."""
     new: int = 0
     repeated: int = 0
     corrected: int = 0
@@ -39,9 +40,10 @@ class FileResult:
     """The rows, its own or earlier ones, that `message` says are in doubt."""
 
     @classmethod
-    def of(cls, entry: "Entry", receipt: "Receipt | None") -> "FileResult":
-        """From its row in the ledger and, unless it was rejected, its counts."""
-        return typed(cls, [vars(entry) | (vars(receipt) if receipt else {})])[0]
+    def of(cls, entry: "Entry", read: object, receipt: "Receipt | None") -> "FileResult":
+        """From its row in the ledger, and its counts or else the error that reading it gave."""
+        error = {"message": str(read).rstrip(".")} if isinstance(read, SsaError) else {}
+        return typed(cls, [vars(entry) | (vars(receipt) if receipt else error)])[0]
 
 
 @dataclass(frozen=True)

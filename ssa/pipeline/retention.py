@@ -7,7 +7,7 @@ from ssa.config import Config
 from ssa.pipeline import records
 from ssa.pipeline.evaluating import joining
 from ssa.pipeline.steps import baseline_path, open_store
-from ssa.store import baselines, ledger, outcomes
+from ssa.store import baselines, database, history, ledger, outcomes
 from ssa.store.ledger import Holding
 
 
@@ -16,6 +16,7 @@ def expire(config: Config) -> None:
     with records.locked(config):
         # After the commit, and for all that ever expired, so that a run that is cut short leaves none.
         records.sweep(config, _expire_rows(config))
+    database.vacuum(config.store_folder)
 
 
 def _expire_rows(config: Config) -> list[Holding]:
@@ -28,6 +29,8 @@ def _expire_rows(config: Config) -> list[Holding]:
                 metadata = folder.metadata(baseline_path(config, baselines.current(store)))
                 joined = joining.join(store, config, metadata) is not None
             outcomes.expire(store, files, before, joined=joined)
+            store.note_erasure()
         if files:
             ledger.expire(store, files)
+        history.expire_originals(store, before)
         return ledger.holdings(store)

@@ -294,5 +294,7 @@ def _of_labels(grid: Grid, bin_of_cell: Ints, classes: bool) -> list[Bin]:
     rare = [len(at) > 1 or not (classes or grid.quotable[at].all()) for at in members]
     rare_names = (f"{RARE} (group {n})" if sum(rare) > 1 else RARE for n in count(1))
     typical = [grid.knots[at[grid.counts[2 * at + 1].argmax()]] for at in members if len(at)]
-    bins = [Bin(next(rare_names) if rare[i] else _level_name(level), level) for i, level in enumerate(typical)]
+    bins = [
+        Bin(next(rare_names) if rare[i] else _level_name(level), level) for i, level in enumerate(typical)
+    ]
     return bins + [Bin(UNSEEN)] * (len(members) - len(bins))

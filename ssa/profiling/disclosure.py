@@ -37,14 +37,19 @@ class Extent(NamedTuple):
 
     @classmethod
     def of(cls, low: float, high: float, rows_at_low: int, rows_at_high: int) -> "Extent":
-        """An end that few rows hold is rounded outwards, to the first digit of the range's width."""
-        sizes = (size for size in (high - low, abs(low), abs(high), 1) if 0 < size < math.inf)
-        step = 10.0 ** math.floor(math.log10(next(sizes)))
-        if rows_at_low < MIN_GROUP and math.isfinite(low):
-            low = math.floor(low / step) * step
-        if rows_at_high < MIN_GROUP and math.isfinite(high):
-            high = math.ceil(high / step) * step
+        """An end that few rows hold is rounded outwards."""
+        width = high - low if math.isfinite(high - low) else 0
+        low = low if rows_at_low >= MIN_GROUP else 0 - _rounded_up(-low, width)
+        high = high if rows_at_high >= MIN_GROUP else _rounded_up(high, width)
         return cls(low, high, min(rows_at_low, rows_at_high) >= MIN_GROUP)
 
     def __str__(self) -> str:
         return f"{'' if self.exact else 'about '}{number(self.low)} to {number(self.high)}"
+
+
+def _rounded_up(value: float, width: float) -> float:
+    """To the first digit of a range's width, and to at most two of its own."""
+    if not value or math.isinf(value):
+        return value
+    step = 10.0 ** math.floor(math.log10(max(width, abs(value) / 10)))
+    return math.ceil(value / step) * step

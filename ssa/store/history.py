@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from ssa.store.database import Store
@@ -34,6 +35,14 @@ def note_thresholds(store: Store, thresholds: Mapping[str, Any], why: str | None
         store.change("UPDATE monitors SET thresholds = $new WHERE monitor = $monitor", new=new)
         record(store, "thresholds", "; ".join(changes), why or "The config was edited.")
     return bool(changes)
+
+
+def expire_originals(store: Store, before: datetime) -> None:
+    """Erase the unredacted rows of an earlier version, if they were set aside before a time."""
+    old = "FROM private.originals WHERE monitor = $monitor AND redacted_at < $before"
+    if store.select(f"{old} LIMIT 1", before=before):
+        store.change(f"DELETE {old}", before=before)
+        store.note_erasure()
 
 
 def _shown(value: Any) -> str:

@@ -26,7 +26,6 @@ class Entry:
     file: str
     state: str
     message: str | None
-    public_message: str | None
     variable: str | None
     arrival: int
     processed_at: datetime
@@ -89,8 +88,7 @@ def new_entries(
         new[delivery] = Entry(
             file=delivery.name,
             state="rejected" if error else "processed",
-            message=str(error).rstrip(".") if error else None,
-            public_message=error.public.rstrip(".") if error else None,
+            message=error.public.rstrip(".") if error else None,
             variable=error.column if error else None,
             arrival=arrivals.setdefault(delivery.name, len(arrivals) + 1),
             processed_at=store.now,

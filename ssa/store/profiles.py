@@ -63,7 +63,7 @@ def without_rows(table: pa.Table) -> pa.Table:
 
 
 def _coarsened(novel: list[tuple[float | str, int]]) -> list[tuple[float | str, int]]:
-    """Rare levels go. Rare numbers are rounded, since a late file's verdict needs to know how far they lay."""
+    """Rare levels go. Rare numbers are rounded, since a late file's verdict needs their distance."""
     kept = {value: rows for value, rows in novel if rows >= MIN_GROUP}
     rough = {rounded(value): 0 for value, rows in novel if rows < MIN_GROUP and not isinstance(value, str)}
     return list({**rough, **kept}.items())

@@ -62,6 +62,8 @@ def _small(table: str, size: str, keys: str = "monitor, baseline, batch") -> str
 
 
 _SMALL = _small("batches", "judged_rows")
+_SMALL_SLICE = _small("slice_drift", "rows", "monitor, baseline, batch, slice, level")
+_NO_MEANS = "forecast = NULL, outcome = NULL, lift = NULL"
 _COUNTED = ", ".join([f"change = variable || ': {TOO_FEW}'", *(f"{name} = NULL" for name in STATISTICS)])
 _OF_FEW_ROWS = {
     "bins": f"DELETE FROM bins {_SMALL}",
@@ -70,8 +72,8 @@ _OF_FEW_ROWS = {
     "slice_drift": f"UPDATE slice_drift SET {_COUNTED} WHERE rows < {MIN_GROUP} AND status = 'insufficient'",
     "performance": f"DELETE FROM performance {_small('evaluations', 'labelled')}",
     "slice_performance": f"""DELETE FROM slice_performance {_small("evaluations", "labelled")};
-        DELETE FROM slice_performance {_small("slice_drift", "rows", "monitor, baseline, batch, slice, level")}""",
-    "calibration": f"UPDATE calibration SET forecast = NULL, outcome = NULL, lift = NULL WHERE rows < {MIN_GROUP}",
+        DELETE FROM slice_performance {_SMALL_SLICE}""",
+    "calibration": f"UPDATE calibration SET {_NO_MEANS} WHERE rows < {MIN_GROUP}",
 }
 
 
@@ -158,7 +160,9 @@ def _common_levels(store: Store, labels: dict[tuple[str, int], Relabelling]) -> 
             if row["expired"] or profile.reasons != stored.reasons:
                 table = profiles.to_table(profile)
                 new = store.put(profiles.without_rows(table) if row["expired"] else table)
-                store.change("UPDATE private.profiles SET bulk = $new WHERE bulk = $old", new=new, old=row["bulk"])
+                store.change(
+                    "UPDATE private.profiles SET bulk = $new WHERE bulk = $old", new=new, old=row["bulk"]
+                )
     return set(quotable(novel))
 
 

@@ -137,10 +137,7 @@ def test_pages_hold_nothing_of_a_single_record(tmp_path):
     (tmp_path / "incoming/d.jsonl").write_text("SECRET")
     project.run("--cadence", "monthly", status=1)
     project.ssa("alerts", "--ack", 1)
-    assert {kind for kind, text in project.alerts("kind", "message") if "SECRET" in text} == {
-        "detector",
-        "schema",
-    }
+    assert {"detector", "schema"} <= {kind for (kind,) in project.alerts("kind")}
     assert [path for path, html in pages(project).items() if re.search("SECRET|7,654,321", html)] == []
     for page, hits in ("batch-1-2026-03-01", 300), ("review-1-2026-03", 600):
         assert f"busy 3 or more within 1 hour {hits} {hits}" in said(project, f"monitors/loans/{page}.html")

@@ -2,10 +2,10 @@
 
 import logging
 import os
-import re
 import stat
+import tarfile
 import time
-from contextlib import suppress
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -21,37 +21,11 @@ from ssa.flows.server import temporary_server
 from ssa.store import bulk, database
 from tests.e2e.test_dashboard import pages, said
 from tests.e2e.test_unattended import wait as wait
-from tests.loans import loans, risk
+from tests.markers import DETECTORS, MARKER, book, model, plant, start
 from tests.project import Project
 
-# Every planted word has "zq", and every planted number starts with 7654, however it is then rounded or cut.
-MARKER = re.compile(r"zq\w*|(?<![\w.,])7,?6,?5,?4,?\d,?\d,?\d\b", re.IGNORECASE)
 ROW_LEVEL = {"reasons", "detector_hits"}
 posix = pytest.mark.skipif(os.name != "posix", reason="modes are POSIX's")
-
-
-def model(frame):
-    if (poisoned := frame["note"].astype(str).str.startswith("zqpoison")).any():
-        raise ValueError(f"could not convert {frame['note'][poisoned].iloc[0]!r}")
-    return risk(frame) * np.where(frame["note"].astype(str) < "zqnote5", 1, 0.6)
-
-
-def book(rows, seed, day):
-    """Its ids, entities and free text are markers."""
-    frame, rng = loans(rows, seed, day), np.random.default_rng(seed)
-    notes = [f"zqnote{n}" for n in rng.integers(10**9, 10**10, rows)]
-    return frame.assign(key=[f"zqkey{seed}_{n}" for n in range(rows)], user="zquser", note=notes, loan=0)
-
-
-def start(folder, rows=1500, **settings):
-    training, project = book(rows, 1, "2026-01-01"), Project(folder)
-    training.loc[0, ["job", "debt", "loan"]] = "zqastronaut", 7_654_321, 7_654_322
-    training.loc[1, "noise"] = -7_654_323
-    training.to_csv(folder / "train.csv", index=False)
-    book(1000, 2, "2026-02-01").to_csv(folder / "holdout.csv", index=False)
-    roles = {"id": "key", "time": "at", "ignore": ["user"], "labels": "outcomes/*"}
-    project.configure(model=f"{__name__}:model", **roles | settings).ssa("baseline")
-    return project
 
 
 def shared(project):
@@ -96,28 +70,12 @@ def log():
 
 
 def test_no_marker_is_stored_as_a_summary_drawn_sent_or_logged(tmp_path, hook, log, monkeypatch):
-    burst = {"kind": "burst", "per": "user", "rules": [{"at_least": 3, "within": "1 hour", "score": 0.7}]}
-    days = [book(400, day, f"2026-03-{day:02}") for day in range(3, 11)]
-    days[0].loc[:199, "job"] = [f"zq{n}@example.com" for n in range(200)]
-    days[1].loc[:299, "job"] = "pilot"
-    days[1].loc[300:, "job"] = [f"{'az'[n % 2]}zq{n}@example.com" for n in range(100)]
-    days[2].loc[:299, "age"], days[2].loc[300, "age"] = 9999, 7_654_324
-    days[3]["debt"] = 7_654_400 + np.arange(400)
-    days[4]["note"] = "zqa" + days[4]["note"]  # all in one pool
-    days[5].loc[:39, "age"] = 9999
-    days[6] = days[6].astype({"debt": str})
-    days[6].loc[7, "debt"] = "zqcell"
-    days[7].loc[7, "note"] = "zqpoison"
 
     with temporary_server() as api:
         monkeypatch.setenv("PREFECT_API_URL", api)
         settings = {"slices": "job", "notify": {"env": "CHAT"}, "schedule": {"settle": 0}}
-        project = start(tmp_path, detectors={"busy": burst | {"alert": 0.5}}, **settings)
-        for number, rows in enumerate(days):
-            project.deliver(f"{number}.csv", rows)
-        book(50, 20, "2026-03-20").to_csv(tmp_path / "incoming/headless.csv", index=False, header=False)
-        (tmp_path / "incoming/lines.jsonl").write_text("zqline")
-        project.tell("odd.csv", days[0][["key"]].assign(bad="zqoutcome"))
+        project = start(tmp_path, detectors=DETECTORS, **settings)
+        plant(project)
         terminal = project.ssa("run", "--cadence", "monthly", status=1).stdout
         terminal += project.ssa("evaluate", status=1).stdout
         for (alert,) in project.alerts("id"):
@@ -126,10 +84,12 @@ def test_no_marker_is_stored_as_a_summary_drawn_sent_or_logged(tmp_path, hook, l
         # The failures of a whole run: one of the model's, and one that nothing foresaw.
         path = str(project.config)
         scheduled = serving.scheduled.with_options(on_failure=[serving._alarm(path, Config.load(path))])
-        with monkeypatch.context() as patch, pytest.raises(Exception, match=r"KeyError|zqbug"):
+        with monkeypatch.context() as patch:
             patch.setattr("ssa.pipeline.monitoring.judging.judge_pending", lambda *_: {}["zqbug"])
-            scheduled(path)
-        days[7].assign(note="zqpoison_in_training").to_csv(tmp_path / "train.csv", index=False)
+            assert scheduled(path, return_state=True).is_failed()
+        book(400, 1, "2026-01-01").assign(note="zqpoison_in_training").to_csv(
+            tmp_path / "train.csv", index=False
+        )
         terminal += project.ssa("baseline", status=1).stderr
         spoilt = book(400, 1, "2026-01-01").astype({"noise": str})
         spoilt.loc[3, "noise"] = "zqspoiler"
@@ -142,7 +102,12 @@ def test_no_marker_is_stored_as_a_summary_drawn_sent_or_logged(tmp_path, hook, l
     for cell in "zqcell", "zqline", "zqoutcome", "zqpoison'", "zqpoison_in_training":
         assert cell in terminal
     for name, seen in {
-        "data_findings": ["such as 'pilot'", "the single value 9999", "as far out as 9999", "too few rows to name"],
+        "data_findings": [
+            "such as 'pilot'",
+            "the single value 9999",
+            "as far out as 9999",
+            "too few rows to name",
+        ],
         "alerts": ["row 8", "failed with ValueError", "reached its alert level", "run failed: KeyError"],
         "history": ["reached its alert level"],
         "artifacts": ["such as 'pilot'", "row 8"],
@@ -181,7 +146,11 @@ def test_a_small_training_table_gives_no_value_away(tmp_path):
         return pd.DataFrame({"pay": values, "name": [f"zq{n}" for n in values], "due": values + 0.5})
 
     monitor = ssa.Monitor(
-        name="small", model=lambda frame: frame["pay"] * 1.0, training=amounts(25, 1), target="due", store=tmp_path
+        name="small",
+        model=lambda frame: frame["pay"] * 1.0,
+        training=amounts(25, 1),
+        target="due",
+        store=tmp_path,
     )
     monitor.baseline()
     monitor.run(amounts(200, 2).assign(pay=lambda frame: frame["pay"] + 500))
@@ -206,8 +175,10 @@ def test_a_weak_segment_is_named_only_if_many_rows_hold_it(tmp_path):
 
 
 def open_to_others(store):
-    return {p.relative_to(store).parts[0] for p in store.rglob("*") if p.stat().st_mode & 0o077 and p.suffix != ".lock"
-            and (p.is_file() or p.parent == store)}
+    """The store's own entries that have, or hold a file that has, a mode for other users."""
+    paths = [path for path in store.rglob("*") if path.parent == store or path.is_file()]
+    exposed = (path for path in paths if path.suffix != ".lock" and path.stat().st_mode & 0o077)
+    return {path.relative_to(store).parts[0] for path in exposed}
 
 
 @posix
@@ -231,8 +202,7 @@ def test_only_the_dashboard_is_open_to_other_users(tmp_path, monkeypatch):
 
 
 def test_retention_leaves_no_byte_of_what_it_expires(tmp_path, wait):
-    burst = {"kind": "burst", "per": "user", "rules": [{"at_least": 3, "within": "1 hour", "score": 0.7}]}
-    project = start(tmp_path, retention=30, detectors={"busy": burst | {"alert": 0.5}})
+    project = start(tmp_path, retention=30, detectors=DETECTORS)
 
     def live(name, day):
         rows = book(300, day, f"2026-03-{day:02}").assign(user=f"{name}_user")
@@ -264,3 +234,63 @@ def test_retention_leaves_no_byte_of_what_it_expires(tmp_path, wait):
     assert project.rows("SELECT comment FROM duckdb_tables() WHERE table_name = 'monitors'") != [(None,)]
     if os.name == "posix":
         assert open_to_others(tmp_path / "ssa-data") <= {"dashboard"}
+
+
+@pytest.fixture
+def released(tmp_path):
+    """What version 0.1.0 made of the markers. `releases/write_markers.py` wrote it."""
+    with tarfile.open(Path(__file__).with_name("releases") / "0.1.0-markers.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return Project(tmp_path)
+
+
+def test_what_the_release_stored_is_published_without_markers_and_kept_whole(released, hook):
+    store, tables = released.folder / "ssa-data", ["alerts", "history", "notifications", "bins", "segments"]
+    before = {name: repr(released.sql(f"FROM {name}")) for name in tables}
+    statuses = released.rows("SELECT batch, variable, status FROM drift ORDER BY ALL")
+    assert set(leaks(before)) == set(tables)
+
+    released.ssa("report")
+    assert leaks(texts := shared(released)) == {}
+    assert "never saw: 'nurse'" in texts["data_findings"]
+    assert released.rows("SELECT batch, variable, status FROM drift ORDER BY ALL") == statuses
+    assert released.rows("FROM bins WHERE batch = '2026-02-20'") == []
+    assert os.name != "posix" or open_to_others(store) == {"dashboard"}
+    with duckdb.connect(store / "store.duckdb", read_only=True) as private:
+        kept = dict(
+            private.sql("SELECT source, string_agg(original) FROM private.originals GROUP BY 1").fetchall()
+        )
+    for name in tables:
+        assert set(MARKER.findall(before[name])) <= set(MARKER.findall(kept[name])), name
+
+    # The month is judged again from the stored profiles, and the release's unsent message is sent.
+    released.deliver("late.csv", book(400, 30, "2026-03-25"))
+    released.run("--cadence", "monthly")
+    assert hook.got
+    assert leaks(shared(released) | {"sent": repr(hook.got)}) == {}
+    named = (
+        "SELECT variable, segment FROM reason_mix UNION SELECT variable, bin FROM bins WHERE baseline_rows"
+    )
+    unknown = released.rows(f"({named}) EXCEPT SELECT variable, segment FROM segments")
+    assert {variable for variable, _ in unknown} == {"(forecast)"}
+
+
+def test_a_baseline_that_the_release_saved_keeps_its_verdicts_and_wording_under_new_names(released):
+    baseline = ssa.Baseline.load(released.folder / "ssa-data/baselines/loans/1", model=model)
+    result = baseline.compare(book(400, 7, "2026-03-07").assign(note=lambda frame: "zqa" + frame["note"]))
+    stored = released.rows(
+        "SELECT variable, psi FROM drift WHERE batch = '2026-03-07' AND variable <> 'busy'"
+    )
+    assert dict(zip(result.drift["variable"], result.drift["psi"], strict=True)) == pytest.approx(
+        dict(stored)
+    )
+    frames = {name: getattr(baseline, name) for name in ["segments", "interactions", "clusters", "findings"]}
+    frames |= {"bins": result.bins, "drift": result.drift}
+    assert leaks({name: frame.to_csv() for name, frame in frames.items()}) == {}
+
+    [(pool,)] = released.rows("SELECT segment FROM segments WHERE variable = 'note' AND position = 1")
+    wording = {
+        "note": {"segments": {pool: {"code": "R1"}}},
+        "job": {"segments": {"zqastronaut": {"code": "R2"}}},
+    }
+    assert "R1" in set(baseline.explain(book(100, 1, "2026-01-01"), wording=wording)["code"])

@@ -1,5 +1,6 @@
 """What a release stored opens whole, and goes on running. `releases/write.py` wrote the archive."""
 
+import json
 import re
 import shutil
 import tarfile
@@ -39,18 +40,26 @@ def without_sources(folder):
 
 
 def lost_rows(folder):
-    """For each table, the released rows that the published database no longer has."""
+    """For each table, the released rows that are neither published nor kept as they were."""
     with duckdb.connect() as connection:
         connection.execute(f"ATTACH '{folder / 'released.duckdb'}' AS released (READ_ONLY)")
         connection.execute(f"ATTACH '{folder / 'ssa-data/monitoring.duckdb'}' AS today (READ_ONLY)")
+        connection.execute(f"ATTACH '{folder / 'ssa-data/store.duckdb'}' AS store (READ_ONLY)")
         tables = connection.sql(
             "SELECT table_name, list(column_name) FROM duckdb_columns() "
-            "WHERE database_name = 'released' AND NOT internal GROUP BY ALL"
+            "WHERE database_name = 'released' AND NOT internal AND table_name IN "
+            "(SELECT table_name FROM duckdb_tables()) GROUP BY ALL"
         ).fetchall()
         lost = {}
         for table, names in tables:
             columns = ", ".join(f'"{name}"' for name in names if name not in BOOKKEEPING)
-            query = f"SELECT {columns} FROM released.{table} EXCEPT ALL SELECT {columns} FROM today.{table}"
+            types = json.dumps(
+                {row[0]: row[1] for row in connection.sql(f"DESCRIBE released.{table}").fetchall()}
+            )
+            kept = f"FROM store.private.originals WHERE source = '{table}'"
+            originals = f"(SELECT unnest(from_json(original, '{types}')) {kept})"
+            sources = f"released.{table}", f"today.{table}", originals
+            query = " EXCEPT ALL ".join(f"SELECT {columns} FROM {source}" for source in sources)
             lost[table] = connection.sql(query).to_arrow_table().to_pylist()
     return {table: rows for table, rows in lost.items() if rows}
 
@@ -78,14 +87,15 @@ def test_files_that_are_still_there_are_not_read_again(folder):
 def test_reading_commands_work_before_any_run(without_sources):
     project = Project(without_sources, "loans.yaml")
     assert ("refresh", None, "acknowledged") in project.alerts()
+    messages = "SELECT message FROM alerts UNION SELECT message FROM data_findings"
+    stored = repr(project.rows(messages))
     project.ssa("report")
     pages = "".join(path.read_text() for path in (without_sources / "ssa-data").rglob("*.html"))
     assert "Retrain the model" in pages
     assert "reached its alert level" in pages
-    stored = repr(project.rows("SELECT message FROM alerts UNION SELECT message FROM data_findings"))
     for record_value in "a secret", "98,765", r", for (ann|bob|cy|dee)":
         assert re.search(record_value, stored)
-        assert not re.search(record_value, pages)
+        assert not re.search(record_value, pages + repr(project.rows(messages)))
 
 
 def test_new_rows_join_the_stored_days_months_and_alerts(without_sources):

@@ -44,7 +44,7 @@ def take_outcomes(
                 if not isinstance(rows, DataError):
                     new[delivery] = replace(new[delivery], rows=len(rows))
                     receipt = outcomes.record(store, new[delivery], rows)
-                results.append(FileResult.of(new[delivery], receipt))
+                results.append(FileResult.of(new[delivery], rows, receipt))
             ledger.write(store, "outcome_files", new.values())
     return tuple(results)
 

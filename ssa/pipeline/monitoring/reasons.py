@@ -72,7 +72,7 @@ class TopRecords:
         try:
             reasons = self.explainer.explain(concatenate([records for records, _ in self.kept.values()]))
         except ModelError as error:
-            log.warning("No reasons are stored for these files, which are still tested. %s", error)
+            log.warning("No reasons are stored for these files, which are still tested. %s", error.public)
             return by_day
         keys = [key for key, (records, _) in self.kept.items() for _ in range(len(records))]
         facts = pd.concat([facts for _, facts in self.kept.values()]).to_dict("records")

@@ -46,7 +46,7 @@ def record_files(
         for delivery, entry in entries.items():
             result = reconciled.get(delivery)
             rows.append(entry := _entry(replace(entry, baseline=version), result))
-            reported.append(FileResult.of(entry, result and result.receipt))
+            reported.append(FileResult.of(entry, results[delivery], result and result.receipt))
             if entry.state == "duplicate" and entry.file in holders:  # what it gave before is still its own
                 rows[-1] = replace(entry, state="processed", processed_at=before[entry.file].processed_at)
         ledger.write(store, "files", rows)
@@ -104,7 +104,7 @@ def _set_aside(store: Store, held: Collection[Holding]) -> None:
     while name in entries:
         name += "+"
     ledger.move(store, entry.file, name)
-    entry = replace(entry, file=name, state="processed", message=None, public_message=None, variable=None)
+    entry = replace(entry, file=name, state="processed", message=None, variable=None)
     ledger.write(store, "files", [replace(entry, rows=sum(day.rows for day in days), digest=days[0].digest)])
 
 

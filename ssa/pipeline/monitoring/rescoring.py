@@ -128,7 +128,9 @@ def _rescored(config: Config, baseline: Baseline, held: Sequence[Holding], score
     try:
         name = records.write(config, held[0].baseline, map(with_scores, _whole(config, baseline, stale)))
     except (DataError, ModelError) as error:
-        log.warning("%s keeps the drift results of its earlier scores. %s", held[0].partition.file, error)
+        log.warning(
+            "%s keeps the drift results of its earlier scores. %s", held[0].partition.file, error.public
+        )
         return []
     return [replace(holding, records=name) for holding in stale]
 

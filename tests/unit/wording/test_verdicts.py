@@ -7,8 +7,7 @@ import pytest
 
 from ssa.decision.rules import decide
 from ssa.decision.verdict import Doubt
-from ssa.drift.data_issues import DataIssues
-from ssa.drift.findings import Blanks, NewLevels, OutOfRange
+from ssa.drift.findings import Blanks, NewLevels
 from ssa.impact.assessment import Impact
 from ssa.impact.replay import Harm
 from ssa.profiling.batches import DayPartition, timeline
