@@ -24,8 +24,8 @@ from ssa.profiling.labelled import LabelledRows
 from ssa.profiling.rows import Rows
 
 FORMAT = 3
-"""Format 2 added the user's own bins, whose edges are knots that need not be training's values.
-From format 3, a bin's name, span and limits quote no value that few rows hold."""
+"""Format 2 added columns' units and spellings, and the user's own bins, whose edges are knots that need not
+be training's values. From format 3, a bin's name, span and limits quote no value that few rows hold."""
 _TABLES = ["importance", "segments", "interactions", "clusters", "findings"]
 
 

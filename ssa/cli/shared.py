@@ -45,7 +45,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except (SsaError, OSError) as error:
-            click.echo(f"Error: {error}", err=True)
+            click.echo(f"Error: {getattr(error, 'withheld', None) or error}", err=True)
             ctx.exit(2 if isinstance(error, ConfigError) else 1)
 
 

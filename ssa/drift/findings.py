@@ -101,6 +101,8 @@ class NewLevels(Finding):
     kind = "new_levels"
     levels: tuple[str, ...]
     distinct: int
+    recased: int = 0
+    """How many of the distinct ones are training's own in other letter case."""
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,10 @@ def describe(finding: findings.Finding) -> str:
         case findings.NewLevels(levels=levels):
             named = "such as " * (finding.distinct > len(levels[:5])) + listing(list(map(repr, levels[:5])))
             named = f": {named}" if levels else UNNAMED
-            return f"{name}: {share} of rows have levels that training never saw{named}"
+            if finding.recased == finding.distinct:
+                return f"{name}: {share} of rows have training's levels in other letter case{named}"
+            some = ", some only by a change of letter case" * bool(finding.recased)
+            return f"{name}: {share} of rows have levels that training never saw{some}{named}"
         case findings.BadJoin():
             misfits = f"about {share} of its values no longer fit the rest of their row"
             return f"{name}: {misfits}, as after a bad join"

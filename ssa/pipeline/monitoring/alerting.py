@@ -52,6 +52,7 @@ def batch_signals(
     evaluated, advised = evaluations.load(store), advice.load(store, version)
     reached = max([store.today(config.timezone), *(batch.day + timedelta(1) for batch in timeline[-1:])])
     shifts, worse = results.critical_shifts(store, version), results.worse_than_their_faults(store, version)
+    small = results.too_small(store, version)
     ongoing: dict[str, Sequence[Signal]] = defaultdict(list)
     for batch in timeline:
         key, grain = Key(version, batch.name), batch.window.grain
@@ -60,8 +61,10 @@ def batch_signals(
         tested = judged[key].status != "insufficient"
         if unfinished or not (tested or (batch.name in advised and key in evaluated)):
             continue
-        # A batch that is too small to test neither shows a cause nor ends one.
-        ongoing[grain] = signals[batch.name] if tested else [Signal(s.cause) for s in ongoing[grain]]
+        # A batch that is too small to test ends no cause, and shows none but an empty input.
+        shown = {signal.cause: signal for signal in signals[batch.name]}
+        untested = ongoing[grain] if batch.name in small or not tested else []
+        ongoing[grain] = [*shown.values(), *(Signal(s.cause) for s in untested if s.cause not in shown)]
         drift = BatchSignals(batch.name, batch.evidence, batch.window, ongoing[grain], tested=tested)
         drift = replace(drift, shifts=shifts.get(batch.name, {}), worse_than_its_fault=batch.name in worse)
         yield _with_outcomes(drift, evaluated[key], advised.get(batch.name)) if key in evaluated else drift
