@@ -15,7 +15,8 @@ DETECTORS = {"busy": BURST | {"alert": 0.5}}
 def model(frame):
     if (poisoned := frame["note"].astype(str).str.startswith("zqpoison")).any():
         raise ValueError(f"could not convert {frame['note'][poisoned].iloc[0]!r}")
-    return risk(frame) * np.where(frame["note"].astype(str) < "zqnote5", 1, 0.6)
+    usual = risk(frame.assign(age=frame["age"].clip(upper=9999)))
+    return usual * np.where(frame["note"].astype(str) < "zqnote5", 1, 0.6)
 
 
 def book(rows, seed, day):

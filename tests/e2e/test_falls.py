@@ -79,7 +79,7 @@ def test_lower_rates_cost_nothing_sure_where_the_estimate_and_the_outcomes_rise(
 
 def test_sixty_month_loans_have_an_unknown_cost_and_are_then_named(lending):
     [summary] = lending.sql("FROM reports WHERE batch = '2010-06'")["summary"]
-    assert "Its cost is unknown." in summary
+    assert "as far out as 60. Its cost is unknown." in summary
     named = lending.sql("FROM weak_segments WHERE variable = 'term' ORDER BY batch").iloc[-1]
     assert "60" in named["segment"]
     assert named["observed"] > named["expected"] + 0.05

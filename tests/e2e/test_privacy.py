@@ -4,7 +4,6 @@ import logging
 import os
 import stat
 import tarfile
-import time
 from pathlib import Path
 
 import duckdb
@@ -12,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from prefect.client.orchestration import get_client
-from prefect.logging.handlers import APILogHandler
+from prefect.logging.handlers import APILogWorker
 
 import ssa
 from ssa.config import Config
@@ -48,8 +47,7 @@ def everything_in(path):
 
 
 def kept_by_prefect():
-    time.sleep(1)  # for the states that the server is still storing
-    APILogHandler.flush()
+    APILogWorker.drain_all()
     with get_client(sync_client=True) as client:
         runs = [*client.read_flow_runs(), *client.read_task_runs()]
         logs = [entry.message for offset in range(0, 1000, 200) for entry in client.read_logs(offset=offset)]
@@ -82,10 +80,10 @@ def test_no_marker_is_stored_as_a_summary_drawn_sent_or_logged(tmp_path, hook, l
             project.ssa("alerts", "--ack", alert, status=None)
 
         # The failures of a whole run: one of the model's, and one that nothing foresaw.
-        path = str(project.config)
+        path, key = str(project.config), "zqbug"
         scheduled = serving.scheduled.with_options(on_failure=[serving._alarm(path, Config.load(path))])
         with monkeypatch.context() as patch:
-            patch.setattr("ssa.pipeline.monitoring.judging.judge_pending", lambda *_: {}["zqbug"])
+            patch.setattr("ssa.pipeline.monitoring.judging.judge_pending", lambda *_: {}[key])
             assert scheduled(path, return_state=True).is_failed()
         book(400, 1, "2026-01-01").assign(note="zqpoison_in_training").to_csv(
             tmp_path / "train.csv", index=False

@@ -12,7 +12,7 @@ def test_amounts_that_become_text_are_told(tmp_path, caplog):
     result = training(tmp_path / "train.csv", "\n".join(["fee,day,code", *rows, "about 3,30.03.2026,01"]))
     assert list(result.dtypes) == ["str"] * 3
     (told,) = caplog.messages
-    assert "train.csv: column 'fee' is read as text, since it has 'about 3'" in told
+    assert "train.csv: column 'fee' is read as text, since row 30 is not a number" in told
 
 
 def test_long_codes_stay_apart(tmp_path):
