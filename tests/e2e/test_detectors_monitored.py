@@ -182,7 +182,7 @@ def test_an_alert_is_one_incident_and_its_level_can_change(project):
 
     project.configure(detectors=WATCHING | {"burst": WATCHING["burst"] | {"alert": 0.3}})
     [alert] = project.run()["alerts"]
-    assert "3 events in 2026-03-04, for eve" in alert["message"]
+    assert "3 events in 2026-03-04. The highest" in alert["message"]
     assert detector_alerts(project) == [ended, ("burst", "warning", "open", "2026-03-04", "2026-03-04")]
     project.ssa("alerts", "--resolve", alert["id"])
     assert project.run()["alerts"] == []

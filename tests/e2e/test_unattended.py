@@ -75,7 +75,7 @@ def test_failures_are_one_alert_and_are_told_even_if_the_store_is_what_fails(pro
     for process in "first", "second":
         health.note_failure(config, f"The process was killed for want of memory: {process}", "crash")
     page = (project.folder / "ssa-data/dashboard/index.html").read_text(encoding="utf-8")
-    assert ("A scheduled run failed" in page, "second" in page) == (True, False)
+    assert ("A scheduled run failed" in page, "second" in page) == (True, True)
     project.run()
     project.ssa("baseline")
     assert (project.alerts("kind", "state"), len(hook.got)) == ([("failure", "open")], 1)

@@ -55,7 +55,7 @@ def test_when_a_known_file_is_due_again(config, stored, named, expected):
     [arrival] = due(config)
     row = {"state": "processed", "stamp": arrival.partition.stamp, "settings": "settings", "baseline": 2}
     facts = {"message": None, "variable": None, "arrival": 1, "processed_at": datetime.now(UTC)}
-    entry = Entry("a.csv", digest="digest", public_message=None, **facts, **row | stored)
+    entry = Entry("a.csv", digest="digest", **facts, **row | stored)
     assert [arrival.known for arrival in due(config, {"a.csv": entry}, named)] == expected
 
 
