@@ -115,7 +115,8 @@ def _model_columns(present: Sequence[str], recipe: Recipe, model: Model | None) 
         try:
             taken = [present[i] for i in header.match(present, model.features).values()]
         except DataError as error:
-            raise ModelError(f"Model {model.name} does not fit the training table: {error}") from None
+            misfit = f"Model {model.name} does not fit the training table:"
+            raise ModelError(f"{misfit} {error}", public=f"{misfit} {error.public}") from None
     else:
         unused = {recipe.id, recipe.time, *recipe.ignore}
         taken = [name for name in present if (name in recipe.inputs if recipe.inputs else name not in unused)]

@@ -1,10 +1,14 @@
-"""The flows. They take paths, never tables, since Prefect stores a flow's parameters."""
+"""The flows. They take paths, never tables, since Prefect stores a flow's parameters.
+
+It stores their errors too, so those are redacted.
+"""
 
 from pathlib import Path
 from typing import TypeVar
 
 from prefect import flow
 
+from ssa.errors import redacted
 from ssa.monitor import Monitor
 from ssa.pipeline.reports import BaselineReport, EvaluationReport, RunReport
 from ssa.tasks import artifacts
@@ -23,7 +27,8 @@ class _FlowMonitor(Monitor):
 @flow(name="ssa-baseline", persist_result=False)
 def baseline(config: str, why: str | None = None) -> BaselineReport:
     """Take a new baseline, and make it current."""
-    report = _FlowMonitor(config).baseline(why)
+    with redacted():
+        report = _FlowMonitor(config).baseline(why)
     artifacts.publish_baseline(report)
     return report
 
@@ -33,7 +38,9 @@ def daily_drift(
     config: str, files: list[str] | None = None, why: str | None = None, settle: float = 0
 ) -> RunReport:
     """Process every pending file that has not changed for `settle` seconds, and judge the batches."""
-    return _published(_FlowMonitor(config).run(*files or (), why=why, settle=settle), config, "daily drift")
+    with redacted():
+        report = _FlowMonitor(config).run(*files or (), why=why, settle=settle)
+    return _published(report, config, "daily drift")
 
 
 @flow(name="ssa-monthly-review", persist_result=False)
@@ -41,14 +48,17 @@ def monthly_review(
     config: str, files: list[str] | None = None, why: str | None = None, settle: float = 0
 ) -> RunReport:
     """Do the same, and judge the months too."""
-    report = _FlowMonitor(config).run(*files or (), cadence="monthly", why=why, settle=settle)
+    with redacted():
+        report = _FlowMonitor(config).run(*files or (), cadence="monthly", why=why, settle=settle)
     return _published(report, config, "monthly review")
 
 
 @flow(name="ssa-evaluate", persist_result=False)
 def evaluate(config: str, files: list[str] | None = None, settle: float = 0) -> EvaluationReport:
     """Join the outcomes that have arrived, and measure performance and ROI."""
-    return _published(_FlowMonitor(config).evaluate(*files or (), settle=settle), config, "evaluation")
+    with redacted():
+        report = _FlowMonitor(config).evaluate(*files or (), settle=settle)
+    return _published(report, config, "evaluation")
 
 
 def _published(report: Report, config: str, kind: str) -> Report:

@@ -20,7 +20,7 @@ from prefect.schedules import Cron, Interval, Schedule
 from prefect.states import Cancelled
 
 from ssa.config import Config
-from ssa.errors import ConfigError, SsaError
+from ssa.errors import ConfigError, SsaError, public
 from ssa.flows import monitoring, server
 from ssa.pipeline import health, notifying
 from ssa.pipeline.steps import open_store
@@ -143,7 +143,7 @@ def _alarm(path: str, at_start: Config) -> Any:
             config = Config.load(path)
         error, cause = getattr(state.data, "result", state.data), state.message
         if isinstance(error, Exception) and state.is_failed() and not isinstance(error, TimeoutError):
-            cause = str(error) if isinstance(error, SsaError) else f"{type(error).__name__}: {error}"
+            cause = public(error)
         fingerprint = _fingerprint(error) if isinstance(error, Exception) else state.type.value
         health.note_failure(config, cause or "it gave no reason", fingerprint)
 

@@ -70,7 +70,8 @@ def _narrowed(text: pa.Array, numbers: Floats) -> Array:
 
 
 def warn_of_amounts(file: str, name: str, column: "pd.Series[str]") -> None:
-    """Log the value that made a column of amounts text."""
+    """Log the row that made a column of amounts text."""
     if value := amounts.spoiler(to_arrow(column)):
         mend = "Mend it, add it to `reading.blanks`, or list the column under `types` as text"
-        log.warning("%s: column %r is read as text, since it has %r. %s", file, name, value[:60], mend)
+        row = (column.str.strip() == value.strip()).argmax() + 1
+        log.warning("%s: column %r is read as text, since row %d is not a number. %s", file, name, row, mend)

@@ -186,7 +186,8 @@ def _read_folder(folder: Path, reading: Reading, types: Mapping[str, TypeName]) 
     try:
         joined = pa.concat_tables(parts, promote_options="permissive")
     except pa.ArrowException as error:
-        raise DataError(f"its files give a column different types: {error}") from None
+        public = "its files give a column different types"
+        raise DataError(f"{public}: {error}", public=public) from None
     frame, _ = _read_whole(joined.to_pandas().reset_index(drop=True), reading, types, ())
     stored = set(map(header.plain, frame.columns))
     file_of_row = np.repeat(range(len(parts)), list(map(len, parts)))

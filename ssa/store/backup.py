@@ -12,6 +12,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
+from ssa import permissions
 from ssa.errors import LostStoreError
 from ssa.store import bulk
 
@@ -30,7 +31,7 @@ def save(connection: duckdb.DuckDBPyConnection, folder: Path) -> None:
     names = [name for (name,) in connection.execute(_TABLES).fetchall()]
     tables = {name: [bulk.packed(connection.sql(f"FROM private.{name}").to_arrow_table())] for name in names}
     draft = folder / f".{NAME}"
-    draft.touch(0o600)
+    draft.touch(permissions.FILE)
     with draft.open("wb") as file:
         file.write(bulk.packed(pa.table(tables), "zstd"))
         file.flush()

@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import pyarrow as pa
 
+from ssa import permissions
 from ssa.errors import StoreError
 
 _TABLES = ["profiles", "events", "held_files"]
@@ -22,8 +23,8 @@ K = TypeVar("K")
 
 def put(folder: Path, table: pa.Table) -> str:
     """Write a table and return its name. It is on the disk before the row that names it is committed."""
-    folder.mkdir(exist_ok=True)
     name = f"{uuid4().hex}.arrow"
+    (folder / name).touch(permissions.FILE)
     with (folder / name).open("wb") as file:
         file.write(packed(table, "zstd"))
         file.flush()

@@ -38,10 +38,10 @@ def describe(fault: Fault, batch: str) -> str:
 def message(fault: Fault, batch: str) -> Message:
     """The same, with the next step."""
     point = f"{describe(fault, batch)}."
-    return Message(point, [point], _STEPS[fault.subject])
+    return Message([point], _STEPS[fault.subject])
 
 
 def summary(verdict: Message, fault: Message, *, graver: bool) -> Message:
     """A batch's summary, led by a fault. The `graver` of the two gives the next step."""
     step = fault.next_step if graver or not verdict.next_step else verdict.next_step
-    return Message(f"{fault.statement} {verdict.statement}", [*fault.points, *verdict.points], step)
+    return Message([*fault.points, *verdict.points], step)

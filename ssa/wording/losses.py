@@ -6,8 +6,7 @@ from ssa.formatting import counted
 
 def qualified(summary: Message, rows: int) -> Message:
     """The summary of a verdict on the rest."""
-    note = without_lost(rows)
-    return summary._replace(statement=summary.statement + note, points=[*summary.points, note.strip()])
+    return summary._replace(points=[*summary.points, without_lost(rows).strip()])
 
 
 def without_lost(rows: int) -> str:

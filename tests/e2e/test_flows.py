@@ -18,7 +18,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from flows.retrain import retrain_and_challenge
-from ssa import ConfigError, flows
+from ssa import ConfigError, SsaError, flows
 from ssa.config import Config
 from ssa.flows import serving
 from ssa.flows.server import temporary_server
@@ -81,7 +81,7 @@ def test_only_io_errors_are_tried_again(project, client, monkeypatch, error, tri
         raise error
 
     monkeypatch.setattr(ingest, "read_files", read_files)
-    with pytest.raises(type(error)):
+    with pytest.raises(SsaError if isinstance(error, KeyError) else type(error)):
         flows.daily_drift(str(project.config))
     assert len(calls) == tries
 
@@ -176,7 +176,7 @@ def test_the_sites_flows_deploy_and_a_worker_runs_one(project, api, client):
 
 
 @pytest.mark.parametrize(
-    ("error", "cause"), [(ConfigError("Set `id`."), "Set `id`"), (KeyError("debt"), "KeyError: 'debt'")]
+    ("error", "cause"), [(ConfigError("Set `id`."), "Set `id`"), (KeyError("debt"), "KeyError")]
 )
 def test_a_scheduled_run_that_fails_gives_its_error_to_an_alert(project, client, monkeypatch, error, cause):
     def read_files(*_):
@@ -186,7 +186,7 @@ def test_a_scheduled_run_that_fails_gives_its_error_to_an_alert(project, client,
     project.deliver("a.csv", loans(200))
     monkeypatch.setattr(ingest, "read_files", read_files)
     monkeypatch.setattr(serving, "_log_to_stderr", lambda: None)
-    with pytest.raises(type(error)):
+    with pytest.raises(SsaError if isinstance(error, KeyError) else type(error)):
         serving.scheduled.with_options(on_failure=[serving._alarm(path, Config.load(path))])(path)
     [(message,)] = project.alerts("message")
     assert message.startswith(f"A scheduled run failed: {cause}. ")

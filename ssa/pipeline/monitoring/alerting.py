@@ -42,7 +42,7 @@ def update_alerts(
 def rejection(entries: Sequence[ledger.Entry]) -> Rejection:
     """Of the ledger's entries that were rejected for one column."""
     last = entries[-1]
-    return Rejection(last.file, last.message or "", last.public_message or "", len(entries))
+    return Rejection(last.file, last.message or "", len(entries))
 
 
 def batch_signals(
@@ -81,7 +81,7 @@ def _with_outcomes(
     why = given.summary if given and given.action in REFRESHING else evaluation.summary
     batch = replace(batch, measured_with_faults=evaluation.advice == "none")
     action = None if evaluation.advice == "none" else evaluation.advice
-    fall = Message(why, [why], STEPS.get(action, "")) if evaluation.status == "critical" else None
+    fall = Message([why], STEPS.get(action, "")) if evaluation.status == "critical" else None
     return replace(batch, fall=fall, sound=evaluation.status in {"ok", "warning"}, advice=action)
 
 

@@ -19,6 +19,7 @@ from ssa.pipeline.monitoring import alerting, feed, learning, reasons, validatin
 from ssa.pipeline.monitoring.counts import StoredCounts
 from ssa.pipeline.reports import BatchResult
 from ssa.pipeline.steps import baseline_path, thresholds_in_force
+from ssa.profiling.disclosure import MIN_GROUP
 from ssa.profiling.profile import Profile
 from ssa.profiling.windows import Grain
 from ssa.store import advice, baselines, evaluations, history, ledger, results
@@ -212,7 +213,8 @@ def _judge(config: Config, baseline: Baseline, backlog: _Backlog) -> Iterator[Ba
             summary, details = verdicts.summary(verdict, config.threshold, batch), comparison.tables(verdict)
             details["private.traces"] = results.trace_rows(backlog.advance(batch, verdict.traces))
             details["checks"] = _checks(profile)
-            details["reason_mix"] = reasons.mix_rows(profile.reasons, usual_mix)
+            if profile.rows >= MIN_GROUP:
+                details["reason_mix"] = reasons.mix_rows(profile.reasons, usual_mix)
             row = JudgedBatch.of(version, batch, verdict)
             result = feed.with_faults(Result(row, summary, signals.of(verdict), details), batch)
             waiting.append(counts.with_losses(result, batch))

@@ -7,8 +7,7 @@ import pytest
 
 from ssa.decision.rules import decide
 from ssa.decision.verdict import Doubt
-from ssa.drift.data_issues import DataIssues
-from ssa.drift.findings import Blanks, NewLevels, OutOfRange
+from ssa.drift.findings import Blanks, NewLevels
 from ssa.impact.assessment import Impact
 from ssa.impact.replay import Harm
 from ssa.profiling.batches import DayPartition, timeline
@@ -45,7 +44,7 @@ def test_a_harm_in_words(harm, words):
     ("facts", "step"),
     [
         ({"fault": BLANKS}, Step.MEND),
-        ({"fault": NewLevels("region", 500, 0.5, ("east",))}, Step.RELABEL),
+        ({"fault": NewLevels("region", 500, 0.5, ("east",), 1)}, Step.RELABEL),
         ({"kind": "population", "impact": MATERIAL}, Step.REFRESH),
         ({"kind": "values", "impact": MATERIAL}, Step.CHECK),
         ({"kind": "population"}, Step.CHECK),
@@ -88,7 +87,7 @@ def test_a_change_names_the_bin_that_moved_most():
     ],
 )
 def test_a_summary_has_points_and_one_next_step(judged, points, step):
-    assert verdicts.summary(judged) == (" ".join(points), points, step)
+    assert verdicts.summary(judged) == (points, step)
 
 
 def test_a_fault_beside_critical_drift_needs_both_steps_and_the_graver_comes_first():
@@ -100,16 +99,6 @@ def test_a_fault_beside_critical_drift_needs_both_steps_and_the_graver_comes_fir
         r"About 4\d% of forecasts reach the decision threshold of 0.5, against 4\d% in the baseline.",
         summary.points[2],
     )
-
-
-@pytest.mark.parametrize("state", ["steady", "outside"])
-@pytest.mark.parametrize("in_slice", [False, True])
-def test_the_points_never_quote_a_record(state, in_slice):
-    far = OutOfRange("debt", 400, 0.4, (1, 80), 7654)
-    judged = verdict(replace(evidence(state, fault=far if in_slice else None), issues=DataIssues((far,))))
-    summary = verdicts.summary(verdict(slices={"north": judged}) if in_slice else judged)
-    assert "7654" in summary.statement
-    assert " ".join(summary.points) == summary.statement.replace(", as far out as 7654", "")
 
 
 def test_a_summary_says_how_a_day_was_pooled():
