@@ -50,4 +50,4 @@ def _finding_row(fault: Fault, batch: CheckedBatch) -> Row:
     share = min(fault.rows / max(batch.rows + fault.rows * lacking, 1), 1)
     text = wording.describe(fault, batch.name)
     counts = {"kind": fault.kind, "variable": None, "rows": fault.rows, "share": share}
-    return counts | {"message": text, "public_message": text, "feed_fault": True}
+    return counts | {"message": text, "feed_fault": True}

@@ -33,6 +33,7 @@ MEASURED = [
     (Measurement(replace(SOUND, usual={}), True), ("no_baseline_outcomes", "insufficient")),
     (Measurement(FELL, True, {NORTH: FELL}), ("performance_fell", "critical")),
     (Measurement(WORSE, True), ("worse_not_sure", "insufficient")),
+    (Measurement(SOUND, True, partly_lost=True), ("partly_lost", "insufficient")),
     (Measurement(SOUND, True, one_class=True), ("one_class", "warning")),
     (Measurement(SOUND, True, mostly_broken=True), ("mostly_broken", "insufficient")),
     (Measurement(SOUND, True, {NORTH: WORSE}), ("no_material_fall", "ok")),
