@@ -6,7 +6,8 @@ from dataclasses import dataclass, fields
 from datetime import date, datetime
 from typing import Literal
 
-from ssa.errors import SsaError
+from ssa.errors import SsaError, StoreError
+from ssa.profiling import dating
 from ssa.profiling.batches import DayPartition
 from ssa.profiling.profile import Profile
 from ssa.sources.source import Delivery, name_by_contents
@@ -120,18 +121,23 @@ def restamp(store: Store, book: Book, touched: Sequence[Delivery]) -> None:
 def holdings(store: Store) -> list[Holding]:
     """In order of day and then of arrival."""
     rows = store.select(
-        """SELECT p.* EXCLUDE (monitor, bulk) FROM private.profiles p JOIN files USING (monitor, file)
+        """SELECT p.* EXCLUDE (monitor, bulk), processed_at AS read_at, NULL AS filed
+        FROM private.profiles p JOIN files USING (monitor, file)
         WHERE monitor = $monitor ORDER BY day, arrival"""
     )
     names = [field.name for field in fields(DayPartition)]
     return [Holding(partition=DayPartition(*map(row.pop, names)), **row) for row in rows]
 
 
-def day_partitions(store: Store) -> dict[int, list[DayPartition]]:
-    """For each baseline version, in order of day and then of arrival."""
-    by_version = defaultdict(list)
-    for holding in holdings(store):
-        by_version[holding.baseline].append(holding.partition)
+def day_partitions(store: Store, *, misdated: bool = False) -> dict[int, list[DayPartition]]:
+    """For each baseline version, in order of day and then of arrival.
+
+    Rows whose own times are impossible belong to no day, and are left out unless `misdated` asks for them.
+    """
+    held, by_version = holdings(store), defaultdict(list)
+    for holding, partition in zip(held, dating.placed([h.partition for h in held]), strict=True):
+        if misdated or not (partition.filed and partition.dated):
+            by_version[holding.baseline].append(partition)
     return by_version
 
 
@@ -146,8 +152,8 @@ def add(store: Store, new: Mapping[Holding, DayContents]) -> None:
     for holding, contents in new.items():
         place = {"baseline": holding.baseline, "file": holding.partition.file, "day": holding.partition.day}
         reasons += [row | place for row in contents.reasons]
-        rows.append(vars(holding) | vars(holding.partition) | {"bulk": store.put(to_table(contents.profile))})
-        del rows[-1]["partition"]
+        row = vars(holding) | vars(holding.partition) | {"bulk": store.put(to_table(contents.profile))}
+        rows.append({name: row[name] for name in row if name not in {"partition", "read_at", "filed"}})
     store.insert("private.reasons", reasons)
     store.insert("private.profiles", rows)
 
@@ -181,16 +187,11 @@ def move(store: Store, old: str, new: str) -> None:
         store.change(sql, old=old, new=new)
 
 
-def last_arrival(store: Store) -> datetime:
-    """When new rows were last read, or else when monitoring began."""
-    latest: datetime = store.select(
-        """SELECT coalesce(
-            (SELECT max(processed_at) FROM files
-                WHERE monitor = $monitor AND state = 'processed' AND rows > 0),
-            (SELECT min(created_at) FROM baselines WHERE monitor = $monitor)
-        ) AS latest"""
-    )[0]["latest"]
-    return latest
+def began(store: Store) -> datetime:
+    """When the monitor's first baseline was taken."""
+    sql = "SELECT min(created_at) AS first FROM baselines WHERE monitor = $monitor"
+    first: datetime = store.select(sql)[0]["first"]
+    return first
 
 
 def read_before(store: Store, cutoff: datetime) -> list[str]:
@@ -208,7 +209,11 @@ def expire(store: Store, files: Sequence[str]) -> None:
     expiring = "SELECT bulk FROM private.profiles WHERE monitor = $monitor AND file IN $files"
     for row in store.select(expiring, files=files):
         sql = "UPDATE private.profiles SET expired = true, bulk = $new WHERE bulk = $old"
-        store.change(sql, old=row["bulk"], new=store.put(without_rows(store.get(row["bulk"]))))
+        try:
+            new = store.put(without_rows(store.get(row["bulk"])))
+        except StoreError:  # its counts are lost. Under a name that no file has, what is left is swept away
+            new = f"lost-{row['bulk']}"
+        store.change(sql, old=row["bulk"], new=new)
 
 
 def profiles(store: Store, wanted: Collection[DayPartition]) -> dict[DayPartition, Profile]:

@@ -152,7 +152,7 @@ def _common_levels(store: Store, labels: dict[tuple[str, int], Relabelling]) -> 
     """Bring the profiles up to date too. Returns the new levels that many of their rows hold, in quotes."""
     novel: Counter[str] = Counter()
     for row in store.select("SELECT monitor, baseline, expired, bulk FROM private.profiles"):
-        with suppress(FileNotFoundError, pa.ArrowInvalid):
+        with suppress(StoreError):
             stored = profiles.from_table(store.get(row["bulk"]), frozenset())
             for histogram in stored.histograms:
                 novel.update({repr(level): rows for level, rows in histogram.novel.items()})

@@ -108,7 +108,7 @@ def _words(detail: Detail) -> tuple[str, str]:
         case details.Silence(since, sources):
             what = f"No new rows have arrived since {since:%Y-%m-%d %H:%M %Z}"
             what += ", so the model is not being watched."
-            return what, f"Check whatever writes to {', '.join(sources)}."
+            return what, f"Check whatever writes to {', '.join(sources) or 'this monitor'}."
         case details.Failure(error):
             what = f"A scheduled run failed: {error[:500].rstrip('.?')}."
             return what, "Mend the cause, and a run will follow within the hour. `ssa run` shows it in full."

@@ -12,8 +12,7 @@ from ssa.alerting.refresh import with_refresh
 from ssa.alerting.signals import BatchSignals, Cause, Signal
 from ssa.config import Config
 from ssa.decision.advice import REFRESHING
-from ssa.pipeline import locations
-from ssa.profiling.batches import Batch
+from ssa.drift.feed_health import DATES, ROWS, CheckedBatch
 from ssa.profiling.windows import Window
 from ssa.store import advice, alerts, detections, evaluations, ledger, results
 from ssa.store.advice import StoredAdvice
@@ -25,15 +24,17 @@ from ssa.wording.advice import STEPS
 Closed = Collection[tuple[Cause, str]]
 
 
-def update_alerts(store: Store, config: Config, version: int, timeline: Sequence[Batch]) -> list[int]:
-    """Returns the ids of the alerts that changed."""
+def update_alerts(
+    store: Store, config: Config, version: int, timeline: Sequence[CheckedBatch], removed: Collection[str]
+) -> list[int]:
+    """Returns the ids of the alerts that changed. `removed` are rejected files that are no longer there."""
     lifecycle = alerts.lifecycle(store)
     closed = lifecycle.closed_by_hand
     signals = list(batch_signals(store, config, version, timeline))
     incidents = [
         *track(with_refresh(signals, fixed=config.alerts.policy == "fixed"), closed),
         *_detector_incidents(store, version, closed),
-        *_schema_incidents(store, config, closed),
+        *_schema_incidents(store, closed, removed),
     ]
     return alerts.save(store, lifecycle.reconcile(incidents))
 
@@ -45,26 +46,29 @@ def rejection(entries: Sequence[ledger.Entry]) -> Rejection:
 
 
 def batch_signals(
-    store: Store, config: Config, version: int, timeline: Sequence[Batch]
+    store: Store, config: Config, version: int, timeline: Sequence[CheckedBatch]
 ) -> Iterator[BatchSignals]:
     """What each batch of the timeline says, from its stored verdict and outcomes."""
-    signals, judged = results.signals(store, version), results.batches(store)
+    signals = results.signals(store, version)
     evaluated, advised = evaluations.load(store), advice.load(store, version)
     reached = max([store.today(config.timezone), *(batch.day + timedelta(1) for batch in timeline[-1:])])
     shifts, worse = results.critical_shifts(store, version), results.worse_than_their_faults(store, version)
-    small = results.too_small(store, version)
+    small, misdated = results.too_small(store, version), {b.window for b in timeline if b.misdated}
     ongoing: dict[str, Sequence[Signal]] = defaultdict(list)
     for batch in timeline:
         key, grain = Key(version, batch.name), batch.window.grain
         # Where days are judged too, a few days of a month must not pass for the whole of it.
         unfinished = batch.cadence not in {"file", config.cadence} and batch.window.end > reached
-        tested = judged[key].status != "insufficient"
-        if unfinished or not (tested or (batch.name in advised and key in evaluated)):
+        tested = batch.name not in small and not batch.misdated
+        if unfinished or not (tested or signals[batch.name] or (batch.name in advised and key in evaluated)):
             continue
-        # A batch that is too small to test ends no cause, and shows none but an empty input.
-        shown = {signal.cause: signal for signal in signals[batch.name]}
-        untested = ongoing[grain] if batch.name in small or not tested else []
-        ongoing[grain] = [*shown.values(), *(Signal(s.cause) for s in untested if s.cause not in shown)]
+        # A batch ends only the causes that it could have shown.
+        unknown = {ROWS} if batch.arriving else set()
+        unknown |= {DATES} if batch.window in misdated else set()
+        lasting = {
+            s.cause: Signal(s.cause) for s in ongoing[grain] if not tested or s.cause.variable in unknown
+        }
+        ongoing[grain] = [*(lasting | {signal.cause: signal for signal in signals[batch.name]}).values()]
         drift = BatchSignals(batch.name, batch.evidence, batch.window, ongoing[grain], tested=tested)
         drift = replace(drift, shifts=shifts.get(batch.name, {}), worse_than_its_fault=batch.name in worse)
         yield _with_outcomes(drift, evaluated[key], advised.get(batch.name)) if key in evaluated else drift
@@ -93,15 +97,20 @@ def _detector_incidents(store: Store, version: int, closed: Closed) -> Iterator[
         yield from track(timeline.values(), closed)
 
 
-def _schema_incidents(store: Store, config: Config, closed: Closed) -> Iterator[Incident]:
+def _schema_incidents(store: Store, closed: Closed, removed: Collection[str]) -> Iterator[Incident]:
     """One incident for all the files that fail on the same column, while they are there."""
     by_cause = defaultdict(list)
-    for entry in [*_unmended(store, "files"), *_unmended(store, "outcome_files")]:
+    for entry in unmended(store):
         cause = Cause("schema", entry.variable)
-        if (cause, entry.digest) not in closed and locations.exists(config, entry.file):
+        if (cause, entry.digest) not in closed and entry.file not in removed:
             by_cause[cause].append(entry)
     for cause, entries in by_cause.items():
         yield Incident(cause, "critical", rejection(entries), {entry.file: entry.digest for entry in entries})
+
+
+def unmended(store: Store) -> list[ledger.Entry]:
+    """The rejected files of batches and of outcomes."""
+    return [*_unmended(store, "files"), *_unmended(store, "outcome_files")]
 
 
 def _unmended(store: Store, book: ledger.Book) -> Iterator[ledger.Entry]:
