@@ -19,7 +19,6 @@ from ssa.flows import serving
 from ssa.flows.server import temporary_server
 from ssa.store import bulk, database
 from tests.e2e.test_dashboard import pages, said
-from tests.e2e.test_unattended import wait as wait
 from tests.markers import DETECTORS, MARKER, book, model, plant, start
 from tests.project import Project
 
@@ -83,7 +82,7 @@ def test_no_marker_is_stored_as_a_summary_drawn_sent_or_logged(tmp_path, hook, l
         path, key = str(project.config), "zqbug"
         scheduled = serving.scheduled.with_options(on_failure=[serving._alarm(path, Config.load(path))])
         with monkeypatch.context() as patch:
-            patch.setattr("ssa.pipeline.monitoring.judging.judge_pending", lambda *_: {}[key])
+            patch.setattr("ssa.pipeline.deliveries.pending", lambda *_: {}[key])
             assert scheduled(path, return_state=True).is_failed()
         book(400, 1, "2026-01-01").assign(note="zqpoison_in_training").to_csv(
             tmp_path / "train.csv", index=False
@@ -201,7 +200,7 @@ def test_only_the_dashboard_is_open_to_other_users(tmp_path, monkeypatch):
 
 
 def test_retention_leaves_no_byte_of_what_it_expires(tmp_path, wait):
-    project = start(tmp_path, retention=30, detectors=DETECTORS)
+    project = start(tmp_path, retention=30, schedule={"overdue": False}, detectors=DETECTORS)
 
     def live(name, day):
         rows = book(300, day, f"2026-03-{day:02}").assign(user=f"{name}_user")
