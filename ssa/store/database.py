@@ -41,7 +41,8 @@ class Store:
         Without `publish`, the copy for dashboards waits for the next opening.
         """
         folder.mkdir(parents=True, exist_ok=True)
-        with _locked(folder), _as_io_errors(), _connected(folder) as connection:
+        guarded = backup.guarded(folder / PRIVATE, folder / PUBLISHED)
+        with _locked(folder), _as_io_errors(), guarded, _connected(folder) as connection:
             connection.begin()
             store = cls(connection, folder, monitor)
             if store.select("FROM private.state WHERE unredacted"):
@@ -202,8 +203,8 @@ def _keep_private(folder: Path) -> None:
             permissions.restrict(path)
     if not permissions.is_private(folder / PRIVATE):
         # Only then, since the owner may share the published copy on purpose.
-        permissions.restrict(folder / PUBLISHED)
-        permissions.restrict(folder / PRIVATE)
+        for name in PUBLISHED, backup.NAME, "salvaged", PRIVATE:
+            permissions.restrict(folder / name)
 
 
 def _new_draft(folder: Path) -> Path:

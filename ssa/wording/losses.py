@@ -6,7 +6,8 @@ from ssa.formatting import counted
 
 def qualified(summary: Message, rows: int) -> Message:
     """The summary of a verdict on the rest."""
-    return summary._replace(points=[*summary.points, without_lost(rows).strip()])
+    note = without_lost(rows)
+    return summary._replace(points=[*summary.points, note.strip()])
 
 
 def without_lost(rows: int) -> str:
