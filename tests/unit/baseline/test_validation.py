@@ -9,12 +9,15 @@ from ssa.baseline.forecasting import Forecaster
 from ssa.baseline.training import Training
 from ssa.config.recipe import Recipe
 from ssa.models.loading import resolve
+from ssa.sources.tables import TrainingTable
 from tests.loans import loans, risk
 
 
 def split(holdout=None):
     model = resolve(risk)
-    training = Training(loans(600), model, Recipe(target="bad"))
+    recipe = Recipe(target="bad")
+    table = TrainingTable.read(loans(600), recipe.reading, recipe.types, recipe.named)
+    training = Training(table, model, recipe)
     forecaster = Forecaster(training, model)
     scored = forecaster.scored(training.table if holdout is None else training.read(holdout))
     return validation.split(forecaster, scored, is_holdout=holdout is not None)
