@@ -41,8 +41,7 @@ class Store:
         Without `publish`, the copy for dashboards waits for the next opening.
         """
         folder.mkdir(parents=True, exist_ok=True)
-        guarded = backup.guarded(folder / PRIVATE, folder / PUBLISHED)
-        with _locked(folder), _as_io_errors(), guarded, _connected(folder) as connection:
+        with _locked(folder), _as_io_errors(), _connected(folder) as connection:
             connection.begin()
             store = cls(connection, folder, monitor)
             if store.select("FROM private.state WHERE unredacted"):
