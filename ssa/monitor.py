@@ -56,7 +56,7 @@ class Monitor:
         """Validate, score and test the given files and tables, or else all that is new in `batches`.
 
         A table is known by its contents, so it counts once however often it is given. Give it a name, as in
-        `run({"2026-03-14": table})`, and a later table of that name replaces it, as a file would.
+        `run({"2026-03-14": table})`, and a later table of that name can correct it, as a file would.
         With `cadence="monthly"` the months are judged too. `why` is the reason for thresholds that have
         changed. `settle` is the seconds for which a file must not have changed.
         """
@@ -95,8 +95,8 @@ class Monitor:
     ) -> reports.ChallengeReport:
         """Compare a candidate model with the current one, on the records whose outcomes are known.
 
-        The ids in its `training` table are left out, and so are the days before `since`. The store keeps no
-        inputs, so the batches are read again: files must still be there, and tables must be in `batches`.
+        The ids in its `training` table are left out, and so are the days before `since`. The batches' files
+        are needed only for columns that the current model lacks.
         """
         from ssa.pipeline.evaluating.challenge import challenge
 

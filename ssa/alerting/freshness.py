@@ -25,8 +25,10 @@ def patience(partitions: Sequence[DayPartition], grain: Grain) -> timedelta:
     The cadence is the second longest recent gap between deliveries: weekends count, one outage does not.
     """
     files: dict[str, list[date]] = defaultdict(list)
+    largest = {p.file: p.rows for p in sorted(partitions, key=lambda p: p.rows)}
     for partition in partitions:
-        files[partition.file].append(partition.day)
+        if partition.rows >= POLICY.small_share * largest[partition.file]:  # a few late rows cover no day
+            files[partition.file].append(partition.day)
     month, ends = LONGEST_DAYS["monthly"], sorted({max(days) for days in files.values()})
     gaps = sorted((later - earlier).days for earlier, later in pairwise(ends[-month:]))
     spans = [(max(days) - min(days)).days + 1 for days in files.values() if max(days) == ends[-1]]

@@ -207,7 +207,7 @@ def _volume(period: _Period, recent: Sequence[_Period]) -> Fault | None:
     low, high = sorted(median(p.rows for p in periods) for periods in (alike, same))
     usual = round(min(max(period.rows, low), high))
     ratio = max(period.rows, usual, 1) / max(min(period.rows, usual), 1)
-    if ratio <= POLICY.volume_ratio:
+    if ratio <= POLICY.volume_ratio or usual < POLICY.min_daily_rows:  # stray rows are no feed yet
         return None
     spread = max(_spread([math.log(max(p.rows, 1)) for p in alike]), 1 / math.sqrt(max(usual, 1)))
     if math.log(ratio / POLICY.volume_ratio) <= POLICY.sure * spread:

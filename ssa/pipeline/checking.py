@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ssa import permissions
 from ssa.baseline import folder
 from ssa.config import Config
 from ssa.errors import ConfigError, SsaError
@@ -68,8 +69,10 @@ def _row_files(config: Config, repair: bool) -> list[Damage]:
         with open_store(config, publish=False) as store:
             files = damage.inventory(store, config)
         broken = {path for path, file in {f.path: f for f in files}.items() if not file.is_readable()}
-        for path in broken if repair else ():
-            path.unlink(missing_ok=True)  # a run tests only a file's end
+        for path in (path for path in broken if repair and path.exists()):
+            aside = config.store_folder / "salvaged"  # out of the way, since a run tests only a file's end
+            aside.mkdir(permissions.FOLDER, exist_ok=True)
+            path.replace(aside / path.name)
     found = damage.reported(config, (file for file in files if file.path in broken), "damaged")
     if not (found and repair):
         return found

@@ -41,7 +41,7 @@ class Store:
         Without `publish`, the copy for dashboards waits for the next opening.
         """
         folder.mkdir(parents=True, exist_ok=True)
-        with _locked(folder), _as_io_errors(), _connected(folder) as connection:
+        with locked(folder), as_io_errors(), _connected(folder) as connection:
             connection.begin()
             store = cls(connection, folder, monitor)
             if store.select("FROM private.state WHERE unredacted"):
@@ -158,7 +158,7 @@ class Store:
 
 def vacuum(folder: Path) -> None:
     """After an erasure, write the private database afresh. DuckDB leaves deleted rows in its file."""
-    with _locked(folder), _as_io_errors():
+    with locked(folder), as_io_errors():
         with _connected(folder) as connection:
             if not connection.execute("FROM private.state WHERE unvacuumed").fetchall():
                 return
@@ -222,7 +222,7 @@ def _literal(path: Path) -> str:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     lock = FileLock(folder / "store.lock")
     try:
         lock.acquire(timeout=2)
@@ -236,7 +236,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _as_io_errors() -> Iterator[None]:
+def as_io_errors() -> Iterator[None]:
     """A full disk shows as any of these, depending on when it strikes."""
     try:
         yield

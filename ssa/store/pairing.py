@@ -11,6 +11,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ssa.errors import StoreError
 from ssa.store.database import OFFLINE, Row
 
 INPUT, COST = "input:", "cost:"
@@ -66,6 +67,9 @@ def scratch(folder: Path) -> Iterator[Scratch]:
             yield connection
     except duckdb.IOException as error:
         raise OSError(str(error)) from error
+    except duckdb.Error as error:
+        problem = f"The stored records cannot be read ({type(error).__name__})"
+        raise StoreError(f"{problem}. Run `ssa check CONFIG --repair`.") from error
 
 
 class Pairing:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ssa.errors import LostStoreError
 from ssa.store import backup, history, schema
-from ssa.store.database import OFFLINE, PRIVATE, PUBLISHED, Store, _as_io_errors, _locked
+from ssa.store.database import OFFLINE, PRIVATE, PUBLISHED, Store, as_io_errors, locked
 
 RECOVERED = "recovered"
 """The action in `history`."""
@@ -59,10 +59,10 @@ def recover(folder: Path, monitor: str) -> tuple[bool, Path] | None:
 
     If it cannot be rebuilt, the store is left empty. None if it is not lost, as when another run came first.
     """
-    with _locked(_made(folder / "scratch")):  # one repair at a time
+    with locked(_made(folder / "scratch")):  # one repair at a time
         if not is_lost(folder, monitor):
             return None
-        with _locked(folder), _as_io_errors():
+        with locked(folder), as_io_errors():
             aside = folder / "salvaged" / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
             draft, private = folder / "scratch" / "recovered.duckdb", backup.load(folder)
             if rebuilt := bool(private) and is_published_whole(folder):

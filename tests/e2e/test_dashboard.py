@@ -68,7 +68,7 @@ def test_a_run_redraws_what_changed_and_removes_what_is_gone(project, monkeypatc
         "loans/batch-1-2026-03-03.html",  # for its link to the next
         "loans/batch-1-2026-03-04.html",
     }
-    project.deliver("2.csv", loans(300, 2, "2026-02-26"))  # it mends its dates
+    project.deliver("2.csv", loans(300, 2, "2025-03-02"))  # it mends its dates
     project.deliver("5.csv", loans(30_000, 5, "2026-02-27"))
     project.run()
     drawn = pages(project)

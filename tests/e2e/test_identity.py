@@ -1,6 +1,7 @@
 """Each record and outcome counts once, however it is delivered."""
 
 import gzip
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -209,6 +210,44 @@ def test_mended_dates_move_records_and_a_stale_feed_erases_no_day(project):
     ):
         assert counts(sent(project, "latest.csv", rows.assign(at=day))) == expected
     assert sorted(project.statuses()) == ["2026-03-01", "2026-03-02"]
+
+
+def test_subjects_that_hardly_change_keep_each_day_under_a_reused_name(project):
+    rows = book(1)
+    project.start(time="at", id="ref")
+    for day in 3, 4, 2:
+        sent(project, "2026-03.csv", rows.assign(at=f"2026-03-0{day}"))
+    assert sizes(project) == [150] * 3
+
+
+def test_a_late_row_written_over_its_days_file_withdraws_nothing(project):
+    project.start(time="at")
+    sent(project, "2026-03-01.csv", book(1))
+    sent(project, "2026-03-01.csv", loans(1, 9, "2026-03-01").assign(ref=999))
+    assert sizes(project) == [151]
+
+
+@pytest.mark.parametrize("lost", [["records"], ["records", "bulk"]])
+def test_a_cumulative_delivery_restores_what_the_store_has_lost(project, lost):
+    project.start(time="at", id="ref")
+    sent(project, "latest.csv", book(2).drop(columns="bad"))
+    for name in lost:
+        shutil.rmtree(project.folder / "ssa-data" / name)
+    sent(project, "latest.csv", book(3).drop(columns="bad"))
+    assert sizes(project) == [150] * 3
+    project.ssa("check")
+
+
+def test_damage_inside_stored_records_is_named_and_repair_keeps_the_file(project):
+    project.start(time="at", id="ref")
+    sent(project, "a.csv", book(2))
+    [path] = (project.folder / "ssa-data/records").rglob("*.parquet")
+    path.write_bytes(b"PAR1" + bytes(3000) + path.read_bytes()[3004:])
+    project.deliver("b.csv", book(3)[150:])
+    assert "ssa check" in project.ssa("run", status=1).output
+    project.ssa("check", "--repair")
+    project.run()
+    assert (sizes(project), (project.folder / "ssa-data/salvaged" / path.name).exists()) == ([150] * 3, True)
 
 
 def test_without_time_overlapping_extracts_give_batches_of_their_new_rows(project, monkeypatch):

@@ -162,6 +162,8 @@ def test_an_extract_that_still_holds_expired_days_does_not_count_them_again(proj
     project.deliver("all.csv", pd.concat([day_of(1), day_of(2)]))
     assert [(batch["batch"], batch["rows"]) for batch in project.run()["batches"]] == [("2026-03-02", 900)]
     assert row_level(project) == (["incoming/all.csv"], 1)
+    project.deliver("all.csv", pd.concat([day_of(1)[3:], day_of(2)]))
+    assert project.run()["batches"] == []
 
 
 def test_an_expired_records_outcome_does_not_pass_to_its_ids_next_scoring(project, wait):

@@ -173,7 +173,8 @@ class Comparison:
         rows, unchanged = new.partition.rows, all(self._restated[old] for old in covered)
         unpaired = rows - sum(match.rows for match in pairs)
         added = max(unpaired - sum(old.partition.rows for old in covered), 0)
-        nothing_new = unchanged and not (added or pairs or self.summary.outcomes)
+        lost = any(old.records and not records.schema(self.config, old) for old in covered)
+        nothing_new = unchanged and not (added or pairs or lost or self.summary.outcomes)
         if nothing_new or any(map(self._is_history, covered)):
             self.found.doubts["closed"] += added if unchanged else rows
             self.found.fixed.update(covered)

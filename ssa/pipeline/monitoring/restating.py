@@ -37,9 +37,17 @@ def restated(config: Config, new: records.Stored, held: Sequence[Holding]) -> di
             profiles = ledger.profiles(store, own)
         for partition, profile in profiles.items():
             old = dict(zip((variable.name for variable in inputs), profile.histograms, strict=False))
-            unchanged = _compare(old, counts[own[partition].day])
+            sent = counts[own[partition].day]
+            unchanged = _compare(old, sent)
+            if unchanged is None and partition.expired and _compare(sent, {name: old[name] for name in sent}):
+                unchanged = True  # a part of the day, sent again
             if unchanged is not None:
                 found[own[partition]] = unchanged
+        # Nothing is left to compare with, so a delivery as large as the lost one stands for it.
+        for partition in own.keys() - profiles.keys():
+            sent = counts[own[partition].day]
+            if any(histogram.counts.sum() >= partition.rows for histogram in sent.values()):
+                found[own[partition]] = False
     return found
 
 

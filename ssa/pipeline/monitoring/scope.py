@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import accumulate
 
+from ssa.policy import POLICY
+from ssa.profiling.windows import LONGEST_DAYS
 from ssa.store.ledger import Holding
 
 RECENT_FILES, RECENT_ROWS = 31, 100_000
@@ -35,10 +37,13 @@ def scope_of(days: Days, stored: Sequence[Holding], digests: Collection[str]) ->
     file, named_for = new.partition.file, date_in(new.partition.file)
     stored = [old for old in stored if old.partition.rows and old.partition.dated == new.partition.dated]
     overwritten = [old for old in stored if old.partition.file == file or old.partition.digest in digests]
-    replaced = [old for old in overwritten if old.partition.day == named_for and old.day in days]
+    replaced = [old for old in overwritten if old.partition.day == named_for and _could_replace(days, old)]
     if new.day:
-        # A feed that is merely stale moves its dates forward, under a name with no date.
-        redatable = [old for old in overwritten if named_for or old.partition.day > new.day]
+        redatable = [
+            old
+            for old in overwritten
+            if (named_for and named_for in days) or _mistyped(old, new.day, named_for)
+        ]
         # Under another time zone, a record may have been a day away.
         around = {day.toordinal() + step for day in days if day for step in (-1, 1)}
         moved = [
@@ -61,6 +66,17 @@ def date_in(file: str) -> date | None:
         with suppress(ValueError):
             return date(year, month, day)
     return None
+
+
+def _could_replace(days: Days, old: Holding) -> bool:
+    """A few late rows under the same name are no new export of the day."""
+    return old.day in days and days[old.day].partition.rows >= POLICY.large_share * old.partition.rows
+
+
+def _mistyped(old: Holding, day: date, named_for: date | None) -> bool:
+    """Equal rows on nearby days are the same subjects scored again, as are later ones under a reused name."""
+    ahead = (old.partition.day - day).days
+    return (abs(ahead) if named_for else ahead) > LONGEST_DAYS["monthly"]
 
 
 def _batch(file: str) -> date | str:

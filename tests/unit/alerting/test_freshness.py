@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
@@ -29,3 +30,9 @@ def delivered(files, dated=True):
 )
 def test_patience_is_the_feeds_cadence_and_some_hours_of_grace(partitions, grain, days):
     assert timedelta(days) < patience(partitions, grain) < timedelta(days + 1)
+
+
+def test_a_late_row_does_not_lengthen_the_wait():
+    daily = [replace(partition, rows=100) for partition in delivered([day] for day in range(40))]
+    late = replace(daily[-1], day=daily[20].day, rows=1)
+    assert patience([*daily, late], "daily") == patience(daily, "daily")

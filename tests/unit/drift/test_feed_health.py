@@ -41,6 +41,7 @@ def faults(partitions, now=None, cadence="daily"):
         ([*WEEKS, 1200, 3500], []),
         ([2000, 2000, 300, 2000, 2000, 2000, 2000] * 4, []),  # each Wednesday is a half day
         ([24] * 28 + [1, 0, 0, 60], []),  # too few rows to speak of
+        ([2] * 14 + [300] * 5, []),  # stray rows before the feed began
         ([*WEEKS, 0, 2000], [(29, "gap")]),
         (WORKDAYS * 2, []),
         ([*WORKDAYS, 0, 2000], []),  # a holiday
