@@ -175,7 +175,11 @@ def scores(feed, monitor):
         AND batch NOT IN (SELECT batch FROM drift WHERE status = 'insufficient')"""
     days = monitor.sql(sql).set_index("day")
     faulty = set(days["batch"][pd.to_datetime(feed.faults)])
-    blamed = monitor.sql("SELECT cause_id, batches FROM alerts WHERE kind = 'feed'").explode("batches")
+    blamed = monitor.sql("SELECT cause_id, variable, batches FROM alerts WHERE kind = 'feed'").explode(
+        "batches"
+    )
+    gaps = monitor.sql("SELECT batch FROM data_findings WHERE kind = 'gap'")["batch"]
+    blamed = blamed[~(blamed["variable"].eq("(rows)") & blamed["batches"].isin(gaps))]  # the data has them
     real = blamed["batches"].isin(faulty)
     (auc, loss), (ok_auc, ok_loss) = (
         feed.performance(days.index[days["status"] == status]) for status in ["critical", "ok"]
@@ -184,6 +188,7 @@ def scores(feed, monitor):
         **{f"`{status}`": (days["status"] == status).sum() for status in ["ok", "warning", "critical"]},
         "Pages a month": len(pages(monitor)) / MONTHS,
         "False feed faults": blamed["cause_id"][~real].nunique(),
+        "Gaps": len(gaps),
         "Real faults caught": f"{blamed['batches'][real].nunique()} of {len(faulty)}" if faulty else "",
         "Loss, `critical`": loss,
         "Loss, `ok`": ok_loss,

@@ -42,12 +42,14 @@ def _recalibration_suffices(tests: Forward) -> bool:
     return _pays(tests.recalibration, tests) and tests.ranks and enough
 
 
+TOO_FEW = Rule[Forward, Action]("too_few_outcomes", "wait", lambda tests: 2 * tests.records < POLICY.min_rows)
+UNCERTAIN = Rule[Forward, Action]("gain_uncertain", "wait", _uncertain)
 ADVICE_RULES: tuple[Rule[Forward, Action], ...] = (
-    Rule("too_few_outcomes", "wait", lambda tests: 2 * tests.records < POLICY.min_rows),
+    TOO_FEW,
     Rule("recalibration_pays", "recalibrate", _recalibration_suffices),
     Rule("retraining_pays", "retrain", lambda tests: _pays(tests.best, tests)),
     Rule("loss_unexplained", "wait", _unexplained),
-    Rule("gain_uncertain", "wait", _uncertain),
+    UNCERTAIN,
     Rule("nothing_to_gain", "keep", lambda _: True),
 )
 
@@ -68,7 +70,7 @@ class Advice:
     @property
     def gain(self) -> Gain | None:
         """That of the advised refresh, or else of the best one. None with too few outcomes."""
-        if self.rule is ADVICE_RULES[0]:
+        if self.rule is TOO_FEW:
             return None
         return self.tests.recalibration if self.action == "recalibrate" else self.tests.best
 
@@ -76,13 +78,15 @@ class Advice:
 def advise(blocks: Sequence[Floats], *, measured: bool = True, least: int = 1) -> Advice:
     """From the recent periods' forward tests, the latest last.
 
-    Periods are pooled, back from the latest, until a refresh surely pays, or until at `least` so many show
-    that it surely does not. The limit is wider unless the baseline was `measured` on a hold-out.
+    Periods are pooled, back from the latest, until a refresh surely pays or surely does not. A model is kept
+    only if none would pay over the last `least` periods either. The limit is wider unless the baseline was
+    `measured` on a hold-out.
     """
+    margin = 1 if measured else POLICY.unmeasured_margin
     for periods in range(1, len(blocks) + 1):
-        tests = Forward(np.vstack(blocks[-periods:]), 1 if measured else POLICY.unmeasured_margin)
-        if ADVICE_RULES[0].applies(tests):
-            continue
-        if tests.surely_pays or (periods >= least and tests.best.high < tests.least_gain):
+        tests = Forward(np.vstack(blocks[-periods:]), margin)
+        if not TOO_FEW.applies(tests) and (tests.surely_pays or tests.best.high < tests.least_gain):
             break
-    return Advice(next(rule for rule in ADVICE_RULES if rule.applies(tests)), tests, periods)
+    rule = next(rule for rule in ADVICE_RULES if rule.applies(tests))
+    lately = Forward(np.vstack(blocks[-max(least, periods) :]), margin)
+    return Advice(UNCERTAIN if rule.status == "keep" and _pays(lately.best, lately) else rule, tests, periods)

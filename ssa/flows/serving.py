@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import signal
 import traceback
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
@@ -61,6 +62,7 @@ def serve(paths: list[Path]) -> None:
         with open_store(config) as store:  # models are loaded only in their runs, where names cannot clash
             baselines.current(store)
     _log_to_stderr()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # until Prefect's runner takes it over
     if api := server.configured_api():
         server.require_reachable()
     else:

@@ -14,6 +14,8 @@ from ssa.policy import POLICY
 from ssa.profiling.distribution import Task
 from ssa.profiling.rows import concatenate
 
+MAX_BINS = 255
+
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
@@ -138,6 +140,7 @@ class Shadow:
             return
         inputs = rows.inputs.dropna(axis="columns", how="all")
         self._levels = {str(name): commonest_levels(column) for name, column in inputs.items()}
+        self._edges = [_edges(column) for column in self._encoded(rows).T]
         start, features = self._start(rows), self._features(rows)
         if task == "regression":
             self._trees = [self._booster("squared_error").fit(features, (outcomes - start)[:, 0])]
@@ -180,7 +183,23 @@ class Shadow:
         return np.hstack([values, 1 - values]) if self._task == "binary" else values
 
     def _features(self, rows: Labelled) -> Floats:
+        """Binned here, since scikit-learn is several times slower at that when rows have weights."""
+        features = self._encoded(rows)
+        for column, edges in zip(features.T, self._edges, strict=True):
+            if edges is not None:
+                column[:] = np.where(np.isnan(column), np.nan, np.searchsorted(edges, column))
+        return features
+
+    def _encoded(self, rows: Labelled) -> Floats:
         return np.hstack([encode(rows.inputs, self._levels), rows.forecasts[rows.sampled]])
+
+
+def _edges(column: Floats) -> Floats | None:
+    """Quantiles, or None if trees can give each value a bin of its own."""
+    present = column[~np.isnan(column)]
+    if len(np.unique(present)) <= MAX_BINS:
+        return None
+    return np.unique(np.quantile(present, np.linspace(0, 1, MAX_BINS + 1)[1:-1]))
 
 
 def _normalised(chances: Floats) -> Floats:

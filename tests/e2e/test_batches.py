@@ -195,7 +195,7 @@ def test_a_broken_correction_loses_nothing(project):
 
 def test_a_rejected_file_is_tried_again_when_the_config_settles_it(project):
     project.start(time="at").deliver("a.csv", loans(200, day="03/04/2026"))
-    assert "column 'at', row 1: '03/04/2026'" in project.run(status=1)["batches"][0]["summary"]
+    assert "column 'at', row 1: the value may be day/month" in project.run(status=1)["batches"][0]["summary"]
     project.configure(reading={"time_format": "%d/%m/%Y"}).run()
     assert project.statuses() == {"2026-04-03": "ok"}
 

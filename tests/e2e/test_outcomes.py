@@ -221,12 +221,13 @@ def test_as_of_makes_silence_count_only_if_some_outcome_has_found_its_record(dat
 )
 def test_a_customer_who_is_scored_monthly(dated, outcomes, told, expected):
     days = ["2026-01-01", "2026-02-01", "2026-03-01"]
+    refs = [f"00{number}" for number in range(10)]  # a day of fewer has no figures
     dated.configure(outcomes=outcomes | {"as_of": "2026-06-30"}).deliver(
-        "all.csv", loans(3, day=days).drop(columns="bad").assign(ref="007")
+        "all.csv", loans(30, day=days * 10).drop(columns="bad").assign(ref=np.repeat(refs, 3))
     )
     dated.run()
-    dated.tell("1.csv", pd.DataFrame(told).assign(ref="007"))
-    assert dated.json("evaluate")["matching"]["ambiguous"] == (list(told) == ["bad"])
+    dated.tell("1.csv", pd.concat(pd.DataFrame(told).assign(ref=ref) for ref in refs))
+    assert dated.json("evaluate")["matching"]["ambiguous"] == 10 * (list(told) == ["bad"])
     assert [dated.metrics(day).get("event_rate") for day in days] == expected
 
 

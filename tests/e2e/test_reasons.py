@@ -237,9 +237,10 @@ def test_runs_store_each_batchs_highest_forecasts_however_they_are_split(tmp_pat
 
     assert stored("2026-03-01") == risk(table[::2]).nlargest(5).index.tolist()
     assert stored("2026-03") == risk(table).nlargest(5).index.tolist()
-    project.deliver("a.csv", table[:0])
+    table.loc[risk(table).idxmax(), "debt"] = table["debt"].min()
+    project.deliver("corrected.csv", table)
     project.run()
-    assert stored("2026-03") == risk(table[400:]).nlargest(5).index.tolist()
+    assert stored("2026-03") == risk(table).nlargest(5).index.tolist()
 
 
 def test_the_mix_of_reasons_is_comparable_between_batches_of_any_size(project):

@@ -191,8 +191,11 @@ def test_the_baseline_opens_and_gives_the_stored_results(folder, monkeypatch):
 def test_the_released_store_is_sound_and_can_be_rebuilt(without_sources):
     for project in run_both(without_sources):
         assert project.json("check")["damage"] == []
+    with duckdb.connect(without_sources / "ssa-data/store.duckdb") as store:  # it alone has the originals
+        redacted = dict(store.sql("SELECT source, count(*) FROM private.originals GROUP BY ALL").fetchall())
     (without_sources / "ssa-data/store.duckdb").unlink()
     project.ssa("check", "--repair")
     for project in Project(without_sources, "loans.yaml"), Project(without_sources, "logins.yaml"):
         assert project.run()["batches"] == []
-    assert lost_rows(without_sources).keys() == {"outcome_files"}  # whose settings make them due again
+    lost = {table for table, rows in lost_rows(without_sources).items() if len(rows) != redacted.get(table)}
+    assert lost == {"outcome_files"}  # whose settings make them due again

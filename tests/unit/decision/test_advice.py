@@ -53,7 +53,7 @@ def test_with_no_holdout_the_gain_must_be_larger():
 
 
 def test_clearing_a_model_can_take_several_periods_and_asking_for_a_refresh_takes_one():
-    assert advise([*[period(0.3, 0.3)] * 3, period()], least=4).action == "recalibrate"
+    assert advise([*[period(0.3, 0.3)] * 3, period()], least=4).action == "wait"
     assert advise([period(0.3, 0.3), *[period()] * 4], least=4).action == "keep"
     assert advise([*[period()] * 3, period(0.05, 0.05)], least=4).action == "recalibrate"
 
