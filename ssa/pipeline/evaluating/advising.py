@@ -11,7 +11,7 @@ import numpy as np
 
 from ssa.baseline import Baseline
 from ssa.config import Config
-from ssa.decision.advice import BROKEN_FEED, Advice, advise
+from ssa.decision.advice import BROKEN_FEED, REFRESHING, Advice, advise
 from ssa.performance import refresh, segments
 from ssa.performance.prequential import ForwardTester, PeriodTest
 from ssa.performance.refresh import Decomposition
@@ -93,6 +93,12 @@ def recent(history: History) -> History:
     return history[-max(least, int(np.searchsorted(records, POLICY.shadow_rows))) :]
 
 
+def _standing(given: Sequence[StoredAdvice]) -> StoredAdvice:
+    """The last, unless that is to wait after a refresh was advised, which only `keep` takes back."""
+    decided = next((advice for advice in reversed(given) if advice.action != "wait"), given[-1])
+    return decided if decided.action in REFRESHING else given[-1]
+
+
 def _wait(period: Period) -> StoredAdvice:
     """For a period whose feed was at fault throughout."""
     return StoredAdvice(period.day, "wait", BROKEN_FEED, summary=wording.BROKEN_FEED, evidence=period.name)
@@ -136,9 +142,9 @@ class Adviser:
         given = sorted([*history, *waits], key=lambda pair: places[pair[0].partitions[-1]])
         named = {period.name: advice for period, advice in given}
         covering = {judged_in(self.config, p): advice for period, advice in given for p in period.partitions}
-        for month in months:  # a month of days or files takes the last advice that was given in it
+        for month in months:  # a month of days or files takes the advice that stood at its end
             if month.name not in named and (within := [advice for _, advice in given if advice.day in month]):
-                named[month.name] = covering[month.name] = within[-1]
+                named[month.name] = covering[month.name] = _standing(within)
         for name in named.keys() - {period.name for period, _ in history}:
             if name not in stored or stored[name].evidence != named[name].evidence:
                 advice_table.add(self.store, Key(self.version, name), named[name])
