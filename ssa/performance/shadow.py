@@ -140,8 +140,9 @@ class Shadow:
             return
         inputs = rows.inputs.dropna(axis="columns", how="all")
         self._levels = {str(name): commonest_levels(column) for name, column in inputs.items()}
-        self._edges = [_edges(column) for column in self._encoded(rows).T]
-        start, features = self._start(rows), self._features(rows)
+        encoded = self._encoded(rows)
+        self._edges = [_edges(column) for column in encoded.T]
+        start, features = self._start(rows), self._binned(encoded)
         if task == "regression":
             self._trees = [self._booster("squared_error").fit(features, (outcomes - start)[:, 0])]
         else:
@@ -154,7 +155,7 @@ class Shadow:
         """Its forecasts for the sampled records."""
         if not self._trees or not len(rows.sampled):
             return self.recalibration(rows.forecasts[rows.sampled])
-        start, features = self._start(rows), self._features(rows)
+        start, features = self._start(rows), self._binned(self._encoded(rows))
         corrections = np.column_stack([trees.predict(features) for trees in self._trees])
         if self._task == "regression":
             return np.asarray(start + corrections)
@@ -182,9 +183,8 @@ class Shadow:
     def _by_class(self, values: Floats) -> Floats:
         return np.hstack([values, 1 - values]) if self._task == "binary" else values
 
-    def _features(self, rows: Labelled) -> Floats:
-        """Binned here, since scikit-learn is several times slower at that when rows have weights."""
-        features = self._encoded(rows)
+    def _binned(self, features: Floats) -> Floats:
+        """In place. It is done here, since scikit-learn is far slower at it when rows have weights."""
         for column, edges in zip(features.T, self._edges, strict=True):
             if edges is not None:
                 column[:] = np.where(np.isnan(column), np.nan, np.searchsorted(edges, column))

@@ -3,10 +3,9 @@
 A file of records is never changed. It is written under a new name, and removed once no day partition has it.
 """
 
-import logging
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -18,7 +17,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from filelock import FileLock, Timeout
 
 from ssa import permissions
 from ssa.arrays import Floats
@@ -31,14 +29,13 @@ from ssa.sources import files, values
 from ssa.sources.columns import Column
 from ssa.sources.header import IfPresent
 from ssa.sources.tables import Chunk, read_frame
-from ssa.store import bulk
+from ssa.store import bulk, database
 from ssa.store.ledger import Holding
 from ssa.store.pairing import COST as COST
 from ssa.store.pairing import INPUT
 
 SLICE = "slice:"
 _LABELS = pa.dictionary(pa.int32(), pa.string())
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -64,19 +61,9 @@ class Stored:
                         yield pa.table(batch.filter(wanted) if wanted.false_count else batch)
 
 
-@contextmanager
-def locked(config: Config) -> Iterator[None]:
+def locked(config: Config) -> AbstractContextManager[None]:
     """One run at a time changes a monitor's records. Unlike the store's lock, this holds up no other."""
-    lock = FileLock(config.store_folder / "records" / f"{config.name}.lock")
-    try:
-        lock.acquire(timeout=2)
-    except Timeout:
-        log.info("Waiting for another run to finish reading")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+    return database.holding(config.store_folder / "records" / f"{config.name}.lock", "reading")
 
 
 def path(config: Config, version: int, name: str) -> Path:

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
@@ -221,13 +221,19 @@ def _literal(path: Path) -> str:
     return "'{}'".format(os.fspath(path).replace("'", "''"))
 
 
+def locked(folder: Path) -> AbstractContextManager[None]:
+    """Hold the store in this folder alone."""
+    return holding(folder / "store.lock", "writing")
+
+
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder / "store.lock")
+def holding(path: Path, work: str) -> Iterator[None]:
+    """Hold a lock file. A long wait for it is logged, with the `work` that another run is doing."""
+    lock = FileLock(path)
     try:
         lock.acquire(timeout=2)
     except Timeout:
-        log.info("Waiting for another run to finish writing")
+        log.info("Waiting for another run to finish %s", work)
         lock.acquire()
     try:
         yield
