@@ -133,7 +133,7 @@ class Store:
         draft = _new_draft(self.folder)
         # The older format is for BI drivers, which lag behind.
         self._connection.execute(
-            f"""ATTACH {_literal(draft)} AS copy (STORAGE_VERSION 'v1.0.0');
+            f"""ATTACH {literal(draft)} AS copy (STORAGE_VERSION 'v1.0.0');
             COPY FROM DATABASE store TO copy (SCHEMA);
             BEGIN;
             DROP SCHEMA copy.private CASCADE;
@@ -165,7 +165,7 @@ def vacuum(folder: Path) -> None:
             draft = _new_draft(folder)
             connection.execute(
                 f"""CHECKPOINT;
-                ATTACH {_literal(draft)} AS copy;
+                ATTACH {literal(draft)} AS copy;
                 COPY FROM DATABASE store TO copy;
                 UPDATE copy.private.state SET unvacuumed = false;
                 CHECKPOINT copy"""
@@ -183,7 +183,7 @@ def _connected(folder: Path) -> Iterator[duckdb.DuckDBPyConnection]:
         _keep_private(folder)
         connection.execute(
             f"""SET TimeZone = 'UTC'; SET enable_progress_bar = false;
-            SET temp_directory = {_literal(folder / "scratch" / "spilled")}"""
+            SET temp_directory = {literal(folder / "scratch" / "spilled")}"""
         )
         schema.migrate(connection)
         wal.touch(permissions.FILE)  # DuckDB would make it for all to read
@@ -217,7 +217,8 @@ def _log_of(database: Path) -> Path:
     return database.with_name(f"{database.name}.wal")
 
 
-def _literal(path: Path) -> str:
+def literal(path: Path) -> str:
+    """A path as an SQL string."""
     return "'{}'".format(os.fspath(path).replace("'", "''"))
 
 

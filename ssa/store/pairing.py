@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ssa.errors import StoreError
-from ssa.store.database import OFFLINE, Row
+from ssa.store.database import OFFLINE, Row, literal
 
 INPUT, COST = "input:", "cost:"
 """Start the names of columns in a file of records."""
@@ -302,7 +302,7 @@ class Pairing:
 
 
 def _scan(paths: Collection[Path], *options: str) -> str:
-    listed = ", ".join("'{}'".format(str(path).replace("'", "''")) for path in sorted(paths))
+    listed = ", ".join(map(literal, sorted(paths)))
     return f"read_parquet([{listed}], {', '.join(['hive_partitioning = false', *options])})"
 
 

@@ -9,7 +9,7 @@ import duckdb
 import pyarrow as pa
 
 from ssa.errors import ConfigError, StoreError
-from ssa.store.database import OFFLINE, PUBLISHED, Row
+from ssa.store.database import OFFLINE, PUBLISHED, Row, literal
 
 Select = Callable[..., list[Row]]
 
@@ -51,11 +51,10 @@ def _path(folder: Path) -> Path:
 @contextmanager
 def _opened(folder: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     path = _path(folder)
-    location = str(path).replace("'", "''")
     with duckdb.connect(config=OFFLINE) as connection:
         try:
             connection.execute(
-                f"""ATTACH '{location}' AS monitoring (READ_ONLY); USE monitoring;
+                f"""ATTACH {literal(path)} AS monitoring (READ_ONLY); USE monitoring;
                 SET enable_progress_bar = false; SET TimeZone = 'UTC';
                 SET enable_external_access = false; SET lock_configuration = true"""
             )

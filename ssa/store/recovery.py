@@ -6,9 +6,10 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
+from ssa import permissions
 from ssa.errors import LostStoreError
 from ssa.store import backup, history, schema
-from ssa.store.database import OFFLINE, PRIVATE, PUBLISHED, Store, as_io_errors, locked
+from ssa.store.database import OFFLINE, PRIVATE, PUBLISHED, Store, as_io_errors, literal, locked
 
 RECOVERED = "recovered"
 """The action in `history`."""
@@ -91,7 +92,7 @@ def _rebuild(draft: Path, folder: Path, private: dict[str, pa.Table]) -> None:
     for leftover in draft, Path(f"{draft}.wal"):
         leftover.unlink(missing_ok=True)
     with duckdb.connect(draft, config=OFFLINE) as connection:
-        draft.chmod(0o600)
+        draft.chmod(permissions.FILE)
         schema.migrate(connection, private["state"]["version"][0].as_py())
         _attach_published(connection, folder)
         for _, name in connection.execute(_TABLES, {"name": "published"}).fetchall():
@@ -106,8 +107,7 @@ def _rebuild(draft: Path, folder: Path, private: dict[str, pa.Table]) -> None:
 
 
 def _attach_published(connection: duckdb.DuckDBPyConnection, folder: Path) -> None:
-    location = str(folder / PUBLISHED).replace("'", "''")
-    connection.execute(f"ATTACH '{location}' AS published (READ_ONLY)")
+    connection.execute(f"ATTACH {literal(folder / PUBLISHED)} AS published (READ_ONLY)")
 
 
 def _scan(database: str, schema_name: str, table: str) -> str:
@@ -116,5 +116,5 @@ def _scan(database: str, schema_name: str, table: str) -> str:
 
 
 def _made(folder: Path) -> Path:
-    folder.mkdir(0o700, exist_ok=True)
+    folder.mkdir(permissions.FOLDER, exist_ok=True)
     return folder
